@@ -1,0 +1,60 @@
+package envspark.cli;
+
+import envspark.packer.cache.Cache;
+import envspark.packer.support.Folders;
+import envspark.session.Cell;
+import envspark.session.Host;
+import envspark.session.Session;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(description = "Runs a notebook headless, and stops at the first failure.")
+final class RunCommand implements Callable<Integer> {
+  @Parameters(paramLabel = "NOTEBOOK", description = "A .zpln file.")
+  Path notebook;
+
+  @Option(
+      names = "--sandbox",
+      description = "Run on HDFS and YARN started on this machine for the purpose.")
+  boolean sandbox;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    List<Cell> cells = Notebook.read(notebook);
+    Map<String, String> variables = new HashMap<>(System.getenv());
+    try (TerminalProgress progress = new TerminalProgress()) {
+      if (!sandbox) {
+        return run(cells, variables, progress);
+      }
+      try (Cache.Scratch folder = Cache.open(variables).scratch();
+          Sandbox cluster = Sandbox.start(folder.folder, true, 1, progress)) {
+        variables.putAll(cluster.clientVariables());
+        return run(cells, variables, progress);
+      }
+    }
+  }
+
+  private int run(List<Cell> cells, Map<String, String> variables, TerminalProgress progress)
+      throws IOException {
+    Host host =
+        Host.builder(
+                Host.Kind.TERMINAL, notebook.getFileName().toString(), Folders.parent(notebook))
+            .variables(variables)
+            .build();
+    try (Session session = new Session(host)) {
+      for (Cell cell : cells) {
+        if (!session.run(cell, new TerminalOutput(progress))) {
+          return 1;
+        }
+      }
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,83 @@
+package envspark.cli;
+
+import envspark.packer.Environments;
+import envspark.packer.archive.Activation;
+import envspark.packer.cache.Cache;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.packer.support.Progress;
+import envspark.session.spark.SparkHome;
+import envspark.session.spark.Tools;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(description = "Starts or stops HDFS and YARN on this machine.")
+final class SandboxCommand {
+  @CommandLine.Command(
+      description = "Leaves a cluster running. Use it with: eval \"$(envspark sandbox start)\"")
+  void start(
+      @Option(
+              names = "--nodes",
+              paramLabel = "N",
+              defaultValue = "1",
+              description = "NodeManagers to run (default: 1).")
+          int nodes)
+      throws IOException, InterruptedException {
+    if (nodes < 1 || nodes > 8) {
+      throw new EnvsparkException("--nodes must be from 1 to 8.");
+    }
+    Environments environments = new Environments(System.getenv());
+    Path folder = folder(environments.cache());
+    try (TerminalProgress progress = new TerminalProgress();
+        Closeable unused = environments.cache().build(folder, progress);
+        SparkHome spark =
+            SparkHome.find(
+                System.getenv(),
+                Optional.empty(),
+                new Tools(environments, System.getenv()),
+                progress)) {
+      Optional<Sandbox> running = Sandbox.find(folder);
+      if (running.isEmpty()) {
+        Folders.delete(folder);
+      }
+      Sandbox sandbox =
+          running.isPresent() ? running.get() : Sandbox.start(folder, false, nodes, progress);
+      Map<String, String> variables = new TreeMap<>(sandbox.clientVariables());
+      variables.put("SPARK_HOME", spark.folder.toString());
+      progress.erase();
+      variables.forEach(
+          (name, value) ->
+              Envspark.OUT.println(
+                  "export "
+                      + name
+                      + "="
+                      + (value.matches("[\\w./-]+") ? value : Activation.quote(value))));
+    }
+  }
+
+  @CommandLine.Command(description = "Stops the cluster and deletes its files.")
+  void stop() throws IOException, InterruptedException {
+    Cache cache = Cache.open(System.getenv());
+    try (Closeable unused = cache.build(folder(cache), Progress.NONE)) {
+      Optional<Sandbox> running = Sandbox.find(folder(cache));
+      if (running.isPresent()) {
+        running.get().close();
+      }
+      Folders.delete(folder(cache));
+      Envspark.ERR.println(
+          running.isPresent()
+              ? "envspark: the sandbox has stopped."
+              : "envspark: no sandbox is running.");
+    }
+  }
+
+  private static Path folder(Cache cache) {
+    return cache.root().resolve("sandbox");
+  }
+}

@@ -1,0 +1,62 @@
+package envspark.cli;
+
+import envspark.packer.support.Progress;
+import envspark.session.Output;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Progress on stderr: a bar that redraws itself in a terminal, and else a line per stage. */
+final class TerminalProgress implements Progress, AutoCloseable {
+  private static final int BAR = 30;
+  private static final int WIDTH = 79;
+  private static final String ERASE = "\r\033[K";
+
+  private final boolean terminal = isTerminal();
+  private String stage = "";
+
+  @Override
+  public synchronized void report(String next, double fraction) {
+    if (terminal && !(next.isEmpty() && stage.isEmpty())) {
+      String line = next.isEmpty() ? "" : bar(fraction) + Output.describe(next, fraction);
+      Envspark.ERR.print(ERASE + line.substring(0, Math.min(WIDTH, line.length())));
+    } else if (!next.equals(stage) && !next.isEmpty()) {
+      Envspark.ERR.println("envspark: " + Output.describe(next, UNKNOWN));
+    }
+    stage = next;
+  }
+
+  /** Makes room for other output. */
+  synchronized void erase() {
+    if (terminal) {
+      report("", UNKNOWN);
+    }
+  }
+
+  void status(String line) {
+    erase();
+    Envspark.ERR.println("envspark: " + line);
+  }
+
+  @Override
+  public void close() {
+    erase();
+  }
+
+  private static String bar(double fraction) {
+    int done = (int) Math.round(BAR * Math.min(1, fraction));
+    return fraction < 0 ? "" : "[" + "#".repeat(done) + " ".repeat(BAR - done) + "] ";
+  }
+
+  /** System.console() would ask about stdin and stdout. */
+  private static boolean isTerminal() {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/self/fd/2"))
+              .toString()
+              .matches("/dev/(pts/|tty).*")
+          && !"dumb".equals(System.getenv("TERM"));
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}

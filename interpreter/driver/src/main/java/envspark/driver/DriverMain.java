@@ -1,0 +1,72 @@
+package envspark.driver;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Serves one session's requests from stdin. The end of stdin ends the application, so it never
+ * outlives its notebook, even one that was killed.
+ */
+public final class DriverMain {
+  private static final long MOST_SHUTDOWN_SECONDS = 20;
+
+  private final Application application = new Application();
+  private final Gateways gateways = new Gateways();
+
+  private DriverMain() {}
+
+  public static void main(String[] arguments) throws IOException, InterruptedException {
+    DriverMain driver = new DriverMain();
+    BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+      JsonNode request = Wire.JSON.readTree(line);
+      daemon(() -> driver.serve(request));
+    }
+    daemon(
+        () -> {
+          driver.application.abandonStart();
+          // Spark's shutdown hook stops the context, which ends the application as a success.
+          System.exit(0);
+        });
+    TimeUnit.SECONDS.sleep(MOST_SHUTDOWN_SECONDS);
+    Runtime.getRuntime().halt(1);
+  }
+
+  static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "envspark-driver");
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+
+  private void serve(JsonNode request) {
+    ObjectNode reply;
+    try {
+      reply = answer(request.path("type").asText(), request.path("content"));
+    } catch (Throwable failure) {
+      // Scala throws checked exceptions unannounced, and a mismatched Spark throws errors.
+      reply = Failures.describe(failure);
+    }
+    Wire.reply(request, reply);
+  }
+
+  private ObjectNode answer(String type, JsonNode content) throws IOException {
+    switch (type) {
+      case "start":
+        return application.start(content);
+      case "python":
+        return gateways.python();
+      case "cancel":
+        JobWatch.cancel();
+        return Wire.object();
+      default:
+        throw new IllegalArgumentException("Unknown request " + type);
+    }
+  }
+}

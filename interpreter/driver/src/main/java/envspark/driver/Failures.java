@@ -1,0 +1,32 @@
+package envspark.driver;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Separates what a failure says from where in the JVM it happened. */
+final class Failures {
+  private Failures() {}
+
+  static ObjectNode describe(Throwable failure) {
+    List<String> messages = new ArrayList<>();
+    Throwable cause = failure;
+    for (int depth = 0; cause != null && depth < 20; depth++, cause = cause.getCause()) {
+      String message =
+          withoutFrames(cause.getMessage() == null ? cause.toString() : cause.getMessage());
+      if (messages.stream().noneMatch(earlier -> earlier.contains(message))) {
+        messages.add(message);
+      }
+    }
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    return Wire.object().put("failure", String.join("\n", messages)).put("trace", trace.toString());
+  }
+
+  /** Hadoop and Spark put the traces of other JVMs into their messages. */
+  static String withoutFrames(String message) {
+    return message.replaceAll("(?m)^\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more) *(\\n|$)", "").trim();
+  }
+}

@@ -1,0 +1,56 @@
+package envspark.driver;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** Sends messages to the session as frames on stdout, which Spark's own code may also write to. */
+final class Wire {
+  static final ObjectMapper JSON = new ObjectMapper();
+
+  /** A frame stays under the 4096 bytes that a pipe takes in one piece. */
+  private static final int PAYLOAD = 4000;
+
+  private static final String MARK = "\u001e" + System.getenv("ENVSPARK_FRAME");
+  private static final OutputStream OUT = new FileOutputStream(FileDescriptor.out);
+
+  private Wire() {}
+
+  static ObjectNode object() {
+    return JSON.createObjectNode();
+  }
+
+  static void event(String type, ObjectNode content) {
+    send(object().put("type", type).set("content", content));
+  }
+
+  static void reply(JsonNode request, ObjectNode content) {
+    send(
+        object()
+            .put("type", "reply")
+            .put("id", request.path("id").asLong())
+            .set("content", content));
+  }
+
+  private static synchronized void send(JsonNode message) {
+    try {
+      String text =
+          JSON.writer()
+              .with(com.fasterxml.jackson.core.json.JsonWriteFeature.ESCAPE_NON_ASCII)
+              .writeValueAsString(message);
+      for (int at = 0; at < text.length(); at += PAYLOAD) {
+        int end = Math.min(text.length(), at + PAYLOAD);
+        String flags = (at == 0 ? "[" : "-") + (end == text.length() ? "]" : "-");
+        OUT.write((MARK + flags + text.substring(at, end) + "\n").getBytes(US_ASCII));
+      }
+    } catch (IOException sessionIsGone) {
+      // The end of stdin, which comes with this, ends the JVM.
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package envspark.driver;
+
+import java.io.IOException;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.yarn.api.records.ApplicationReport;
+import org.apache.hadoop.yarn.api.records.YarnApplicationState;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.spark.SparkConf;
+import org.apache.spark.deploy.SparkHadoopUtil;
+
+/**
+ * Follows an application that is starting, and tells the session why it waits. Spark gives out its
+ * id only once it runs, so it is found by a tag.
+ */
+final class YarnWatch {
+  private static final long PERIOD_MILLIS = 1000;
+
+  private final String tag;
+  private final SparkConf spark;
+  private final Configuration hadoop;
+  private final CountDownLatch stopped = new CountDownLatch(1);
+
+  YarnWatch(String tag, SparkConf spark) {
+    this.tag = tag;
+    this.spark = spark;
+    this.hadoop = new YarnConfiguration(SparkHadoopUtil.get().newConfiguration(spark));
+    DriverMain.daemon(this::watch);
+  }
+
+  void stop() {
+    stopped.countDown();
+  }
+
+  /** Kills the application if it was submitted, and removes what was uploaded for it. */
+  void kill() {
+    stop();
+    try (YarnClient yarn = connect()) {
+      for (ApplicationReport report : find(yarn)) {
+        yarn.killApplication(report.getApplicationId());
+        String root = spark.get("spark.yarn.stagingDir", "");
+        Path home =
+            root.isEmpty()
+                ? FileSystem.get(hadoop).getHomeDirectory()
+                : new Path(root, report.getUser());
+        home.getFileSystem(hadoop)
+            .delete(new Path(home, ".sparkStaging/" + report.getApplicationId()), true);
+      }
+    } catch (IOException | YarnException e) {
+      System.err.println("The application tagged " + tag + " could not be withdrawn: " + e);
+    }
+  }
+
+  private void watch() {
+    try (YarnClient yarn = connect()) {
+      while (!stopped.await(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
+        for (ApplicationReport report : find(yarn)) {
+          Wire.event(
+              "yarn",
+              Wire.object()
+                  .put("id", report.getApplicationId().toString())
+                  .put("queue", report.getQueue())
+                  .put("state", report.getYarnApplicationState().name())
+                  .put("diagnostics", Failures.withoutFrames(report.getDiagnostics())));
+        }
+      }
+    } catch (IOException | YarnException | InterruptedException e) {
+      // Spark's own client meets the same fault, and its report reaches the user.
+      System.err.println("YARN is no longer watched: " + e);
+    }
+  }
+
+  private List<ApplicationReport> find(YarnClient yarn) throws IOException, YarnException {
+    EnumSet<YarnApplicationState> live =
+        EnumSet.complementOf(
+            EnumSet.of(
+                YarnApplicationState.FINISHED,
+                YarnApplicationState.FAILED,
+                YarnApplicationState.KILLED));
+    return yarn.getApplications(null, live, Collections.singleton(tag));
+  }
+
+  private YarnClient connect() {
+    YarnClient yarn = YarnClient.createYarnClient();
+    yarn.init(hadoop);
+    yarn.start();
+    return yarn;
+  }
+}

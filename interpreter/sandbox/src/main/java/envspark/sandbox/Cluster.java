@@ -1,0 +1,123 @@
+package envspark.sandbox;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.server.MiniYARNCluster;
+
+/**
+ * Runs the cluster in the working directory, writes its clients' settings to {@code conf}, and then
+ * prints {@code ready}. With {@code --tied} it ends when stdin does.
+ */
+public final class Cluster {
+  private static final String LOOPBACK = "127.0.0.1";
+  private static final List<String> FOR_CLIENTS =
+      List.of(
+          "fs.defaultFS",
+          "dfs.replication",
+          "yarn.resourcemanager.address",
+          "yarn.resourcemanager.scheduler.address",
+          "yarn.resourcemanager.webapp.address");
+
+  private Cluster() {}
+
+  public static void main(String[] arguments) {
+    try {
+      start();
+      System.out.println("ready");
+      if (Arrays.asList(arguments).contains("--tied")) {
+        System.in.transferTo(OutputStream.nullOutputStream());
+        System.exit(0);
+      }
+      Thread.currentThread().join();
+    } catch (Exception e) {
+      // Hadoop's threads would keep the JVM up.
+      e.printStackTrace(System.err);
+      System.exit(1);
+    }
+  }
+
+  private static void start() throws Exception {
+    // Containers are process groups of their own, and would outlive the NodeManager.
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () ->
+                    ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
+    Configuration settings = settings();
+    MiniDFSCluster hdfs =
+        new MiniDFSCluster.Builder(settings, new File("hdfs").getAbsoluteFile()).build();
+    FileSystem files = hdfs.getFileSystem();
+    for (String shared : List.of("/user", "/tmp")) {
+      FileSystem.mkdirs(
+          files, new org.apache.hadoop.fs.Path(shared), new FsPermission((short) 01777));
+    }
+    settings.set("fs.defaultFS", "hdfs://" + LOOPBACK + ":" + hdfs.getNameNodePort());
+    MiniYARNCluster yarn =
+        new MiniYARNCluster("yarn", Integer.getInteger("envspark.sandbox.nodes", 1), 1, 1);
+    yarn.init(settings);
+    yarn.start();
+    if (!yarn.waitForNodeManagersToConnect(TimeUnit.MINUTES.toMillis(1))) {
+      throw new IOException("The NodeManagers did not connect.");
+    }
+    writeClientSettings(yarn.getConfig());
+  }
+
+  private static Configuration settings() {
+    Configuration settings = new YarnConfiguration();
+    for (String key :
+        List.of(
+            "dfs.namenode.rpc-bind-host",
+            "dfs.namenode.http-bind-host",
+            "yarn.resourcemanager.hostname",
+            "yarn.resourcemanager.bind-host",
+            "yarn.nodemanager.hostname",
+            "yarn.nodemanager.bind-host",
+            "yarn.timeline-service.hostname")) {
+      settings.set(key, LOOPBACK);
+    }
+    settings.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
+    settings.setInt("dfs.replication", 1);
+    settings.set(
+        "yarn.nodemanager.admin-env", "SPARK_LOCAL_IP=" + LOOPBACK + ",MALLOC_ARENA_MAX=4");
+    settings.setBoolean("yarn.nodemanager.pmem-check-enabled", false);
+    settings.setBoolean("yarn.nodemanager.vmem-check-enabled", false);
+    settings.setInt(
+        "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", 100);
+    settings.setInt("yarn.minicluster.yarn.nodemanager.resource.memory-mb", 16 * 1024);
+    settings.setInt("yarn.scheduler.minimum-allocation-mb", 128);
+    // Each application can leave a gigabyte of unpacked files on a node.
+    settings.setInt("yarn.nodemanager.localizer.cache.target-size-mb", 4096);
+    settings.setInt("yarn.nodemanager.localizer.cache.cleanup.interval-ms", 30_000);
+    settings.set("yarn.scheduler.capacity.root.queues", "default");
+    settings.setInt("yarn.scheduler.capacity.root.default.capacity", 100);
+    settings.setInt("yarn.scheduler.capacity.maximum-am-resource-percent", 1);
+    settings.setInt("yarn.scheduler.capacity.node-locality-delay", -1);
+    return settings;
+  }
+
+  private static void writeClientSettings(Configuration cluster) throws IOException {
+    Configuration client = new Configuration(false);
+    FOR_CLIENTS.forEach(key -> client.set(key, cluster.get(key)));
+    // A sandbox that does not answer has stopped, and waiting a quarter of an hour will not help.
+    client.setInt("yarn.resourcemanager.connect.max-wait.ms", 5000);
+    client.setInt("yarn.resourcemanager.connect.retry-interval.ms", 1000);
+    client.setInt("ipc.client.connect.max.retries", 1);
+    Path folder = Files.createDirectories(Path.of("conf"));
+    for (String name : List.of("core-site.xml", "yarn-site.xml")) {
+      try (OutputStream out = Files.newOutputStream(folder.resolve(name))) {
+        client.writeXml(out);
+      }
+    }
+  }
+}

@@ -1,0 +1,120 @@
+package envspark.session;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.auto.value.AutoValue;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.NearMatch;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A paragraph or cell: its kind, the options on its first line, and the rest. */
+@AutoValue
+public abstract class Cell {
+  /** Named as in {@code %envspark.env}. */
+  public enum Kind {
+    ENV,
+    SESSION,
+    PYSPARK;
+
+    String typed() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  private static final Pattern PARAGRAPH =
+      Pattern.compile("\\s*%([\\w.]+)(?:\\(((?:\"[^\"]*\"|[^)\"])*)\\))?[ \\t]*(?:\\r?\\n)?");
+  private static final Pattern OPTION =
+      Pattern.compile("\\s*([\\w.-]+)\\s*(?:=\\s*(?:\"([^\"]*)\"|([^,\"]*?)))?\\s*(?:,|$)");
+
+  Cell() {}
+
+  public abstract Kind kind();
+
+  public abstract Map<String, String> options();
+
+  public abstract String body();
+
+  public static Cell of(Kind kind, Map<String, String> options, String body) {
+    return new AutoValue_Cell(kind, Map.copyOf(options), body);
+  }
+
+  /** Reads a Zeppelin paragraph. It is empty where the paragraph is prose. */
+  public static Optional<Cell> ofParagraph(String text) {
+    Matcher head = PARAGRAPH.matcher(text);
+    if (!head.lookingAt()) {
+      return Optional.of(of(Kind.PYSPARK, Map.of(), text));
+    }
+    String name = head.group(1);
+    if (Set.of("md", "markdown").contains(name)) {
+      return Optional.empty();
+    }
+    Map<String, Kind> kinds = new HashMap<>(Map.of("envspark", Kind.PYSPARK));
+    Arrays.stream(Kind.values()).forEach(kind -> kinds.put("envspark." + kind.typed(), kind));
+    // Zeppelin lets a note leave out its default group's name.
+    Kind kind = kinds.getOrDefault(name, kinds.get("envspark." + name));
+    if (kind == null) {
+      throw new EnvsparkException(
+          "%"
+              + name
+              + " is not a paragraph of envspark. "
+              + NearMatch.advice(name, kinds.keySet()));
+    }
+    return Optional.of(
+        of(kind, options(Objects.toString(head.group(2), "")), text.substring(head.end())));
+  }
+
+  /** Reads {@code a=1, b="x, y", c}, where a name alone stands for itself, as in Zeppelin. */
+  private static Map<String, String> options(String text) {
+    Map<String, String> options = new HashMap<>();
+    Matcher option = OPTION.matcher(text);
+    for (int at = 0; !text.substring(at).isBlank(); at = option.end()) {
+      if (!option.region(at, text.length()).lookingAt()) {
+        throw new EnvsparkException(
+            "The options ("
+                + text
+                + ") cannot be read. Write name=value, with commas between them.");
+      }
+      String value = option.group(2) != null ? option.group(2) : option.group(3);
+      options.put(option.group(1), value != null ? value : option.group(1));
+    }
+    return options;
+  }
+
+  /** Refuses options other than the {@code known} ones, all at once. */
+  final void allowOptions(Set<String> known) {
+    String unknown =
+        options().keySet().stream()
+            .filter(name -> !known.contains(name))
+            .sorted()
+            .map(
+                name ->
+                    "'"
+                        + name
+                        + "' is not an option of this paragraph. "
+                        + NearMatch.advice(name, known))
+            .collect(joining("\n"));
+    if (!unknown.isEmpty()) {
+      throw new EnvsparkException(unknown);
+    }
+  }
+
+  final Optional<String> option(String name) {
+    return Optional.ofNullable(options().get(name));
+  }
+
+  final boolean flag(String name) {
+    String value = option(name).orElse("false").toLowerCase(Locale.ROOT);
+    if (!Set.of("true", "false", name).contains(value)) {
+      throw new EnvsparkException(name + "=" + value + " is not understood. Write true or false.");
+    }
+    return !value.equals("false");
+  }
+}

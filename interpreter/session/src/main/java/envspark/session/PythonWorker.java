@@ -1,0 +1,102 @@
+package envspark.session;
+
+import static java.util.stream.Collectors.toList;
+
+import envspark.packer.Environment;
+import envspark.packer.cache.Cache;
+import envspark.packer.support.EnvsparkException;
+import envspark.session.process.Json;
+import envspark.session.process.Payload;
+import envspark.session.spark.Python;
+import envspark.session.spark.SparkHome;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.io.IOUtils;
+
+/** Starts IPython in the environment's own Python. */
+final class PythonWorker {
+  private static final List<String> MODULES =
+      List.of("__init__", "channel", "server", "shell", "spark");
+
+  private PythonWorker() {}
+
+  static Worker start(Workspace workspace, Relay relay, Worker.Answers answers)
+      throws IOException, InterruptedException {
+    Python python =
+        Python.in(workspace.environment.prefix())
+            .orElseThrow(
+                () ->
+                    new EnvsparkException(
+                        "The environment has no Python. Add python to its dependencies."));
+    checkVersion(python, workspace.spark);
+    // The host's own modules stay importable, but never in place of the environment's.
+    List<String> fallback =
+        new ArrayList<>(
+            Arrays.asList(
+                workspace.host.variables().getOrDefault("PYTHONPATH", "").split(":", -1)));
+    List<Closeable> resources = new ArrayList<>();
+    if (!Files.isDirectory(python.sitePackages.resolve("IPython"))) {
+      Environment tool = workspace.tools.ipython(python.version, relay);
+      resources.add(tool);
+      fallback.add(Python.in(tool.prefix()).orElseThrow().sitePackages.toString());
+    }
+    relay.endProgress();
+    Cache.Scratch scratch = workspace.cache.scratch();
+    resources.add(scratch);
+    for (String module : MODULES) {
+      Payload.copy("python/envspark_worker/" + module + ".py", scratch.folder);
+    }
+    Path main = Payload.copy("python/start_worker.py", scratch.folder);
+    ProcessBuilder process =
+        new ProcessBuilder(python.executable.toString(), "-u", main.toString())
+            .directory(workspace.host.folder().toFile());
+    Map<String, String> variables = process.environment();
+    variables.clear();
+    variables.putAll(workspace.variables);
+    List<String> path = workspace.spark.pythonPath().stream().map(Path::toString).collect(toList());
+    Optional.ofNullable(variables.get("PYTHONPATH")).ifPresent(path::add);
+    variables.put("PYTHONPATH", String.join(":", path));
+    variables.put("SPARK_HOME", workspace.spark.folder.toString());
+    variables.put("PYSPARK_DRIVER_PYTHON", python.executable.toString());
+    variables.put(
+        "ENVSPARK_WORKER",
+        Json.of(
+                Map.of(
+                    "host",
+                    workspace.host.kind(),
+                    "fallback_path",
+                    fallback,
+                    "folder",
+                    scratch.folder.toString()))
+            .toString());
+    return new Worker(
+        "Python",
+        process,
+        () -> IOUtils.close(resources.toArray(new Closeable[0])),
+        relay,
+        answers);
+  }
+
+  private static void checkVersion(Python python, SparkHome spark) {
+    String oldest =
+        spark.version.startsWith("3.") || spark.version.startsWith("4.0") ? "3.9" : "3.10";
+    if (Runtime.Version.parse(python.version + ".1").compareTo(Runtime.Version.parse(oldest + ".1"))
+        < 0) {
+      throw new EnvsparkException(
+          "The environment has Python "
+              + python.version
+              + ", and with Spark "
+              + spark.version
+              + " it needs "
+              + oldest
+              + " or newer. Change its python line.");
+    }
+  }
+}

@@ -1,0 +1,67 @@
+package envspark.session;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.support.Progress;
+import envspark.session.process.Json;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Passes what the driver, the workers and the build have to say to the running cell's output. */
+final class Relay implements Progress {
+  private static final long PROGRESS_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+  private Output output = Output.NONE;
+  private String stage = "";
+  private double fraction;
+  private long reported;
+
+  synchronized void switchTo(Output next) {
+    endProgress();
+    output = next;
+  }
+
+  synchronized void message(String type, JsonNode message) {
+    output.message(type, message);
+  }
+
+  void content(String type, JsonNode content) {
+    message(type, Json.object().set("content", content));
+  }
+
+  void stream(String name, String text) {
+    content("stream", Json.object().put("name", name).put("text", text));
+  }
+
+  void error(String name, String text) {
+    endProgress();
+    content(
+        "error",
+        Json.object()
+            .put("ename", name)
+            .put("evalue", text)
+            .set("traceback", Json.of(List.of(text))));
+  }
+
+  synchronized void status(String line) {
+    endProgress();
+    output.status(line);
+  }
+
+  /** Each report redraws the host's page, so those within one stage are thinned. */
+  @Override
+  public synchronized void report(String nextStage, double nextFraction) {
+    long now = System.nanoTime();
+    if (!nextStage.equals(stage) || (nextFraction != fraction && now - reported > PROGRESS_NANOS)) {
+      stage = nextStage;
+      fraction = nextFraction;
+      reported = now;
+      output.progress(stage, fraction);
+    }
+  }
+
+  synchronized void endProgress() {
+    if (!stage.isEmpty()) {
+      report("", UNKNOWN);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package envspark.session;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Tasks;
+import envspark.session.process.Child;
+import envspark.session.process.Json;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.ClosedByInterruptException;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** A Python or R process that runs cells. */
+final class Worker implements Closeable, Child.Listener {
+  private static final Duration GRACE = Duration.ofSeconds(2);
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+  private final String language;
+  private final Relay relay;
+  private final Answers answers;
+  private final Closeable resources;
+  private final Child child;
+  private final Set<Future<?>> questions = ConcurrentHashMap.newKeySet();
+  private volatile CompletableFuture<Void> flushed = new CompletableFuture<>();
+
+  Worker(String language, ProcessBuilder process, Closeable resources, Relay relay, Answers answers)
+      throws IOException {
+    this.language = language;
+    this.relay = relay;
+    this.answers = answers;
+    this.resources = resources;
+    this.child =
+        Child.start(
+            frame -> {
+              process.environment().putAll(frame);
+              return process.start();
+            },
+            this);
+  }
+
+  /**
+   * Runs a cell to its end. Interrupting the caller interrupts the cell, after {@code onCancel}.
+   * Code that ignores that is killed if the caller is interrupted again a while later.
+   */
+  JsonNode execute(JsonNode request, Runnable onCancel) throws IOException {
+    flushed = new CompletableFuture<>();
+    // The reply comes on stdout, and must not overtake the last words on stderr.
+    Future<JsonNode> reply =
+        child
+            .request("execute_request", request)
+            .thenCompose(
+                answer ->
+                    flushed
+                        .copy()
+                        .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                        .thenApply(unused -> answer));
+    OptionalLong cancelled = OptionalLong.empty();
+    while (true) {
+      try {
+        return Tasks.await(reply);
+      } catch (Child.Ended e) {
+        throw new EnvsparkException(obituary() + " The next paragraph starts a new one.", e);
+      } catch (InterruptedException e) {
+        if (cancelled.isEmpty()) {
+          cancelled = OptionalLong.of(System.nanoTime());
+        } else if (System.nanoTime() - cancelled.getAsLong() > PATIENCE_NANOS) {
+          child.stop(Duration.ZERO);
+          throw new EnvsparkException(
+              "The "
+                  + language
+                  + " code ignored the first cancel, so its process was killed and its variables are lost.",
+              e);
+        }
+        child.send("interrupt_request", Json.object());
+        questions.forEach(question -> question.cancel(true));
+        onCancel.run();
+      }
+    }
+  }
+
+  boolean isAlive() {
+    return child.isAlive();
+  }
+
+  String obituary() {
+    return "The " + language + " process " + child.fate() + ", and its variables are lost.";
+  }
+
+  @Override
+  public void text(String stream, String text) {
+    relay.stream(stream, text);
+  }
+
+  @Override
+  public void event(String type, JsonNode message) {
+    if (type.equals("flushed")) {
+      flushed.complete(null);
+    } else if (type.equals("question")) {
+      questions.removeIf(Future::isDone);
+      questions.add(Tasks.start("question", () -> answer(message.path("content"))));
+    } else {
+      relay.message(type, message);
+    }
+  }
+
+  private JsonNode answer(JsonNode question) {
+    ObjectNode answer = Json.object().put("number", question.path("number").asLong());
+    try {
+      answer.set("value", answers.to(question));
+    } catch (InterruptedException | ClosedByInterruptException e) {
+      answer.put("cancelled", true);
+    } catch (IOException | RuntimeException e) {
+      answer.put("failure", EnvsparkException.explain(e));
+    }
+    child.send("answer", answer);
+    return answer;
+  }
+
+  @Override
+  public void close() throws IOException {
+    questions.forEach(question -> question.cancel(true));
+    child.stop(GRACE);
+    resources.close();
+  }
+
+  /** Answers what a worker asks while it runs a cell, such as how to reach Spark. */
+  interface Answers {
+    JsonNode to(JsonNode question) throws IOException, InterruptedException;
+  }
+}

@@ -1,0 +1,125 @@
+package envspark.session.spark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import envspark.packer.support.EnvsparkException;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * The settings that Spark starts with: the site's, under the user's, under those we must decide.
+ */
+public final class SparkSettings {
+  /** Where YARN unpacks the archive in each container. */
+  public static final String ON_NODES = "./environment";
+
+  private final Map<String, String> values = new TreeMap<>();
+  private final boolean yarn;
+
+  public SparkSettings(SparkHome spark, Map<String, String> user, Map<String, String> variables)
+      throws IOException {
+    values.putAll(spark.defaults(variables));
+    values.putAll(user);
+    boolean cluster =
+        Stream.of("HADOOP_CONF_DIR", "YARN_CONF_DIR")
+            .anyMatch(name -> !variables.getOrDefault(name, "").isEmpty());
+    String master = values.getOrDefault("spark.master", cluster ? "yarn" : "local[*]");
+    yarn = master.equals("yarn");
+    if (!yarn && !master.matches("local(\\[.+])?")) {
+      throw new EnvsparkException(
+          "spark.master is "
+              + master
+              + ", and envspark ships environments only to YARN. Use yarn or local[*].");
+    }
+    values.put("spark.master", master);
+    if (yarn) {
+      values.put("spark.yarn.isPython", "true");
+    } else {
+      values.putIfAbsent("spark.driver.host", "127.0.0.1");
+      values.putIfAbsent("spark.driver.bindAddress", "127.0.0.1");
+    }
+    // Otherwise a Python UDF in SQL starts in a subfolder, where ./environment is not.
+    values.putIfAbsent("spark.sql.artifact.isolation.enabled", "false");
+  }
+
+  public boolean isYarn() {
+    return yarn;
+  }
+
+  public String get(String key) {
+    return values.getOrDefault(key, "");
+  }
+
+  public void put(String key, String value) {
+    values.put(key, value);
+  }
+
+  public void putIfAbsent(String key, String value) {
+    values.putIfAbsent(key, value);
+  }
+
+  /** Adds to a setting that is a list, and keeps the user's items. */
+  public void append(String key, String item) {
+    values.merge(key, item, (old, added) -> old.isBlank() ? added : old + "," + added);
+  }
+
+  /** The Python that executors run. */
+  public String executorPython(Path prefix) {
+    return (yarn ? ON_NODES : prefix.toString()) + "/bin/python";
+  }
+
+  /** Points Spark at the environment, whatever Python the site had chosen. */
+  public void usePython(Path prefix) {
+    put("spark.pyspark.python", executorPython(prefix));
+    put("spark.pyspark.driver.python", prefix + "/bin/python");
+    for (String side : List.of("spark.executorEnv.", "spark.yarn.appMasterEnv.")) {
+      put(side + "PYSPARK_PYTHON", executorPython(prefix));
+      values.remove(side + "PYSPARK_DRIVER_PYTHON");
+    }
+  }
+
+  /** Not spark.archives, which would unpack it again on the driver and in each executor. */
+  public void useArchive(Path archive) {
+    append("spark.yarn.dist.archives", uri(archive) + "#environment");
+  }
+
+  public Map<String, String> asMap() {
+    return new TreeMap<>(values);
+  }
+
+  /** In a file, since a command line is public and settings may hold secrets. */
+  public Path write(Path file) throws IOException {
+    Properties properties = new Properties();
+    properties.putAll(values);
+    try (Writer out = Files.newBufferedWriter(file)) {
+      properties.store(out, null);
+    }
+    return file;
+  }
+
+  /** Spark splits lists at commas, and takes what follows a # for a link's name. */
+  public static String uri(Path file) {
+    return file.toUri().toString().replace(",", "%2C");
+  }
+
+  public static Map<String, String> load(Path file) throws IOException {
+    Properties properties = new Properties();
+    try (Reader in = new InputStreamReader(Files.newInputStream(file), UTF_8)) {
+      properties.load(in);
+    }
+    Map<String, String> values = new TreeMap<>();
+    properties
+        .stringPropertyNames()
+        .forEach(key -> values.put(key, properties.getProperty(key).strip()));
+    return values;
+  }
+}

@@ -1,0 +1,118 @@
+"""The worker's end of the session's protocol: JSON lines in, frames out."""
+from __future__ import annotations
+
+import io
+import itertools
+import json
+import os
+import queue
+import signal
+import sys
+import threading
+import time
+from typing import Any
+
+Message = dict[str, Any]
+
+# A frame stays under the 4096 bytes that a pipe takes in one piece.
+PAYLOAD = 4000
+EXIT_SECONDS = 1.5
+
+
+class EnvsparkError(Exception):
+    """Names cause and remedy, so it is shown without a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+class Channel:
+    def __init__(self) -> None:
+        # A group of its own, so that what cells start can be ended with the worker.
+        os.setpgid(0, 0)
+        self._pid = os.getpid()
+        self._mark = "\x1e" + os.environ.pop("ENVSPARK_FRAME")
+        # Private copies, since cells and their subprocesses may read or redirect the usual ones.
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output, self._errors = os.dup(1), os.dup(2)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self._lock = threading.RLock()
+        self._numbers = itertools.count()
+        self._answers: dict[int, queue.SimpleQueue[Message]] = {}
+        self.requests: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[attr-defined]
+        sys.stderr = Stderr(self)
+        threading.Thread(target=self._read, name="envspark-channel", daemon=True).start()
+
+    def is_forked(self) -> bool:
+        return os.getpid() != self._pid
+
+    def send(self, kind: str, content: Message, **more: Any) -> None:
+        if not self.is_forked():
+            self._write(self._output, {"type": kind, "content": content, **more})
+
+    def mark_end_of_stderr(self) -> None:
+        self._write(self._errors, {"type": "flushed"})
+
+    def ask(self, what: str, **details: Any) -> Any:
+        """Asks the session something, and waits for its answer."""
+        number = next(self._numbers)
+        answers = self._answers[number] = queue.SimpleQueue()
+        try:
+            self.send("question", {"what": what, "number": number, **details})
+            answer = answers.get()
+        finally:
+            del self._answers[number]
+        if "cancelled" in answer:
+            raise KeyboardInterrupt
+        if "failure" in answer:
+            raise EnvsparkError(answer["failure"])
+        return answer.get("value")
+
+    def _write(self, descriptor: int, message: Message) -> None:
+        text = json.dumps(message, default=repr)
+        with self._lock:
+            for start in range(0, len(text), PAYLOAD):
+                end = start + PAYLOAD
+                flags = ("-" if start else "[") + ("-" if end < len(text) else "]")
+                os.write(descriptor, f"{self._mark}{flags}{text[start:end]}\n".encode())
+
+    def _read(self) -> None:
+        for line in self._input:
+            message = json.loads(line)
+            if message["type"] == "interrupt_request":
+                self._interrupt()
+            elif message["type"] == "answer":
+                waiting = self._answers.get(message["content"]["number"])
+                if waiting is not None:
+                    waiting.put(message["content"])
+            else:
+                self.requests.put(message)
+        # The session is gone. An idle worker exits in order; a busy one is killed.
+        self.requests.put(None)
+        self._interrupt()
+        time.sleep(EXIT_SECONDS)
+        self.kill_group()
+
+    def _interrupt(self) -> None:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+    def kill_group(self) -> None:
+        if not self.is_forked():
+            os.killpg(0, signal.SIGKILL)
+
+
+class Stderr(io.TextIOWrapper):
+    """Sends Python's own stderr as messages, which keeps it in order with stdout."""
+
+    def __init__(self, channel: Channel) -> None:
+        super().__init__(open(2, "wb", buffering=0, closefd=False),
+                         encoding="utf-8", errors="replace", write_through=True)
+        self._channel = channel
+
+    def write(self, text: str) -> int:
+        if self._channel.is_forked() or not isinstance(text, str):
+            return super().write(text)
+        for start in range(0, len(text), 1 << 16):
+            self._channel.send("stream", {"name": "stderr", "text": text[start:start + (1 << 16)]})
+        return len(text)

@@ -1,0 +1,136 @@
+"""Attaches pyspark to the session's driver, at the moment that a cell first touches Spark."""
+from __future__ import annotations
+
+import os
+import signal
+import threading
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from .channel import Channel
+
+# Whatever reaches for Spark without the names below, such as a library, reads one of these.
+PYSPARK_STATE = [(SparkContext, "_active_spark_context"), (SparkContext, "_gateway"),
+                 (SparkContext, "_jvm"), (SparkSession, "_instantiatedSession"),
+                 (SparkSession, "_activeSession")]
+
+
+class Attachment:
+    def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
+        self._channel = channel
+        self._namespace = namespace
+        self._lock = threading.RLock()
+        self._application = ""
+        self._objects: dict[str, Any] = {}
+        # Off while the worker only looks at objects, as for completion.
+        self.may_attach = False
+        self._stand_ins = {"spark": StandIn(self, "spark", SparkSession),
+                           "sc": StandIn(self, "sc", SparkContext)}
+        namespace.update(self._stand_ins)
+        self._set_state(lazy=True)
+
+    def follow(self, application: str) -> None:
+        """Lets go of an application that the session no longer has. Variables stay."""
+        if self._application and application != self._application:
+            self._swap(self._objects, self._stand_ins)
+            context = self._objects["sc"]
+            if context._accumulatorServer:
+                context._accumulatorServer.shutdown()
+            context._gateway.close(keep_callback_server=True)
+            self._application, self._objects = "", {}
+            self._set_state(lazy=True)
+
+    def attach(self) -> dict[str, Any]:
+        with self._lock:
+            if not self._objects:
+                gateway = self._channel.ask("spark")
+                self._set_state(lazy=False)
+                try:
+                    self._objects = connect(gateway)
+                except BaseException:
+                    self._set_state(lazy=True)
+                    raise
+                self._application = gateway["application"]
+                self._swap(self._stand_ins, self._objects)
+            return self._objects
+
+    def _swap(self, old: dict[str, Any], new: dict[str, Any]) -> None:
+        for name, value in new.items():
+            current = self._namespace.get(name)
+            # The name may be the user's by now, unless it holds one of Spark's own objects.
+            if current is old[name] or type(current) in (SparkSession, SparkContext):
+                self._namespace[name] = value
+
+    def _set_state(self, lazy: bool) -> None:
+        for owner, name in PYSPARK_STATE:
+            setattr(owner, name, Trigger(self, name) if lazy else None)
+
+
+class Trigger:
+    """A class attribute of pyspark that attaches when it is read."""
+
+    def __init__(self, attachment: Attachment, name: str) -> None:
+        self._attachment = attachment
+        self._name = name
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        if not self._attachment.may_attach:
+            return None
+        self._attachment.attach()
+        return getattr(owner, self._name)
+
+
+class StandIn:
+    """Holds the place of spark or sc until it is first used."""
+
+    def __init__(self, attachment: Attachment, name: str, kind: type) -> None:
+        vars(self).update(_attachment=attachment, _name=name, _kind=kind)
+
+    def _real(self) -> Any:
+        return self._attachment.attach()[self._name] if self._attachment.may_attach else self._kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return self._kind
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._real(), name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._real(), name, value)
+
+    def __dir__(self) -> list[str]:
+        return dir(self._kind)
+
+    def __repr__(self) -> str:
+        return repr(self._real())
+
+    def __enter__(self) -> Any:
+        return self._real().__enter__()
+
+    def __exit__(self, *failure: Any) -> Any:
+        return self._real().__exit__(*failure)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self._real().__reduce_ex__(protocol)
+
+
+def connect(details: dict[str, Any]) -> dict[str, Any]:
+    os.environ["PYSPARK_PYTHON"] = details["executor_python"]
+    os.environ["PYSPARK_GATEWAY_PORT"] = str(details["port"])
+    os.environ["PYSPARK_GATEWAY_SECRET"] = details["secret"]
+    try:
+        gateway = launch_gateway()
+    finally:
+        del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    java_context = gateway.jvm.JavaSparkContext(gateway.jvm.org.apache.spark.SparkContext.getOrCreate())
+    settings = SparkConf(_jvm=gateway.jvm, _jconf=java_context.getConf())
+    context = SparkContext(gateway=gateway, jsc=java_context, conf=settings)
+    if threading.current_thread() is threading.main_thread():
+        # pyspark's own handler would cancel every job, streaming queries too.
+        signal.signal(signal.SIGINT, on_interrupt)
+    return {"sc": context, "spark": SparkSession(context)}

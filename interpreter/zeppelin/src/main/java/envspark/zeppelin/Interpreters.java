@@ -1,0 +1,37 @@
+package envspark.zeppelin;
+
+import envspark.session.Cell;
+import java.util.Properties;
+
+/** Zeppelin tells a group's interpreters apart by their classes. */
+public final class Interpreters {
+  private Interpreters() {}
+
+  /** {@code %envspark}, which also holds the sessions of the whole group. */
+  public static final class Pyspark extends EnvsparkInterpreter {
+    final Notes notes = new Notes();
+
+    public Pyspark(Properties properties) {
+      super(Cell.Kind.PYSPARK, properties);
+    }
+
+    @Override
+    public void close() {
+      notes.close();
+    }
+  }
+
+  /** {@code %envspark.env}. */
+  public static final class Env extends EnvsparkInterpreter {
+    public Env(Properties properties) {
+      super(Cell.Kind.ENV, properties);
+    }
+  }
+
+  /** {@code %envspark.session}. */
+  public static final class Settings extends EnvsparkInterpreter {
+    public Settings(Properties properties) {
+      super(Cell.Kind.SESSION, properties);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package envspark.zeppelin;
+
+import envspark.session.Host;
+import envspark.session.Session;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.zeppelin.interpreter.InterpreterContext;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A session for each note, however many notes the admin's binding puts into this process. */
+final class Notes {
+  private static final Logger LOG = LoggerFactory.getLogger(Notes.class);
+
+  private final Map<String, Session> sessions = new ConcurrentHashMap<>();
+
+  Session session(InterpreterContext context, Properties properties) {
+    return sessions.computeIfAbsent(
+        context.getNoteId(), note -> new Session(host(context, properties)));
+  }
+
+  private static Host host(InterpreterContext context, Properties properties) {
+    Map<String, String> settings = new HashMap<>();
+    for (String key : properties.stringPropertyNames()) {
+      if (key.matches("(env)?spark\\..*") && !properties.getProperty(key).isBlank()) {
+        settings.put(key, properties.getProperty(key));
+      }
+    }
+    String name = Objects.toString(context.getNoteName(), context.getNoteId());
+    return Host.builder(Host.Kind.ZEPPELIN, name, Path.of("")).settings(settings).build();
+  }
+
+  void close() {
+    sessions.values().parallelStream()
+        .forEach(
+            session -> {
+              try {
+                session.close();
+              } catch (IOException e) {
+                LOG.warn("A session left files behind", e);
+              }
+            });
+    sessions.clear();
+  }
+}

@@ -1,0 +1,122 @@
+package envspark.packer.archive;
+
+import envspark.packer.conda.InstalledPackage;
+import envspark.packer.support.Tasks;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that goes into the archive, each name once, grouped into layers: one per conda
+ * package, one per pip package, and a few for the rest. The disk decides what there is; the
+ * packages' records only decide the grouping.
+ */
+final class Inventory {
+  private final Map<String, Entry> entries = new HashMap<>();
+  private final Map<String, String> layerNames = new HashMap<>();
+  private final Map<String, InstalledPackage> owners = new HashMap<>();
+
+  private Inventory() {}
+
+  /** Reads {@code prefix}, which must be a real path. */
+  static Inventory of(Path prefix, PrefixText prefixText, PackOptions options, ExecutorService pool)
+      throws IOException, InterruptedException {
+    List<Future<InstalledPackage>> records = new ArrayList<>();
+    for (Path record : InstalledPackage.records(prefix)) {
+      records.add(pool.submit(() -> InstalledPackage.read(record)));
+    }
+    Inventory inventory = new Inventory();
+    for (Entry entry : DiskWalk.list(prefix, options.filters())) {
+      inventory.entries.put(entry.name, entry);
+    }
+    inventory.dropLinksToNothing(options);
+    PipInstalls pip = PipInstalls.read(prefix, inventory.entries.values());
+    if (!options.ignoreEditablePackages()) {
+      pip.refuseEditable();
+    }
+    MissingFiles missing = new MissingFiles(prefix, options.filters());
+    for (Future<InstalledPackage> record : records) {
+      inventory.claim(Tasks.await(record), missing, options);
+    }
+    if (!options.ignoreMissingFiles()) {
+      missing.refuse();
+    }
+    pip.owners().forEach(inventory.layerNames::put);
+    for (Entry entry : Activation.entries(prefix, prefixText, inventory.entries.keySet())) {
+      inventory.add(entry, "~activation");
+    }
+    return inventory;
+  }
+
+  /** A filter may have taken away what a link points to. */
+  private void dropLinksToNothing(PackOptions options) {
+    if (!options.filters().isEmpty()) {
+      NavigableMap<String, Entry> sorted = new TreeMap<>(entries);
+      entries
+          .values()
+          .removeIf(e -> e.kind == Entry.Kind.LINK && Links.resolve(sorted, e.name).isEmpty());
+    }
+  }
+
+  private void claim(InstalledPackage record, MissingFiles missing, PackOptions options) {
+    List<String> absent = new ArrayList<>();
+    for (String file : record.files) {
+      Entry entry = entries.get(file);
+      if (entry == null) {
+        absent.add(file);
+      } else if (owners.putIfAbsent(entry.name, record) == null) {
+        layerNames.put(entry.name, record.name);
+      }
+    }
+    missing.note(record, absent);
+    String name = "conda-meta/" + record.fileName;
+    if (Filter.keeps(options.filters(), name)) {
+      add(Entry.generated(name, 0644, record.portableJson()), record.name);
+    }
+  }
+
+  private void add(Entry entry, String layer) {
+    entries.put(entry.name, entry);
+    layerNames.put(entry.name, layer);
+  }
+
+  @Nullable Entry entry(String name) {
+    return entries.get(name);
+  }
+
+  @Nullable InstalledPackage owner(Entry entry) {
+    return owners.get(entry.name);
+  }
+
+  Collection<Entry> entries() {
+    return entries.values();
+  }
+
+  NavigableMap<String, Entry> byName() {
+    return new TreeMap<>(entries);
+  }
+
+  /** The layers in a fixed order, each with its entries in order of name. */
+  List<List<Entry>> layers() {
+    Map<String, List<Entry>> layers = new TreeMap<>();
+    for (Entry entry : entries.values()) {
+      // Bytecode written at run time comes and goes, so it is kept apart from other loose files.
+      String loose = entry.name.endsWith(".pyc") ? "~bytecode" : "~loose";
+      layers
+          .computeIfAbsent(layerNames.getOrDefault(entry.name, loose), name -> new ArrayList<>())
+          .add(entry);
+    }
+    layers.values().forEach(layer -> layer.sort(Comparator.comparing(entry -> entry.name)));
+    return new ArrayList<>(layers.values());
+  }
+}

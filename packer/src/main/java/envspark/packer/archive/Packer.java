@@ -1,0 +1,121 @@
+package envspark.packer.archive;
+
+import envspark.packer.cache.Cache;
+import envspark.packer.conda.InstalledPackage;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.packer.support.Progress;
+import envspark.packer.support.Tasks;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Supplier;
+
+/** Packs conda prefixes. It only reads the prefix, and the same files give the same bytes. */
+public final class Packer {
+  /**
+   * Part of every archive's and layer's key. Raise it when the same files would pack differently.
+   */
+  public static final String FORMAT_VERSION = "1";
+
+  static final String STAGE = "Packing";
+
+  /** More would add buffers and no speed: one thread feeds them all. */
+  private static final int MOST_THREADS = 32;
+
+  private final Cache cache;
+  private final PackOptions options;
+
+  public Packer(Cache cache, PackOptions options) {
+    this.cache = cache;
+    this.options = options;
+  }
+
+  /** Writes {@code output} whole or not at all: a failure leaves an existing file as it was. */
+  public Result pack(Path prefix, Path output, Progress progress)
+      throws IOException, InterruptedException {
+    progress.report(STAGE, 0);
+    InstalledPackage.checkIsPrefix(prefix);
+    Path real = prefix.toRealPath();
+    if (Folders.parent(output).toRealPath().startsWith(real)) {
+      throw new EnvsparkException(
+          "The archive "
+              + output
+              + " would lie in the environment that it holds. Write it elsewhere.");
+    }
+    PrefixText prefixText =
+        new PrefixText(
+            List.of(real.toString(), prefix.toAbsolutePath().normalize().toString()),
+            options.destPrefix().orElse(PrefixText.NEUTRAL));
+    ExecutorService pool = Tasks.pool("pack", Math.min(options.threads(), MOST_THREADS));
+    Path draft = Folders.aside(output);
+    try {
+      Result result =
+          write(Inventory.of(real, prefixText, options, pool), prefixText, pool, draft, progress);
+      Folders.replace(draft, output);
+      return result;
+    } finally {
+      pool.shutdownNow();
+      Files.deleteIfExists(draft);
+    }
+  }
+
+  private Result write(
+      Inventory inventory, PrefixText prefix, ExecutorService pool, Path file, Progress progress)
+      throws IOException, InterruptedException {
+    Map<Thread, Relocator> perThread = new ConcurrentHashMap<>();
+    Supplier<Relocator> relocators =
+        () ->
+            perThread.computeIfAbsent(
+                Thread.currentThread(), thread -> new Relocator(inventory, prefix, options));
+    List<List<Entry>> layers = inventory.layers();
+    if (options.format() == PackOptions.Format.TAR_GZ) {
+      Meter meter = new Meter(progress, inventory.entries());
+      int compressed =
+          new LayeredWriter(cache, options, pool, relocators, meter).write(layers, file);
+      return new Result(layers.size(), compressed);
+    }
+    if (options.format() == PackOptions.Format.ZIP) {
+      try (ZipStream zip = new ZipStream(file, options)) {
+        copy(ZipStream.withoutLinks(inventory.byName()), relocators.get(), zip, progress);
+      }
+    } else {
+      try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(file), 1 << 20)) {
+        TarStream tar = new TarStream(out, options.namePrefix());
+        copy(inventory.byName().values(), relocators.get(), tar, progress);
+        tar.endArchive();
+      }
+    }
+    return new Result(layers.size(), layers.size());
+  }
+
+  private static void copy(
+      Collection<Entry> entries, Relocator relocator, EntrySink sink, Progress progress)
+      throws IOException, InterruptedException {
+    Meter meter = new Meter(progress, entries);
+    for (Entry entry : entries) {
+      relocator.copy(entry, sink);
+      meter.count(entry);
+    }
+  }
+
+  /** How much work a pack was. */
+  public static final class Result {
+    public final int layers;
+
+    /** How many of the layers were not in the cache. */
+    public final int compressed;
+
+    private Result(int layers, int compressed) {
+      this.layers = layers;
+      this.compressed = compressed;
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package envspark.packer.cache;
+
+import com.sun.security.auth.module.UnixSystem;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.packer.support.Progress;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * The cache's layout and its rules of access.
+ *
+ * <pre>
+ * specs/KEY.lock     the lock that a spec was solved to
+ * envs/HASH/         one environment: its prefix, its archives and where it came from
+ * layers/SHAPE/      compressed layers, shared by all archives
+ * tmp/NAME/          scratch folders, each held by a living process
+ * </pre>
+ */
+public final class Cache {
+  private final Path root;
+  private final Locks locks;
+
+  private Cache(Path root) throws IOException {
+    this.root = root;
+    this.locks = Locks.of(root.resolve("locks"));
+  }
+
+  /** Opens the cache that these process variables name, creating it on first use. */
+  public static Cache open(Map<String, String> variables) throws IOException {
+    String home = variables.getOrDefault("HOME", System.getProperty("user.home"));
+    String xdg = variables.getOrDefault("XDG_CACHE_HOME", "");
+    String chosen = variables.getOrDefault("ENVSPARK_CACHE_DIR", "");
+    Path root =
+        !chosen.isEmpty()
+            ? Path.of(chosen)
+            : (xdg.isEmpty() ? Path.of(home, ".cache") : Path.of(xdg)).resolve("envspark");
+    try {
+      Files.createDirectories(root);
+      makePrivate(root);
+      return new Cache(root.toRealPath());
+    } catch (FileSystemException e) {
+      throw new EnvsparkException(
+          "The cache "
+              + root
+              + " cannot be used ("
+              + e
+              + "). Set ENVSPARK_CACHE_DIR to a folder of your own.",
+          e);
+    }
+  }
+
+  /** The cache holds programs that the user will run, so nobody else may reach into it. */
+  private static void makePrivate(Path root) throws IOException {
+    if (((Integer) Files.getAttribute(root, "unix:uid")).longValue() != new UnixSystem().getUid()) {
+      throw new FileSystemException(root.toString(), null, "it belongs to another user");
+    }
+    if (((Integer) Files.getAttribute(root, "unix:mode") & 01000) != 0) {
+      throw new FileSystemException(root.toString(), null, "it is shared between users");
+    }
+    if (!Files.getPosixFilePermissions(root).equals(Folders.PRIVATE.value())) {
+      Files.setPosixFilePermissions(root, Folders.PRIVATE.value());
+    }
+  }
+
+  public Path root() {
+    return root;
+  }
+
+  /** One of the cache's top folders, created if need be. */
+  public Path folder(String name) throws IOException {
+    return Files.createDirectories(root.resolve(name));
+  }
+
+  /** Makes the caller the only builder of {@code entry}, showing any wait for another. */
+  public Closeable build(Path entry, Progress progress) throws IOException, InterruptedException {
+    return locks.acquire(
+        "build " + root.relativize(entry),
+        false,
+        () -> progress.report("Waiting for another build of this environment", Progress.UNKNOWN));
+  }
+
+  /** Keeps {@code entry} from being removed. It need not exist yet. */
+  public Closeable use(Path entry) throws IOException, InterruptedException {
+    return locks.acquire(useLock(entry), true, () -> {});
+  }
+
+  /** Removes {@code entry} unless a process uses it, and tells whether it did. */
+  public boolean removeIfUnused(Path entry) throws IOException {
+    Optional<Closeable> lock = locks.tryAcquire(useLock(entry), false);
+    if (lock.isEmpty()) {
+      return false;
+    }
+    try (Closeable unused = lock.get()) {
+      if (Files.exists(entry)) {
+        // Moved first, so that a crash in mid-deletion leaves no entry that looks whole.
+        Path doomed = folder("tmp").resolve(UUID.randomUUID().toString());
+        try (Closeable unusedToo = locks.tryAcquire(useLock(doomed), true).orElseThrow()) {
+          Folders.replace(entry, doomed);
+          Folders.delete(doomed);
+        }
+      }
+    }
+    return true;
+  }
+
+  public boolean isUsed(Path entry) throws IOException {
+    Optional<Closeable> lock = locks.tryAcquire(useLock(entry), false);
+    if (lock.isPresent()) {
+      lock.get().close();
+    }
+    return lock.isEmpty();
+  }
+
+  /** A private folder that goes when it is closed or, if its process died, at the next call. */
+  public Scratch scratch() throws IOException, InterruptedException {
+    for (Path left : Folders.list(folder("tmp"))) {
+      removeIfUnused(left);
+    }
+    Path folder = folder("tmp").resolve(UUID.randomUUID().toString());
+    Closeable lease = use(folder);
+    return new Scratch(Files.createDirectory(folder), lease);
+  }
+
+  private String useLock(Path entry) {
+    return "use " + root.relativize(entry);
+  }
+
+  /** A temporary folder. */
+  public static final class Scratch implements Closeable {
+    public final Path folder;
+    private final Closeable lease;
+
+    private Scratch(Path folder, Closeable lease) {
+      this.folder = folder;
+      this.lease = lease;
+    }
+
+    @Override
+    public void close() throws IOException {
+      try (lease) {
+        Folders.delete(folder);
+      }
+    }
+  }
+}

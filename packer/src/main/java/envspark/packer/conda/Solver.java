@@ -1,0 +1,171 @@
+package envspark.packer.conda;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import envspark.packer.cache.Cache;
+import envspark.packer.lock.CondaPackage;
+import envspark.packer.lock.Spec;
+import envspark.packer.support.Command;
+import envspark.packer.support.Credentials;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Progress;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Has the conda tool choose the packages for a spec, and installs nothing. */
+public final class Solver {
+  private static final int MOST_MISSING = 10;
+
+  private final CondaTool tool;
+  private final Cache cache;
+  private final Credentials credentials;
+
+  public Solver(CondaTool tool, Cache cache, Credentials credentials) {
+    this.tool = tool;
+    this.cache = cache;
+    this.credentials = credentials;
+  }
+
+  /**
+   * Solves for {@code platform}, and for an older {@code glibc} than the host's if one is given.
+   */
+  public List<CondaPackage> solve(
+      List<String> channels,
+      List<String> dependencies,
+      String platform,
+      String glibc,
+      Progress progress)
+      throws IOException, InterruptedException {
+    progress.report("Solving", Progress.UNKNOWN);
+    Map<String, String> target = new HashMap<>(Map.of("CONDA_SUBDIR", platform));
+    if (!glibc.isEmpty()) {
+      target.put("CONDA_OVERRIDE_GLIBC", glibc);
+    }
+    List<String> remaining = new ArrayList<>(dependencies);
+    List<String> missing = new ArrayList<>();
+    while (true) {
+      Command.Result result = run(channels, remaining, target);
+      JsonNode answer = CondaTool.json(result);
+      if (result.exit == 0 && missing.isEmpty()) {
+        return packages(answer.path("actions"));
+      }
+      // conda stops at the first package that it cannot find, so ask again without that one.
+      Set<String> absent = new HashSet<>();
+      if (answer.path("exception_name").asText().startsWith("PackagesNotFound")) {
+        answer.path("packages").forEach(spec -> absent.add(Spec.packageName(spec.asText())));
+      }
+      List<String> found =
+          remaining.stream()
+              .filter(spec -> absent.contains(Spec.packageName(spec)))
+              .collect(toList());
+      missing.addAll(found);
+      remaining.removeAll(found);
+      if (found.isEmpty() || remaining.isEmpty() || missing.size() > MOST_MISSING) {
+        String cause =
+            missing.isEmpty()
+                ? cause(answer, result)
+                : "Not in the channels: " + String.join(", ", missing);
+        throw new EnvsparkException(
+            "The environment cannot be solved for "
+                + platform
+                + ". Check the names, versions and channels.\n"
+                + credentials.redactOutput(cause));
+      }
+    }
+  }
+
+  /** Channels and specs go through a file or variables, since a command line is public. */
+  private Command.Result run(
+      List<String> channels, List<String> dependencies, Map<String, String> target)
+      throws IOException, InterruptedException {
+    List<String> urls = channels.stream().map(credentials::expand).collect(toList());
+    List<String> specs = dependencies.stream().map(credentials::expand).collect(toList());
+    try (Cache.Scratch scratch = cache.scratch()) {
+      List<String> arguments =
+          new ArrayList<>(
+              List.of(
+                  "create",
+                  "--dry-run",
+                  "--json",
+                  "--yes",
+                  "--prefix",
+                  scratch.folder + "/prefix",
+                  "--file"));
+      Map<String, String> variables = new HashMap<>(target);
+      if (tool.isConda()) {
+        arguments.add(Files.write(scratch.folder.resolve("specs.txt"), specs).toString());
+        // conda gives URLs and digests only for what it would download, so it gets no packages.
+        variables.put("CONDA_PKGS_DIRS", cache.folder("repodata").toString());
+        if (urls.remove("nodefaults") && !urls.isEmpty()) {
+          arguments.add("--override-channels");
+          urls.forEach(url -> arguments.addAll(List.of("--channel", Credentials.strip(url))));
+        }
+        if (!urls.isEmpty()) {
+          variables.put("CONDA_CHANNELS", String.join(",", urls));
+        }
+      } else {
+        Path file = scratch.folder.resolve("environment.yml");
+        new ObjectMapper()
+            .writeValue(file.toFile(), Map.of("channels", urls, "dependencies", specs));
+        arguments.addAll(
+            List.of(file.toString(), "--platform", requireNonNull(target.get("CONDA_SUBDIR"))));
+      }
+      return tool.command(arguments, variables).run();
+    }
+  }
+
+  private List<CondaPackage> packages(JsonNode actions) {
+    Map<String, JsonNode> fetched = new HashMap<>();
+    actions.path("FETCH").forEach(record -> fetched.put(record.path("name").asText(), record));
+    List<CondaPackage> packages = new ArrayList<>();
+    for (JsonNode linked : actions.path("LINK")) {
+      String name = linked.path("name").asText();
+      JsonNode record = linked.has("url") ? linked : fetched.getOrDefault(name, linked);
+      String sha256 = record.path("sha256").asText("");
+      packages.add(
+          CondaPackage.of(
+                  credentials.forLock(record.path("url").asText()),
+                  sha256.isEmpty() ? record.path("md5").asText("") : sha256)
+              .orElseThrow(() -> unusable("no URL for " + name)));
+    }
+    if (packages.isEmpty()) {
+      throw unusable("no packages");
+    }
+    return packages;
+  }
+
+  private EnvsparkException unusable(String what) {
+    return new EnvsparkException(
+        tool.program()
+            + " solved the environment but listed "
+            + what
+            + ". Update it, or set ENVSPARK_CONDA to another tool.");
+  }
+
+  private static String cause(JsonNode answer, Command.Result result) {
+    List<String> messages = new ArrayList<>();
+    for (JsonNode record : answer.path("log_history")) {
+      String message = record.path("message").asText().strip();
+      if (messages.stream().noneMatch(earlier -> earlier.contains(message))) {
+        messages.add(message);
+      }
+    }
+    if (messages.isEmpty()) {
+      answer.path("solver_problems").forEach(problem -> messages.add(problem.asText()));
+    }
+    if (answer.has("message")) {
+      messages.add(answer.path("message").asText().strip());
+    }
+    return messages.isEmpty() ? result.tail() : String.join("\n", messages);
+  }
+}

@@ -1,0 +1,38 @@
+package envspark.packer.support;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+
+/** A fault that the user can mend. The message names cause and remedy, and is shown as it is. */
+public final class EnvsparkException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  public EnvsparkException(String message) {
+    super(Credentials.redact(message));
+  }
+
+  public EnvsparkException(String message, Throwable cause) {
+    super(Credentials.redact(message), cause);
+  }
+
+  /** What to tell a user about any failure, with no stack trace. */
+  public static String explain(Throwable failure) {
+    if (failure instanceof EnvsparkException) {
+      return String.valueOf(failure.getMessage());
+    }
+    if (failure instanceof UncheckedIOException && failure.getCause() != null) {
+      return explain(failure.getCause());
+    }
+    // These carry only a path as their message.
+    if (failure instanceof NoSuchFileException) {
+      return failure.getMessage() + " does not exist. Check the path.";
+    }
+    if (failure instanceof AccessDeniedException) {
+      return "Permission to " + failure.getMessage() + " is denied. Check its owner and mode.";
+    }
+    boolean plain = failure instanceof IOException && failure.getMessage() != null;
+    return Credentials.redact(plain ? String.valueOf(failure.getMessage()) : failure.toString());
+  }
+}

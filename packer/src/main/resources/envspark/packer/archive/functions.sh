@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2154
+# The steps of activation. The caller sets _envspark_prefix to the environment's folder.
+
+# Exports NAME VALUE, and notes how to take that back.
+_envspark_set() {
+  local old
+  if eval "[ -n \"\${$1+set}\" ]"; then
+    eval "printf -v old %q \"\$$1\""
+    _envspark_undo="export $1=$old; ${_envspark_undo-}"
+  else
+    _envspark_undo="unset $1; ${_envspark_undo-}"
+  fi
+  export "$1=$2"
+}
+
+# Exports NAME as a PATH in the environment, unless the host has set it on purpose.
+_envspark_default() {
+  if [ -e "$CONDA_PREFIX/$2" ] && eval "[ -z \"\${$1-}\" ]"; then
+    _envspark_set "$1" "$CONDA_PREFIX/$2${3-}"
+  fi
+}
+
+# Sets _envspark_text to TEXT with the real prefix in place of the neutral one. A prefix that the
+# shell would split or expand stays neutral, which leads to the same folder.
+_envspark_fill() {
+  local neutral=/proc/self/fd/871
+  case $_envspark_prefix in
+    *[!A-Za-z0-9_./+@-]*) _envspark_text=$1 ;;
+    *) _envspark_text=${1//$neutral/$_envspark_prefix} ;;
+  esac
+}
+
+_envspark_source() {
+  local original _envspark_text
+  [ -r "$1" ] || return 0
+  original=$(<"$1")
+  _envspark_fill "$original"
+  # r-base's script reconfigures Java on each activation: slow, and it writes into the prefix.
+  _envspark_text=${_envspark_text//R CMD javareconf/true}
+  if [ "$_envspark_text" = "$original" ]; then
+    # shellcheck disable=SC1090
+    . "$1"
+  else
+    eval "$_envspark_text"
+  fi
+}
+
+_envspark_start() {
+  local path=/usr/local/bin:/usr/bin:/bin
+  # Where it inherits no PATH, bash makes one up that ends with the working directory.
+  case ${PATH-} in
+    '' | *:/sbin:.) ;;
+    *) path=$PATH ;;
+  esac
+  _envspark_set ENVSPARK_ACTIVE "$_envspark_prefix"
+  _envspark_set CONDA_PREFIX "$_envspark_prefix"
+  _envspark_set CONDA_DEFAULT_ENV "$_envspark_prefix"
+  _envspark_set PATH "$_envspark_prefix/bin:$path"
+}

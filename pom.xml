@@ -13,12 +13,14 @@
     <module>interpreter/zeppelin</module>
     <module>interpreter/sandbox</module>
     <module>interpreter/cli</module>
+    <module>interpreter/e2e/zeppelin-server</module>
     <module>interpreter/e2e</module>
   </modules>
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Fixed times in the jars: the driver's jar is cached by its content. -->
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <lint.strict>true</lint.strict>
     <maven.compiler.release>11</maven.compiler.release>
     <maven.compiler.testRelease>17</maven.compiler.testRelease>
     <!-- The build lays the installed product out here. -->
@@ -29,6 +31,17 @@
     <!-- The oldest Spark supported; the same jars run on Spark 4. -->
     <spark.version>3.5.5</spark.version>
   </properties>
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
   <dependencies>
     <dependency>
       <groupId>org.jspecify</groupId>
@@ -45,7 +58,6 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>5.14.5</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -125,7 +137,7 @@
             <configuration>
               <!-- AutoValueImmutableFields is off because it asks for Guava. -->
               <showWarnings>true</showWarnings>
-              <failOnWarning>true</failOnWarning>
+              <failOnWarning>${lint.strict}</failOnWarning>
               <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>com.google.errorprone</groupId>

@@ -127,8 +127,9 @@ def connect(details: dict[str, Any]) -> dict[str, Any]:
     finally:
         del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
     on_interrupt = signal.getsignal(signal.SIGINT)
-    java_context = gateway.jvm.JavaSparkContext(gateway.jvm.org.apache.spark.SparkContext.getOrCreate())
-    settings = SparkConf(_jvm=gateway.jvm, _jconf=java_context.getConf())
+    jvm = gateway.jvm
+    java_context = jvm.JavaSparkContext(jvm.org.apache.spark.SparkContext.getOrCreate())
+    settings = SparkConf(_jvm=jvm, _jconf=java_context.getConf())
     context = SparkContext(gateway=gateway, jsc=java_context, conf=settings)
     if threading.current_thread() is threading.main_thread():
         # pyspark's own handler would cancel every job, streaming queries too.

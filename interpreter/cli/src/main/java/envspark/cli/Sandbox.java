@@ -64,7 +64,16 @@ final class Sandbox implements Closeable {
     builder.environment().clear();
     builder
         .environment()
-        .putAll(Map.of("PATH", "/usr/bin:/bin", "JAVA_HOME", javaHome, "LANG", "C.UTF-8"));
+        .putAll(
+            Map.of(
+                "PATH",
+                "/usr/bin:/bin",
+                "JAVA_HOME",
+                javaHome,
+                "LANG",
+                "C.UTF-8",
+                "SPARK_LOCAL_IP",
+                "127.0.0.1"));
     Process process = builder.start();
     Sandbox sandbox = new Sandbox(folder, process.toHandle());
     boolean ready = false;

@@ -88,8 +88,7 @@ public final class Cluster {
     }
     settings.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
     settings.setInt("dfs.replication", 1);
-    settings.set(
-        "yarn.nodemanager.admin-env", "SPARK_LOCAL_IP=" + LOOPBACK + ",MALLOC_ARENA_MAX=4");
+    settings.set("yarn.nodemanager.env-whitelist", "JAVA_HOME,PATH,LANG,SPARK_LOCAL_IP");
     settings.setBoolean("yarn.nodemanager.pmem-check-enabled", false);
     settings.setBoolean("yarn.nodemanager.vmem-check-enabled", false);
     settings.setInt(

@@ -86,7 +86,7 @@ public final class Session implements Closeable {
   private Engine engine() {
     if (workspace == null) {
       throw new EnvsparkException(
-          "This notebook has named no environment. Run an %envspark.env paragraph first.");
+          "This notebook has named no environment. Run an envspark.env paragraph first.");
     }
     if (engine == null) {
       engine = new Engine(workspace, settings, relay);

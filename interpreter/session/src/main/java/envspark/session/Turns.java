@@ -1,5 +1,6 @@
 package envspark.session;
 
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -10,7 +11,7 @@ final class Turns {
   private static final long INSIST_MILLIS = 300;
 
   private final ReentrantLock running = new ReentrantLock(true);
-  private final Map<Object, Thread> threads = new java.util.IdentityHashMap<>();
+  private final Map<Object, Thread> threads = new HashMap<>();
   private boolean closed;
 
   Turn take(Object key) throws InterruptedException {

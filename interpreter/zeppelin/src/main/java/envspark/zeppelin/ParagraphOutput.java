@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterResult;
-import org.apache.zeppelin.interpreter.InterpreterResult.Type;
 
 /** Shows a session's messages as a paragraph's results. */
 final class ParagraphOutput implements Output {
@@ -57,7 +56,7 @@ final class ParagraphOutput implements Output {
     InterpreterResult result =
         new InterpreterResult(
             succeeded ? InterpreterResult.Code.SUCCESS : InterpreterResult.Code.ERROR);
-    errors.forEach(error -> result.add(Type.TEXT, error));
+    errors.forEach(error -> result.add(InterpreterResult.Type.TEXT, error));
     return result;
   }
 }

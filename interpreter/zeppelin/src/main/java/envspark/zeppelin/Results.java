@@ -3,7 +3,7 @@ package envspark.zeppelin;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.apache.zeppelin.interpreter.InterpreterOutput;
-import org.apache.zeppelin.interpreter.InterpreterResult.Type;
+import org.apache.zeppelin.interpreter.InterpreterResult;
 import org.apache.zeppelin.interpreter.InterpreterResultMessageOutput;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,7 @@ final class Results {
   void append(String more) {
     try {
       if (text == null) {
-        text = next(Type.TEXT);
+        text = next(InterpreterResult.Type.TEXT);
       }
       text.write(more);
       text.flush();
@@ -40,7 +40,7 @@ final class Results {
   void transientLine(String line) {
     try {
       if (passing == null) {
-        passing = next(Type.TEXT);
+        passing = next(InterpreterResult.Type.TEXT);
       }
       passing.clear(true);
       if (!line.isEmpty()) {
@@ -51,7 +51,7 @@ final class Results {
     }
   }
 
-  private InterpreterResultMessageOutput next(Type type) throws IOException {
+  private InterpreterResultMessageOutput next(InterpreterResult.Type type) throws IOException {
     out.setType(type);
     text = null;
     return out.getCurrentOutput();

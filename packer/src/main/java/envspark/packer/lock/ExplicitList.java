@@ -45,14 +45,17 @@ final class ExplicitList {
     String specKey = "";
     for (int number = 1; number <= text.lines.size(); number++) {
       String line = text.lines.get(number - 1).strip();
-      Matcher m;
-      if ((m = PIP.matcher(line)).matches()) {
+      Matcher row = PIP.matcher(line);
+      Matcher variable = VARIABLE.matcher(line);
+      Matcher spec = SPEC.matcher(line);
+      if (row.matches()) {
         pip.add(
-            PipRows.pinned(text, number, m.group(1), m.group(2), Objects.toString(m.group(3), "")));
-      } else if ((m = VARIABLE.matcher(line)).matches()) {
-        variables.put(m.group(1), unquote(text, number, m.group(2)));
-      } else if ((m = SPEC.matcher(line)).matches()) {
-        specKey = m.group(1);
+            PipRows.pinned(
+                text, number, row.group(1), row.group(2), Objects.toString(row.group(3), "")));
+      } else if (variable.matches()) {
+        variables.put(variable.group(1), unquote(text, number, variable.group(2)));
+      } else if (spec.matches()) {
+        specKey = spec.group(1);
       } else if (!line.isEmpty() && !line.startsWith("#") && !line.equalsIgnoreCase(MARK)) {
         CondaPackage next = condaPackage(text, number, line);
         CondaPackage earlier = conda.put(next.name(), next);

@@ -1,0 +1,124 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** {@code envspark run}, and what the cache spares it. */
+class RunTest {
+  private static final String HASH = "environment (\\w{12})";
+
+  private static Run run(Map<String, String> variables, String... paragraphs) throws Exception {
+    return World.envspark(variables, "run", World.note(World.folder(), paragraphs));
+  }
+
+  @Test
+  void withoutAClusterItRunsLocallyAndStopsAtTheFirstFailure() throws Exception {
+    Map<String, String> variables = World.variables();
+    variables.put("PYSPARK_PYTHON", "/no/such/python");
+    Run run =
+        run(
+            variables,
+            "%md Prose is skipped.",
+            "%envspark.env\n" + World.PYTHON_ONLY,
+            "%envspark\nimport sys\nsc.range(1).map(lambda _: sys.prefix).first() == sys.prefix",
+            "%envspark\nraise ValueError('on purpose')",
+            "%envspark\nprint('not reached')");
+
+    run.failsWith("local[*] (this machine only, no cluster)", "ValueError: on purpose");
+    assertThat(run.out()).isEqualTo("True\n");
+  }
+
+  @Test
+  void anEnvironmentIsSolvedInstalledAndPackedOnce() throws Exception {
+    Map<String, String> variables = Cluster.shared().variables();
+    Path cache = World.folder();
+    variables.put("ENVSPARK_CACHE_DIR", cache.toString());
+    Run first =
+        run(variables, "%envspark.env\nchannels: [conda-forge]\ndependencies: [zlib, bzip2]")
+            .succeeds();
+    assertThat(first.err()).contains("Solving", "Installing", "Packing", "(built)");
+    String lock;
+    try (Stream<Path> locks = Files.list(cache.resolve("specs"))) {
+      lock = Files.readString(locks.findFirst().orElseThrow());
+    }
+
+    Map<String, String> noTool = new HashMap<>(variables);
+    noTool.put("ENVSPARK_CONDA", "/no/such/tool");
+    for (String same :
+        List.of(
+            "dependencies:\n  - bzip2  # a remark\n  - zlib\nname: other\nchannels: [conda-forge]",
+            lock)) {
+      Run again = run(noTool, "%envspark.env\n" + same).succeeds();
+      assertThat(again.err())
+          .contains("(cached)")
+          .doesNotContain("Solving", "Installing", "Packing");
+      assertThat(World.find(HASH, again.err())).isEqualTo(World.find(HASH, first.err()));
+    }
+
+    Run changed =
+        run(variables, "%envspark.env\nchannels: [conda-forge]\ndependencies: [zlib, zstd]")
+            .succeeds();
+    assertThat(World.find(HASH, changed.err())).isNotEqualTo(World.find(HASH, first.err()));
+  }
+
+  @Test
+  void aSpecThatCannotBeBuiltNamesItsPackagesAndLeavesNothing() throws Exception {
+    Map<String, String> variables = World.variables();
+    Path cache = World.folder();
+    variables.put("ENVSPARK_CACHE_DIR", cache.toString());
+
+    run(
+            variables,
+            "%envspark.env\nchannels: [conda-forge]\ndependencies: [python, numpyy, pandsa, skitlearn]")
+        .failsWith("cannot be solved", "numpyy", "pandsa", "skitlearn");
+    Path broken = World.write(World.folder().resolve("noarch/broken-1-0.tar.bz2"), "no archive");
+    run(variables, "%envspark.env\n@EXPLICIT\n" + broken).failsWith("could not install");
+
+    for (String folder : List.of("specs", "envs", "tmp")) {
+      assertThat(cache.resolve(folder)).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void missingPrerequisitesAreNamed() throws Exception {
+    Map<String, String> variables = World.variables();
+    Path bin = World.folder();
+    for (String program : List.of("bash", "readlink", "find")) {
+      Files.createSymbolicLink(
+          bin.resolve(program),
+          Path.of(Run.of(variables, "sh", "-c", "command -v " + program).out().strip()));
+    }
+    variables.put("PATH", bin.toString());
+    variables.keySet().removeAll(List.of("ENVSPARK_CONDA", "MAMBA_EXE", "CONDA_EXE"));
+    run(variables, "%envspark.env\ndependencies: [never-solved-before]")
+        .failsWith("No conda tool", "Install micromamba");
+
+    Path script =
+        World.write(
+            World.folder().resolve("bin/envspark"),
+            Files.readString(World.CHECKOUT.resolve("bin/envspark")));
+    Run.of(variables, "bash", script).failsWith("needs Maven");
+    variables.remove("JAVA_HOME");
+    Run.of(variables, "bash", script).failsWith("needs JDK 17");
+  }
+
+  @Test
+  void badNotebooksAreExplained() throws Exception {
+    Path folder = World.folder();
+    World.envspark(World.variables(), "run", folder.resolve("absent.zpln"))
+        .failsWith("absent.zpln does not exist");
+    World.envspark(
+            World.variables(), "run", World.write(folder.resolve("cut.zpln"), "{\"paragraphs\": ["))
+        .failsWith("not valid JSON");
+    run(World.variables(), "%envspark.evn\ndependencies: [zlib]")
+        .failsWith("Did you mean 'envspark.env'?");
+    run(World.variables(), "%envspark\n1").failsWith("named no environment");
+  }
+}

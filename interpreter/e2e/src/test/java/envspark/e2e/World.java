@@ -1,0 +1,150 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What all tests share: a folder that is deleted at the end, and a cache in it. */
+final class World {
+  static final Path CHECKOUT = Path.of(System.getProperty("envspark.checkout"));
+  static final Path ENVSPARK = CHECKOUT.resolve("target/envspark/bin/envspark");
+  static final Path ROOT = create();
+
+  /** Holds the cache and every prefix. The cluster sees it empty. */
+  static final Path HIDDEN = ROOT.resolve("hidden");
+
+  static final Path CACHE = HIDDEN.resolve("cache");
+  static final ObjectMapper JSON = new ObjectMapper();
+  static final String PYTHON_ONLY = "channels: [conda-forge]\ndependencies: [python=3.13]";
+
+  private static final Deque<AutoCloseable> OPEN =
+      new java.util.concurrent.ConcurrentLinkedDeque<>();
+  private static final Map<List<String>, Path> PREFIXES = new HashMap<>();
+
+  private World() {}
+
+  private static Path create() {
+    try {
+      Path root = Files.createTempDirectory("envspark-e2e").toRealPath();
+      Files.createDirectories(root.resolve("hidden"));
+      Runtime.getRuntime().addShutdownHook(new Thread(World::end));
+      return root;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static void closeAtEnd(AutoCloseable part) {
+    OPEN.push(part);
+  }
+
+  private static void end() {
+    OPEN.add(() -> new ProcessBuilder("rm", "-rf", ROOT.toString()).start().waitFor());
+    for (AutoCloseable part : OPEN) {
+      try {
+        part.close();
+      } catch (Exception e) {
+        System.err.println("Could not clean up: " + e);
+      }
+    }
+  }
+
+  /** A user's variables on a machine with no Spark and no cluster. */
+  static Map<String, String> variables() {
+    Map<String, String> variables = new HashMap<>(System.getenv());
+    variables
+        .keySet()
+        .removeIf(
+            name -> name.matches("(PY)?SPARK_.*|HADOOP_.*|YARN_.*|ENVSPARK_(?!CONDA).*|PYTHON.*"));
+    variables.put("ENVSPARK_CACHE_DIR", CACHE.toString());
+    variables.put("JAVA_HOME", System.getProperty("java.home"));
+    return variables;
+  }
+
+  static Run envspark(Map<String, String> variables, Object... arguments) throws Exception {
+    return Run.of(command(variables, arguments));
+  }
+
+  static ProcessBuilder command(Map<String, String> variables, Object... arguments) {
+    return Run.builder(
+        variables, Stream.concat(Stream.of("bash", ENVSPARK), Arrays.stream(arguments)).toArray());
+  }
+
+  static Path folder() throws IOException {
+    return Files.createTempDirectory(HIDDEN, "test");
+  }
+
+  static Path resource(String name) {
+    return CHECKOUT.resolve("interpreter/e2e/src/test/resources").resolve(name);
+  }
+
+  static Path write(Path file, String text) throws IOException {
+    Files.createDirectories(file.getParent());
+    return Files.writeString(file, text);
+  }
+
+  /** Writes a Zeppelin note with these paragraphs. */
+  static Path note(Path folder, String... paragraphs) throws IOException {
+    List<Map<String, String>> list =
+        Arrays.stream(paragraphs).map(text -> Map.of("text", text)).toList();
+    return write(folder.resolve("note.zpln"), JSON.writeValueAsString(Map.of("paragraphs", list)));
+  }
+
+  /** The machine's conda tool. Without one the tests fail. */
+  static String condaTool() throws Exception {
+    String find =
+        "command -v \"${ENVSPARK_CONDA:-micromamba}\" || command -v mamba || command -v conda";
+    Run found = Run.of(variables(), "sh", "-c", find);
+    assertThat(found.exit()).as("The tests need micromamba, mamba or conda on the PATH").isZero();
+    return found.out().strip();
+  }
+
+  /** A new prefix, made by the conda tool as a user would. */
+  static Path newPrefix(Path prefix, String... packages) throws Exception {
+    List<Object> command =
+        new ArrayList<>(
+            List.of(
+                condaTool(),
+                "create",
+                "-y",
+                "-q",
+                "-p",
+                prefix,
+                "-c",
+                "conda-forge",
+                "--override-channels"));
+    command.addAll(List.of(packages));
+    Map<String, String> variables = variables();
+    variables.putAll(Map.of("CONDA_REGISTER_ENVS", "false", "MAMBA_REGISTER_ENVS", "false"));
+    Run.of(variables, command.toArray()).succeeds();
+    return prefix;
+  }
+
+  /** A prefix that tests share, and so must not change. */
+  static synchronized Path prefix(String... packages) throws Exception {
+    if (!PREFIXES.containsKey(List.of(packages))) {
+      PREFIXES.put(List.of(packages), newPrefix(folder().resolve("prefix"), packages));
+    }
+    return PREFIXES.get(List.of(packages));
+  }
+
+  /** The first match of a pattern, or of its group if it has one. */
+  static String find(String pattern, String text) {
+    Matcher match = Pattern.compile(pattern).matcher(text);
+    assertThat(match.find()).as("%s in:%n%s", pattern, text).isTrue();
+    return match.group(match.groupCount());
+  }
+}

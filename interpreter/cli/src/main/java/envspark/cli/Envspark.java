@@ -63,6 +63,7 @@ public final class Envspark {
   private static CommandLine commandLine(String[] arguments) {
     Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
     commands.put("run", RunCommand::new);
+    commands.put("pack", PackCommand::new);
     commands.put("install", InstallCommand::new);
     commands.put("sandbox", SandboxCommand::new);
     // Reading each command's annotations takes time, so only the one that was named is read.

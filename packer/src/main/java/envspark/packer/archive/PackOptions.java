@@ -42,7 +42,7 @@ public abstract class PackOptions {
   public static Builder builder() {
     return new AutoValue_PackOptions.Builder()
         .format(Format.TAR_GZ)
-        .compressLevel(2)
+        .compressLevel(1)
         .threads(Runtime.getRuntime().availableProcessors())
         .arcroot("")
         .filters(List.of())

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import envspark.packer.conda.InstalledPackage;
+import envspark.packer.conda.Placeholders;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
 import java.io.ByteArrayOutputStream;
@@ -165,9 +166,12 @@ final class Relocator {
         m = prefix.find(bytes, done, to)) {
       done = m.end;
       InstalledPackage owner = inventory.owner(entry);
-      if (owner != null && owner.wasRewritten(entry.name)) {
+      if (owner != null && owner.placeholders().has(entry.name)) {
         try {
-          int room = prefix.grows(m) ? owner.placeholderLength(entry.name) : m.length();
+          int room =
+              options.destPrefix().isPresent() && prefix.grows(m)
+                  ? owner.placeholders().length(entry.name)
+                  : Placeholders.USUAL_LENGTH;
           done = prefix.replaceCString(bytes, m, to, room);
         } catch (PrefixText.NoRoom e) {
           refuseDestination(entry, e);

@@ -39,6 +39,12 @@ public final class CondaTool {
   }
 
   public static CondaTool find(Map<String, String> variables, Cache cache) {
+    return findAll(variables, cache).get(0);
+  }
+
+  /** At least one, the quickest first. */
+  static List<CondaTool> findAll(Map<String, String> variables, Cache cache) {
+    List<CondaTool> tools = new ArrayList<>();
     String chosen = variables.getOrDefault("ENVSPARK_CONDA", "");
     // A shell that was set up for conda names its program, which is often not on the PATH.
     List<String> candidates = new ArrayList<>(NAMES);
@@ -51,9 +57,10 @@ public final class CondaTool {
           name.contains("/")
               ? Optional.of(Path.of(name).toAbsolutePath()).filter(Files::isExecutable)
               : Command.find(name, variables);
-      if (program.isPresent()) {
-        return new CondaTool(program.get(), variables, cache);
-      }
+      program.ifPresent(found -> tools.add(new CondaTool(found, variables, cache)));
+    }
+    if (!tools.isEmpty()) {
+      return tools;
     }
     throw new EnvsparkException(
         (chosen.isEmpty()

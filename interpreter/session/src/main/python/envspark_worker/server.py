@@ -18,7 +18,7 @@ class Server:
         from .shell import Shell
         from .spark import Attachment
         self._shell = Shell.create(channel, setup)
-        self._spark = Attachment(channel, self._shell.user_ns)
+        self._spark = Attachment(channel, self._shell.user_ns, setup["code"])
 
     def _on_interrupt(self, *_: Any) -> None:
         if self._running:

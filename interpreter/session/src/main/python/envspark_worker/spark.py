@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import threading
 from typing import Any
 
@@ -19,7 +20,9 @@ PYSPARK_STATE = [(SparkContext, "_active_spark_context"), (SparkContext, "_gatew
 
 
 class Attachment:
-    def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
+    def __init__(self, channel: Channel, namespace: dict[str, Any], code: list[str]) -> None:
+        self._code = code
+        sys.path[:0] = code
         self._channel = channel
         self._namespace = namespace
         self._lock = threading.RLock()
@@ -54,6 +57,8 @@ class Attachment:
                     self._set_state(lazy=True)
                     raise
                 self._application = gateway["application"]
+                for archive in reversed(self._code):
+                    self._objects["sc"].addPyFile(archive)
                 self._swap(self._stand_ins, self._objects)
             return self._objects
 

@@ -3,30 +3,56 @@ package envspark.packer;
 import envspark.packer.archive.Filter;
 import envspark.packer.archive.PackOptions;
 import envspark.packer.archive.Packer;
-import envspark.packer.cache.Cache;
+import envspark.packer.cache.Pruning;
 import envspark.packer.conda.InstalledPackage;
+import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
 import envspark.packer.support.Progress;
+import envspark.packer.support.SourceTree;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 
 /** An environment that is ready on this machine. Pruning spares it until it is closed. */
 public final class Environment implements Closeable {
   /** Spark ships its own pyspark to executors, and that one must be the one they use. */
-  private static final List<Filter> FOR_SPARK =
-      List.of(Filter.exclude("lib/python*/site-packages/pyspark/*"));
+  private static final Filter NO_PYSPARK = Filter.exclude("lib/python*/site-packages/pyspark/*");
 
   private final Slot slot;
-  private final Cache cache;
+  private final Path prefix;
+  private final Source source;
+  private final Optional<Resolution> resolution;
+  private final Installer installer;
   private volatile boolean built;
 
-  Environment(Slot slot, Cache cache, boolean built) {
+  Environment(
+      Slot slot,
+      Path prefix,
+      Source source,
+      Optional<Resolution> resolution,
+      Installer installer,
+      boolean built) {
     this.slot = slot;
-    this.cache = cache;
+    this.prefix = prefix;
+    this.source = source;
+    this.resolution = resolution;
+    this.installer = installer;
     this.built = built;
+  }
+
+  static PackOptions.Builder packOptions(Source source) {
+    boolean ready = source.kind() == Source.Kind.ARCHIVE;
+    return PackOptions.builder()
+        .filters(List.of(NO_PYSPARK))
+        // An archive's maker, and the scripts of a lock's packages, left files out on purpose.
+        .ignoreMissingFiles(ready || source.isDefinition())
+        .ignoreEditablePackages(ready || !source.code().isEmpty());
   }
 
   public String hash() {
@@ -34,7 +60,12 @@ public final class Environment implements Closeable {
   }
 
   public Path prefix() {
-    return slot.prefix();
+    return prefix;
+  }
+
+  /** Empty for an environment that was installed or packed by someone else. */
+  public Optional<Resolution> resolution() {
+    return resolution;
   }
 
   /** Whether anything had to be installed or packed since it was asked for. */
@@ -42,14 +73,17 @@ public final class Environment implements Closeable {
     return built;
   }
 
-  /** Each conda package's version, by name. */
+  /** Each package's version, by name. */
   public SortedMap<String, String> packages() throws IOException {
-    return InstalledPackage.versions(prefix());
+    SortedMap<String, String> packages = InstalledPackage.versions(prefix);
+    resolution.ifPresent(
+        known -> known.lock.pip().forEach(row -> packages.put(row.name(), row.version())));
+    return packages;
   }
 
   /** The {@code .tar.gz} for Spark's executors, packed on first use. */
   public Path archive(Progress progress) throws IOException, InterruptedException {
-    PackOptions options = PackOptions.builder().filters(FOR_SPARK).build();
+    PackOptions options = packOptions(source).build();
     String name =
         Digests.key(List.of(hash(), Packer.FORMAT_VERSION, options.filters().toString()))
             + ".tar.gz";
@@ -57,9 +91,30 @@ public final class Environment implements Closeable {
         name,
         draft -> {
           built = true;
-          new Packer(cache, options).pack(prefix(), draft, progress);
+          new Packer(installer.cache, options).pack(prefix, draft, progress);
+          Pruning.bound(installer.cache, installer.variables);
         },
         progress);
+  }
+
+  /** Writes the project's own code as zips in {@code folder}, named by their content. */
+  public List<Path> code(Path folder, Progress progress) throws IOException, InterruptedException {
+    Set<Path> paths = new LinkedHashSet<>(source.code());
+    resolution.ifPresent(known -> paths.addAll(known.editable));
+    List<Path> zips = new ArrayList<>();
+    try (Installer.Toolbox toolbox = installer.toolbox(progress)) {
+      for (Path path : paths) {
+        boolean project = SourceTree.isProject(path);
+        Path built =
+            project
+                ? toolbox
+                    .pip(prefix, new Credentials(List.of(), installer.variables))
+                    .wheel(path, progress)
+                : path;
+        zips.add(CodeZip.write(built, folder));
+      }
+    }
+    return zips;
   }
 
   @Override

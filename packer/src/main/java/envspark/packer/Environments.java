@@ -1,51 +1,162 @@
 package envspark.packer;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import envspark.packer.archive.Packer;
 import envspark.packer.cache.Cache;
-import envspark.packer.conda.CondaTool;
-import envspark.packer.conda.DeclaredVariables;
+import envspark.packer.cache.Pruning;
+import envspark.packer.conda.NamedPrefixes;
+import envspark.packer.lock.Definition;
+import envspark.packer.lock.Lock;
+import envspark.packer.lock.Text;
+import envspark.packer.support.Credentials;
+import envspark.packer.support.Digests;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The way in: resolves sources to locks, and opens their environments from the cache. */
 public final class Environments {
   private final Map<String, String> variables;
   private final Cache cache;
+  private final Installer installer;
 
   /** The process {@code variables} say where the cache and the conda tool are. */
   public Environments(Map<String, String> variables) throws IOException {
     this.variables = Map.copyOf(variables);
     this.cache = Cache.open(variables);
+    this.installer = new Installer(this, this.variables, cache);
   }
 
   public Cache cache() {
     return cache;
   }
 
-  /** Solves the source if it is a spec that has no lock yet. */
+  /** Reads an environment file, and solves it if it is a spec that has no lock yet. */
   public Resolution resolve(Source source, Progress progress)
       throws IOException, InterruptedException {
-    return new Resolver(variables, cache).resolve(source, progress);
+    return resolve(source, Optional.empty(), progress);
   }
 
-  /** Installs the source's environment unless it is cached, and keeps it until it is closed. */
+  /** Writes the source's lock to {@code file}. A lock there that still fits its spec is kept. */
+  public Resolution lock(Source source, Path file, Progress progress)
+      throws IOException, InterruptedException {
+    if (!Files.isDirectory(Folders.parent(file))) {
+      throw new NoSuchFileException(Folders.parent(file).toString());
+    }
+    if (Files.exists(file) && Files.size(file) > 0) {
+      Definition.checkIsExplicit(Text.of(file));
+    }
+    Resolution resolution = resolve(source, Optional.of(file), progress);
+    resolution.write(file);
+    return resolution;
+  }
+
+  private Resolution resolve(Source source, Optional<Path> earlier, Progress progress)
+      throws IOException, InterruptedException {
+    if (!source.isDefinition()) {
+      throw new EnvsparkException(
+          source.label() + " is installed already, and has no lock. Give an environment file.");
+    }
+    Text text = source.read();
+    Definition definition =
+        Definition.read(text, source.platform(), source.python(), source.environment());
+    if (definition.spec.isPresent()) {
+      return new Resolver(installer, source, definition.spec.get(), progress).resolve(earlier);
+    }
+    if (source.update() || source.lockFile().isPresent()) {
+      throw text.error(
+          "it is a lock, so lock= and update= do not apply. Remove them, or give its spec.");
+    }
+    Lock typed = definition.lock.orElseThrow();
+    Credentials credentials = new Credentials(typed.urls(), variables);
+    return new Resolution(
+        typed.withUrls(credentials::forLock),
+        definition.specKey,
+        credentials,
+        List.of(),
+        definition.editable);
+  }
+
+  /** Makes the source's environment ready unless it is cached, and keeps it until it is closed. */
   public Environment open(Source source, Progress progress)
       throws IOException, InterruptedException {
-    Resolution resolution = resolve(source, progress);
-    Slot slot = Slot.open(cache, resolution.lock.hash());
+    if (source.isDefinition()) {
+      Resolution resolution = resolve(source, progress);
+      return build(
+          resolution.lock.hash(),
+          source,
+          Optional.of(resolution),
+          prefix -> installer.install(resolution, prefix, progress),
+          progress);
+    }
+    Path path =
+        source.kind() == Source.Kind.NAME
+            ? NamedPrefixes.find(source.value(), variables, cache)
+            : Path.of(source.value());
+    progress.report("Reading " + path, Progress.UNKNOWN);
+    if (source.kind() == Source.Kind.ARCHIVE) {
+      String hash = Digests.key(List.of("archive", Digests.ofFile(path)));
+      return build(
+          hash,
+          source,
+          Optional.empty(),
+          prefix -> ReadyArchive.install(path, prefix, variables, progress),
+          progress);
+    }
+    // The user may have changed it since last time, so it is known by its content.
+    String hash = new Packer(cache, Environment.packOptions(source).build()).fingerprint(path);
+    Slot slot = Slot.open(cache, hash);
+    slot.touch(source.label());
+    return new Environment(slot, path, source, Optional.empty(), installer, false);
+  }
+
+  /** An environment for envspark's own needs, apart so that the user's lock never changes. */
+  public Environment tool(String what, List<String> dependencies, Progress progress)
+      throws IOException, InterruptedException {
+    String channel = variables.getOrDefault("ENVSPARK_TOOL_CHANNEL", "conda-forge");
+    String spec =
+        new ObjectMapper()
+            .writeValueAsString(
+                Map.of("channels", List.of(channel, "nodefaults"), "dependencies", dependencies));
+    try {
+      return open(
+          Source.text(spec, cache.root()).label(what + ", for envspark").build(),
+          (stage, fraction) -> progress.report(what + ": " + stage, fraction));
+    } catch (EnvsparkException e) {
+      throw new EnvsparkException(
+          what
+              + " could not be had from "
+              + channel
+              + ". Add it to the environment, or set ENVSPARK_TOOL_CHANNEL to a channel that has it.\n"
+              + e.getMessage(),
+          e);
+    }
+  }
+
+  private Environment build(
+      String hash,
+      Source source,
+      Optional<Resolution> resolution,
+      Slot.Builder builder,
+      Progress progress)
+      throws IOException, InterruptedException {
+    Slot slot = Slot.open(cache, hash);
     boolean opened = false;
     try {
-      boolean built =
-          slot.ensurePrefix(
-              prefix -> {
-                CondaTool.find(variables, cache)
-                    .install(resolution.lock, resolution.credentials, prefix, progress);
-                DeclaredVariables.write(prefix, resolution.lock.variables());
-              },
-              resolution.label,
-              progress);
+      boolean built = slot.ensurePrefix(builder, progress);
+      slot.touch(source.label());
+      if (built) {
+        Pruning.bound(cache, variables);
+      }
       opened = true;
-      return new Environment(slot, cache, built);
+      return new Environment(slot, slot.prefix(), source, resolution, installer, built);
     } finally {
       if (!opened) {
         slot.abandon();

@@ -1,17 +1,23 @@
 package envspark.packer;
 
+import static java.util.stream.Collectors.toList;
+
 import envspark.packer.cache.Cache;
-import envspark.packer.conda.CondaTool;
 import envspark.packer.conda.Solver;
+import envspark.packer.lock.Changes;
 import envspark.packer.lock.CondaPackage;
 import envspark.packer.lock.Definition;
 import envspark.packer.lock.Lock;
+import envspark.packer.lock.PipPackage;
+import envspark.packer.lock.Platforms;
+import envspark.packer.lock.Requirements;
 import envspark.packer.lock.Spec;
-import envspark.packer.lock.Text;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
+import envspark.packer.support.SourceTree;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,51 +25,209 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 
-/** From a source to its lock. A spec is solved once, and keeps that lock. */
+/**
+ * From a spec to its lock. A spec is solved once and keeps that lock. The conda half is kept under
+ * a key of its own, so that a change among the pip lines moves no conda package.
+ */
 final class Resolver {
-  private final Map<String, String> variables;
-  private final Cache cache;
+  private final Installer installer;
+  private final Source source;
+  private final Spec spec;
+  private final Requirements requirements;
+  private final Credentials credentials;
+  private final Progress progress;
 
-  Resolver(Map<String, String> variables, Cache cache) {
-    this.variables = variables;
-    this.cache = cache;
+  Resolver(Installer installer, Source source, Spec spec, Progress progress) throws IOException {
+    this.installer = installer;
+    this.source = source;
+    this.spec = spec;
+    this.requirements = Requirements.of(spec);
+    this.progress = progress;
+    List<String> urls = new ArrayList<>(spec.channels());
+    urls.addAll(requirements.urls());
+    spec.dependencies().stream()
+        .filter(line -> line.contains("://"))
+        .forEach(line -> urls.add(line.replaceFirst("::.*", "")));
+    this.credentials = new Credentials(urls, installer.variables);
   }
 
-  Resolution resolve(Source source, Progress progress) throws IOException, InterruptedException {
-    Text text = source.read();
-    Definition definition = Definition.read(text, source.platform());
-    if (definition.lock.isPresent()) {
-      Credentials credentials = new Credentials(definition.lock.get().urls(), variables);
-      return new Resolution(
-          definition.lock.get().withUrls(credentials::forLock), credentials, text.name);
-    }
-    Spec spec = definition.spec.orElseThrow();
-    Credentials credentials = new Credentials(spec.channels(), variables);
-    String key = key(spec, source);
-    Path kept = cache.folder("specs").resolve(key + ".lock");
-    try (Closeable unused = cache.build(kept, progress)) {
-      if (!Files.exists(kept)) {
-        List<CondaPackage> packages =
-            new Solver(CondaTool.find(variables, cache), cache, credentials)
-                .solve(
-                    spec.channels(),
-                    spec.dependencies(),
-                    source.platform(),
-                    source.glibc(),
-                    progress);
-        Folders.write(kept, Lock.of(source.platform(), packages, List.of(), Map.of()).toText(key));
+  /** An {@code earlier} lock file is used if it still fits, and is otherwise only compared with. */
+  Resolution resolve(Optional<Path> earlier) throws IOException, InterruptedException {
+    List<String> parts = new ArrayList<>(List.of(condaKey()));
+    parts.addAll(requirements.keyParts());
+    Path keptPip =
+        kept(
+            Digests.key(
+                List.of(
+                    Digests.key(parts), requirements.isLocal() ? spec.folder().toString() : "")));
+    new TreeMap<>(spec.variables()).forEach((name, value) -> parts.add(name + "=" + value));
+    String specKey = Digests.key(parts);
+    Path keptConda = kept(condaKey());
+    try (Closeable unused = installer.cache.build(keptConda, progress)) {
+      Optional<Definition> stored = stored(source.lockFile().or(() -> earlier));
+      if (stored.isPresent() && !source.update()) {
+        Optional<String> misfit = misfit(stored.get(), specKey);
+        if (misfit.isEmpty()) {
+          return resolution(stored.get().lock.orElseThrow(), specKey);
+        }
+        if (source.lockFile().isPresent()) {
+          throw new EnvsparkException(
+              "The lock "
+                  + source.lockFile().get()
+                  + " no longer fits: "
+                  + misfit.get()
+                  + ". Solve again with update=true (--update on the command line), or use the lock as it is by naming it as the file.");
+        }
       }
-      Lock lock = Definition.read(Text.of(kept), source.platform()).lock.orElseThrow();
-      return new Resolution(lock.withVariables(spec.variables()), credentials, text.name);
+      Optional<Lock> before =
+          stored.isPresent()
+              ? stored.get().lock
+              : read(requirements.isEmpty() ? keptConda : keptPip);
+      Resolution resolution = resolution(lock(keptConda, keptPip), specKey);
+      if (before.isPresent() && (source.update() || stored.isPresent())) {
+        List<String> changes = Changes.between(before.get(), resolution.lock).lines();
+        resolution.notes.add(
+            changes.isEmpty()
+                ? "the update changed nothing"
+                : "the update changed:\n  " + String.join("\n  ", changes));
+      }
+      if (source.lockFile().isPresent()) {
+        resolution.write(source.lockFile().get());
+        resolution.notes.add("wrote " + source.lockFile().get());
+      }
+      return resolution;
     }
+  }
+
+  private Lock lock(Path keptConda, Path keptPip) throws IOException, InterruptedException {
+    Optional<Lock> oldConda = source.update() ? Optional.empty() : read(keptConda);
+    Optional<Lock> oldWhole =
+        source.update() || requirements.isEmpty() ? Optional.empty() : read(keptPip);
+    if (oldWhole.isPresent() && changedSource(oldWhole.get()).isEmpty()) {
+      return oldWhole.get();
+    }
+    Lock lock = oldConda.isPresent() ? oldConda.get() : solve(source.platform());
+    Lock whole =
+        requirements.isEmpty()
+            ? lock
+            : Lock.of(lock.platform(), lock.conda(), resolvePip(lock), Map.of());
+    // Written only now, so that a failure in pip's half leaves both halves as they were.
+    if (oldConda.isEmpty()) {
+      Folders.write(keptConda, lock.toText());
+    }
+    if (!requirements.isEmpty()) {
+      Folders.write(keptPip, whole.toText());
+    }
+    return whole;
+  }
+
+  private Lock solve(String platform) throws IOException, InterruptedException {
+    List<CondaPackage> packages =
+        new Solver(installer.conda(), installer.cache, credentials)
+            .solve(spec.channels(), dependencies(), platform, source.glibc(), progress);
+    return Lock.of(platform, packages, List.of(), Map.of());
+  }
+
+  /** pip must see which packages conda provides, so they are linked into a scratch prefix. */
+  private List<PipPackage> resolvePip(Lock conda) throws IOException, InterruptedException {
+    if (!source.platform().equals(Platforms.host())) {
+      throw new EnvsparkException(
+          "pip chooses packages for the machine that it runs on, and this is "
+              + Platforms.host()
+              + ". Lock this spec on "
+              + source.platform()
+              + ", or take its pip packages from conda.");
+    }
+    try (Cache.Scratch scratch = installer.cache.scratch();
+        Installer.Toolbox toolbox = installer.toolbox(progress)) {
+      Path prefix = scratch.folder.resolve("prefix");
+      installer
+          .conda()
+          .install(
+              conda,
+              credentials,
+              prefix,
+              (stage, fraction) -> progress.report("Preparing to resolve pip packages", fraction));
+      return toolbox
+          .pip(prefix, credentials)
+          .resolve(requirements, List.of(), spec.folder(), progress);
+    }
+  }
+
+  private List<String> dependencies() {
+    List<String> dependencies = new ArrayList<>(spec.dependencies());
+    if (!requirements.isEmpty()
+        && dependencies.stream()
+            .map(Spec::packageName)
+            .noneMatch(Set.of("python", "pip")::contains)) {
+      dependencies.add("pip");
+    }
+    return dependencies;
   }
 
   /** The order of channels is their priority, so it counts. That of packages does not. */
-  private static String key(Spec spec, Source source) {
-    List<String> parts = new ArrayList<>(List.of(source.platform(), source.glibc()));
+  private String condaKey() {
+    String glibc =
+        source.glibc().isEmpty()
+            ? installer.variables.getOrDefault("CONDA_OVERRIDE_GLIBC", "")
+            : source.glibc();
+    List<String> parts = new ArrayList<>(List.of(source.platform(), glibc));
     spec.channels().forEach(channel -> parts.add("channel " + Credentials.strip(channel)));
-    spec.dependencies().stream().map(Credentials::strip).sorted().distinct().forEach(parts::add);
+    dependencies().stream().map(Credentials::strip).sorted().distinct().forEach(parts::add);
     return Digests.key(parts);
+  }
+
+  private Optional<Definition> stored(Optional<Path> file) throws IOException {
+    boolean there = file.isPresent() && Files.exists(file.get()) && Files.size(file.get()) > 0;
+    return there
+        ? Optional.of(Definition.readOwnLock(file.get(), source.platform()))
+        : Optional.empty();
+  }
+
+  private static Optional<String> misfit(Definition stored, String specKey) throws IOException {
+    if (!stored.specKey.equals(specKey)) {
+      return Optional.of(
+          stored.specKey.isEmpty() ? "it was not solved from a spec" : "the spec has changed");
+    }
+    return changedSource(stored.lock.orElseThrow()).map(path -> path + " has changed");
+  }
+
+  /** A local pip source that is no longer what the lock says. */
+  private static Optional<Path> changedSource(Lock lock) throws IOException {
+    for (PipPackage row : lock.pip()) {
+      Optional<Path> path = row.localPath().filter(Files::exists);
+      if (path.isPresent() && !SourceTree.digest(path.get()).equals(row.sha256())) {
+        return path;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private Resolution resolution(Lock lock, String specKey) {
+    List<Path> editable =
+        requirements.projects.stream()
+            .filter(project -> project.editable)
+            .map(project -> project.path)
+            .collect(toList());
+    return new Resolution(
+        lock.withVariables(spec.variables()),
+        specKey,
+        credentials,
+        requirements.indexOptions(),
+        editable);
+  }
+
+  private Path kept(String key) throws IOException {
+    return installer.cache.folder("specs").resolve(key + ".lock");
+  }
+
+  private Optional<Lock> read(Path kept) throws IOException {
+    return Files.exists(kept)
+        ? Definition.readOwnLock(kept, source.platform()).lock
+        : Optional.empty();
   }
 }

@@ -10,6 +10,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.commons.io.FileUtils;
 
 /**
  * One environment's folder in the cache, held against pruning while open.
@@ -40,7 +41,7 @@ final class Slot implements Closeable {
   }
 
   /** Has the {@code builder} make the prefix unless it is whole, and tells whether it did. */
-  boolean ensurePrefix(Builder builder, String label, Progress progress)
+  boolean ensurePrefix(Builder builder, Progress progress)
       throws IOException, InterruptedException {
     Path manifest = folder.resolve("manifest");
     try (Closeable unused = cache.build(prefix(), progress)) {
@@ -50,12 +51,17 @@ final class Slot implements Closeable {
         Files.deleteIfExists(manifest);
         Folders.delete(prefix());
         builder.build(prefix());
+        Folders.write(
+            folder.resolve("size"), Long.toString(FileUtils.sizeOfDirectory(prefix().toFile())));
         Manifest.write(manifest, prefix());
       }
-      // Its time is the last use.
-      Folders.write(folder.resolve("source"), label);
       return !whole;
     }
+  }
+
+  /** Notes where it came from, and by the folder's time that it was used. */
+  void touch(String label) throws IOException {
+    Folders.write(Files.createDirectories(folder).resolve("source"), label);
   }
 
   /** Has the {@code builder} write the archive of this name unless it is there undamaged. */
@@ -89,6 +95,7 @@ final class Slot implements Closeable {
 
   @Override
   public void close() throws IOException {
+    folder.toFile().setLastModified(System.currentTimeMillis());
     lease.close();
   }
 

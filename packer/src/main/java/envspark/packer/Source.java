@@ -3,16 +3,21 @@ package envspark.packer;
 import com.google.auto.value.AutoValue;
 import envspark.packer.lock.Platforms;
 import envspark.packer.lock.Text;
-import envspark.packer.support.Folders;
+import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 
-/** How a user names an environment. */
+/** How a user names an environment. Options that are not given are empty. */
 @AutoValue
 public abstract class Source {
   enum Kind {
     TEXT,
-    FILE
+    FILE,
+    NAME,
+    PREFIX,
+    ARCHIVE
   }
 
   Source() {}
@@ -24,13 +29,21 @@ public abstract class Source {
   /** What relative paths start from. */
   abstract Path folder();
 
+  abstract String label();
+
   abstract String platform();
 
-  /** The nodes' glibc version, where it is older than this machine's; otherwise empty. */
   abstract String glibc();
 
-  /** How errors and the cache's list name it. */
-  abstract String label();
+  abstract String python();
+
+  abstract String environment();
+
+  abstract Optional<Path> lockFile();
+
+  abstract boolean update();
+
+  abstract List<Path> code();
 
   /** The content of an environment file. */
   public static Builder text(String text, Path folder) {
@@ -38,17 +51,44 @@ public abstract class Source {
   }
 
   public static Builder file(Path file) {
-    return builder(Kind.FILE, file.toAbsolutePath().toString(), Folders.parent(file))
-        .label(file.toAbsolutePath().toString());
+    return at(Kind.FILE, file);
+  }
+
+  /** An environment that a conda tool knows by name. */
+  public static Builder name(String name) {
+    return builder(Kind.NAME, name, Path.of("")).label(name);
+  }
+
+  /** An installed environment, which is used where it is. */
+  public static Builder prefix(Path prefix) {
+    return at(Kind.PREFIX, prefix);
+  }
+
+  /** A .tar.gz, .tar or .zip of an environment, by envspark or by conda-pack. */
+  public static Builder archive(Path archive) {
+    return at(Kind.ARCHIVE, archive);
+  }
+
+  private static Builder at(Kind kind, Path path) {
+    String absolute = path.toAbsolutePath().toString();
+    return builder(kind, absolute, path.toAbsolutePath().resolve("..").normalize()).label(absolute);
   }
 
   private static Builder builder(Kind kind, String value, Path folder) {
     return new AutoValue_Source.Builder()
         .kind(kind)
         .value(value)
-        .folder(folder)
+        .folder(folder.toAbsolutePath())
         .platform(Platforms.host())
-        .glibc("");
+        .glibc("")
+        .python("")
+        .environment("")
+        .update(false)
+        .code(List.of());
+  }
+
+  final boolean isDefinition() {
+    return kind() == Kind.TEXT || kind() == Kind.FILE;
   }
 
   final Text read() throws IOException {
@@ -64,12 +104,53 @@ public abstract class Source {
 
     abstract Builder folder(Path folder);
 
+    /** How errors and the cache's list name it. */
     public abstract Builder label(String label);
 
+    /** A conda subdir; by default this machine's. */
     public abstract Builder platform(String platform);
 
+    /** The nodes' glibc version, where it is older than this machine's. */
     public abstract Builder glibc(String version);
 
-    public abstract Source build();
+    /** The Python version for a requirements.txt or a pylock.toml. */
+    public abstract Builder python(String version);
+
+    /** Which of a pixi.lock's environments. */
+    public abstract Builder environment(String name);
+
+    /** Where a spec's lock is kept, besides the cache. */
+    public abstract Builder lockFile(Path file);
+
+    /** Solves a spec anew. */
+    public abstract Builder update(boolean update);
+
+    /** The project's own code, which ships apart from the environment. */
+    public abstract Builder code(List<Path> paths);
+
+    abstract Source autoBuild();
+
+    public final Source build() {
+      Source source = autoBuild();
+      if (!Platforms.isPlatform(source.platform())) {
+        throw new EnvsparkException(
+            "'"
+                + source.platform()
+                + "' is not a platform. Use one such as linux-64 or linux-aarch64.");
+      }
+      if (!source.glibc().matches("(\\d+\\.\\d+)?")) {
+        throw new EnvsparkException(
+            "'" + source.glibc() + "' is not a glibc version. Give one such as 2.17.");
+      }
+      if (!source.isDefinition()
+          && (source.update()
+              || source.lockFile().isPresent()
+              || !(source.python() + source.environment()).isEmpty())) {
+        throw new EnvsparkException(
+            source.label()
+                + " is installed already, so lock=, update=, python= and environment= do not apply. Remove them.");
+      }
+      return source;
+    }
   }
 }

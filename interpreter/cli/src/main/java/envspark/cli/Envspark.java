@@ -9,12 +9,15 @@ import java.io.InterruptedIOException;
 import java.io.PrintStream;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 
 /** The command's entry point. */
@@ -41,7 +44,11 @@ public final class Envspark {
     Runtime.getRuntime().addShutdownHook(new Thread(() -> windDown(main, done)));
     int status;
     try {
-      status = commandLine(arguments).execute(arguments);
+      CommandLine line = commandLine(arguments);
+      status = line.execute(withoutSparks(line, arguments));
+    } catch (EnvsparkException e) {
+      ERR.println("envspark: " + e.getMessage());
+      status = 1;
     } finally {
       done.countDown();
     }
@@ -60,10 +67,28 @@ public final class Envspark {
     }
   }
 
+  /** spark-submit's arguments follow rules of their own, so picocli never sees them. */
+  private static String[] withoutSparks(CommandLine line, String[] arguments) {
+    CommandLine named = arguments.length == 0 ? null : line.getSubcommands().get(arguments[0]);
+    if (named == null || !(named.getCommand() instanceof SubmitCommand)) {
+      return arguments;
+    }
+    List<String> ours =
+        named
+            .<SubmitCommand>getCommand()
+            .takeSparks(
+                Arrays.asList(arguments).subList(1, arguments.length), named.getCommandSpec());
+    return Stream.concat(Stream.of(arguments[0]), ours.stream()).toArray(String[]::new);
+  }
+
   private static CommandLine commandLine(String[] arguments) {
     Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
     commands.put("run", RunCommand::new);
     commands.put("pack", PackCommand::new);
+    commands.put("lock", LockCommand::new);
+    commands.put("submit", SubmitCommand::new);
+    commands.put("shell", ShellCommand::new);
+    commands.put("cache", CacheCommand::new);
     commands.put("install", InstallCommand::new);
     commands.put("sandbox", SandboxCommand::new);
     // Reading each command's annotations takes time, so only the one that was named is read.

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import envspark.packer.Environment;
 import envspark.packer.Environments;
-import envspark.packer.Source;
 import envspark.packer.archive.Filter;
 import envspark.packer.archive.PackOptions;
 import envspark.packer.archive.Packer;
@@ -130,6 +129,8 @@ final class PackCommand implements Callable<Integer> {
       description = "Report only errors.")
   boolean quiet;
 
+  @CommandLine.Mixin SolveOptions solving = new SolveOptions();
+
   private final List<Filter> filters = new ArrayList<>();
 
   @Override
@@ -148,7 +149,10 @@ final class PackCommand implements Callable<Integer> {
       if (file == null) {
         result = packer.pack(folder, archive, progress);
       } else {
-        try (Environment environment = environments.open(Source.file(file).build(), progress)) {
+        try (Environment environment = environments.open(solving.source(file).build(), progress)) {
+          environment
+              .resolution()
+              .ifPresent(resolution -> resolution.notes.forEach(terminal::status));
           result = packer.pack(environment.prefix(), archive, progress);
         }
       }

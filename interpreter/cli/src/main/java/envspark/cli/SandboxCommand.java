@@ -7,9 +7,9 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.session.spark.SparkHome;
-import envspark.session.spark.Tools;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -37,11 +37,7 @@ final class SandboxCommand {
     try (TerminalProgress progress = new TerminalProgress();
         Closeable unused = environments.cache().build(folder, progress);
         SparkHome spark =
-            SparkHome.find(
-                System.getenv(),
-                Optional.empty(),
-                new Tools(environments, System.getenv()),
-                progress)) {
+            SparkHome.find(System.getenv(), Optional.empty(), environments, progress)) {
       Optional<Sandbox> running = Sandbox.find(folder);
       if (running.isEmpty()) {
         Folders.delete(folder);
@@ -50,6 +46,8 @@ final class SandboxCommand {
           running.isPresent() ? running.get() : Sandbox.start(folder, false, nodes, progress);
       Map<String, String> variables = new TreeMap<>(sandbox.clientVariables());
       variables.put("SPARK_HOME", spark.folder.toString());
+      // Pruning spares the Spark that this names.
+      Files.writeString(folder.resolve("spark-home"), spark.folder.toString());
       progress.erase();
       variables.forEach(
           (name, value) ->

@@ -141,6 +141,10 @@ final class World {
     return PREFIXES.get(List.of(packages));
   }
 
+  static Path sparkHome() throws Exception {
+    return Path.of(Cluster.shared().exports.get("SPARK_HOME"));
+  }
+
   /** The first match of a pattern, or of its group if it has one. */
   static String find(String pattern, String text) {
     Matcher match = Pattern.compile(pattern).matcher(text);

@@ -8,12 +8,11 @@ import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
 import envspark.session.process.Json;
 import envspark.session.spark.Driver;
-import envspark.session.spark.SparkHome;
 import envspark.session.spark.SparkSettings;
+import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -40,11 +39,11 @@ final class Application implements Closeable, Child.Listener {
   private volatile boolean ended;
   private boolean announced;
 
-  Application(Workspace workspace, Settings user, Relay relay)
+  Application(Host host, Workspace workspace, Settings user, Relay relay)
       throws IOException, InterruptedException {
     this.workspace = workspace;
     this.relay = relay;
-    Host host = workspace.host;
+
     Path prefix = workspace.environment.prefix();
     settings = new SparkSettings(workspace.spark, user.spark(), host.variables());
     settings.putIfAbsent("spark.app.name", "envspark: " + host.name());
@@ -55,23 +54,17 @@ final class Application implements Closeable, Child.Listener {
     if (settings.isYarn()) {
       settings.useArchive(workspace.environment.archive(relay));
     }
-    // Local executors inherit the driver's variables. Its Java stays the host's either way.
-    Map<String, String> variables =
-        new HashMap<>(settings.isYarn() ? host.variables() : workspace.variables);
-    variables.put(
-        "JAVA_HOME", host.variables().getOrDefault("JAVA_HOME", System.getProperty("java.home")));
-    variables.putAll(
-        Map.of(
-            "PYSPARK_PYTHON", executorPython(), "PYSPARK_DRIVER_PYTHON", prefix + "/bin/python"));
-    variables.putAll(Map.of("PYTHONPATH", "", "PYTHONHOME", ""));
-    scratch = workspace.cache.scratch();
+    // Local executors inherit these. SparkLauncher cannot unset a variable, only empty it.
+    Map<String, String> variables = workspace.driverVariables(settings);
+    variables.put("PYTHONHOME", "");
+    scratch = workspace.environments.cache().scratch();
     driver =
         new Driver(
             workspace.spark,
             settings,
             variables,
             host.folder(),
-            workspace.cache,
+            workspace.environments.cache(),
             scratch.folder,
             this);
     started = Tasks.start("start", () -> driver.call("start", Json.object()));
@@ -101,23 +94,7 @@ final class Application implements Closeable, Child.Listener {
       return;
     }
     announced = true;
-    String master = settings.get("spark.master");
-    String line =
-        workspace.describe()
-            + " | "
-            + master
-            + (settings.isYarn() ? "" : " (this machine only, no cluster)")
-            + " | "
-            + application.path("id").asText();
-    Optional<String> own = SparkHome.versionIn(workspace.environment.prefix());
-    if (own.isPresent() && !own.get().equals(workspace.spark.version)) {
-      line +=
-          " | SPARK_HOME's pyspark "
-              + workspace.spark.version
-              + " is used, not the environment's "
-              + own.get();
-    }
-    relay.status(line);
+    relay.status(workspace.describe(settings, application.path("id").asText()));
   }
 
   String executorPython() {

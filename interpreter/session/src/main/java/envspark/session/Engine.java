@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.process.Json;
 import envspark.session.spark.Driver;
+import envspark.session.spark.SparkSettings;
+import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Optional;
@@ -13,13 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What runs on one environment with one set of settings. Each part starts when first needed. */
 final class Engine implements Closeable {
+  private final Host host;
   private final Workspace workspace;
   private final Settings settings;
   private final Relay relay;
   private @Nullable Application application;
   private @Nullable Worker python;
 
-  Engine(Workspace workspace, Settings settings, Relay relay) {
+  Engine(Host host, Workspace workspace, Settings settings, Relay relay) {
+    this.host = host;
     this.workspace = workspace;
     this.settings = settings;
     this.relay = relay;
@@ -32,7 +36,13 @@ final class Engine implements Closeable {
       python = null;
     }
     if (python == null) {
-      python = PythonWorker.start(workspace, relay, this::answer);
+      python =
+          PythonWorker.start(
+              host,
+              workspace,
+              new SparkSettings(workspace.spark, settings.spark(), workspace.host),
+              relay,
+              this::answer);
     }
     ObjectNode request =
         Json.object().put("code", cell.body()).put("application", applicationKey());
@@ -47,7 +57,7 @@ final class Engine implements Closeable {
 
   private synchronized Application application() throws IOException, InterruptedException {
     if (application == null) {
-      application = new Application(workspace, settings, relay);
+      application = new Application(host, workspace, settings, relay);
     }
     return application;
   }

@@ -4,11 +4,13 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Environment;
 import envspark.packer.cache.Cache;
+import envspark.packer.conda.Python;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.process.Json;
 import envspark.session.process.Payload;
-import envspark.session.spark.Python;
 import envspark.session.spark.SparkHome;
+import envspark.session.spark.SparkSettings;
+import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.commons.io.IOUtils;
 
 /** Starts IPython in the environment's own Python. */
@@ -27,7 +28,8 @@ final class PythonWorker {
 
   private PythonWorker() {}
 
-  static Worker start(Workspace workspace, Relay relay, Worker.Answers answers)
+  static Worker start(
+      Host host, Workspace workspace, SparkSettings settings, Relay relay, Worker.Answers answers)
       throws IOException, InterruptedException {
     Python python =
         Python.in(workspace.environment.prefix())
@@ -39,16 +41,17 @@ final class PythonWorker {
     // The host's own modules stay importable, but never in place of the environment's.
     List<String> fallback =
         new ArrayList<>(
-            Arrays.asList(
-                workspace.host.variables().getOrDefault("PYTHONPATH", "").split(":", -1)));
+            Arrays.asList(workspace.host.getOrDefault("PYTHONPATH", "").split(":", -1)));
     List<Closeable> resources = new ArrayList<>();
     if (!Files.isDirectory(python.sitePackages.resolve("IPython"))) {
-      Environment tool = workspace.tools.ipython(python.version, relay);
+      Environment tool =
+          workspace.environments.tool(
+              "IPython", List.of("python=" + python.version, "ipython"), relay);
       resources.add(tool);
       fallback.add(Python.in(tool.prefix()).orElseThrow().sitePackages.toString());
     }
     relay.endProgress();
-    Cache.Scratch scratch = workspace.cache.scratch();
+    Cache.Scratch scratch = workspace.environments.cache().scratch();
     resources.add(scratch);
     for (String module : MODULES) {
       Payload.copy("python/envspark_worker/" + module + ".py", scratch.folder);
@@ -56,23 +59,20 @@ final class PythonWorker {
     Path main = Payload.copy("python/start_worker.py", scratch.folder);
     ProcessBuilder process =
         new ProcessBuilder(python.executable.toString(), "-u", main.toString())
-            .directory(workspace.host.folder().toFile());
+            .directory(host.folder().toFile());
     Map<String, String> variables = process.environment();
     variables.clear();
-    variables.putAll(workspace.variables);
-    List<String> path = workspace.spark.pythonPath().stream().map(Path::toString).collect(toList());
-    Optional.ofNullable(variables.get("PYTHONPATH")).ifPresent(path::add);
-    variables.put("PYTHONPATH", String.join(":", path));
-    variables.put("SPARK_HOME", workspace.spark.folder.toString());
-    variables.put("PYSPARK_DRIVER_PYTHON", python.executable.toString());
+    variables.putAll(workspace.driverVariables(settings));
     variables.put(
         "ENVSPARK_WORKER",
         Json.of(
                 Map.of(
                     "host",
-                    workspace.host.kind(),
+                    host.kind(),
                     "fallback_path",
                     fallback,
+                    "code",
+                    workspace.code.stream().map(Path::toString).collect(toList()),
                     "folder",
                     scratch.folder.toString()))
             .toString());

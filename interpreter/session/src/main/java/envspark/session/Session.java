@@ -1,14 +1,16 @@
 package envspark.session;
 
 import envspark.packer.Environment;
-import envspark.packer.Environments;
-import envspark.packer.Source;
 import envspark.packer.support.EnvsparkException;
+import envspark.session.spark.EnvironmentChoice;
 import envspark.session.spark.SparkSettings;
+import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
@@ -69,11 +71,16 @@ public final class Session implements Closeable {
   }
 
   private void useEnvironment(Cell cell) throws IOException, InterruptedException {
-    cell.allowOptions(Set.of());
-    Environments environments = new Environments(host.variables());
-    Environment environment =
-        environments.open(Source.text(cell.body(), host.folder()).build(), relay);
-    Workspace next = new Workspace(host, environments, environment, relay);
+    cell.allowOptions(EnvironmentChoice.OPTIONS);
+    Map<String, String> options = new HashMap<>(cell.options());
+    if (!cell.flag("update")) {
+      options.remove("update");
+    }
+    Workspace next =
+        new Workspace(
+            new EnvironmentChoice(options, cell.body(), host.folder()), host.variables(), relay);
+    Environment environment = next.environment;
+    next.notes().forEach(relay::status);
     if (new SparkSettings(next.spark, settings.spark(), host.variables()).isYarn()) {
       environment.archive(relay);
     }
@@ -89,7 +96,7 @@ public final class Session implements Closeable {
           "This notebook has named no environment. Run an envspark.env paragraph first.");
     }
     if (engine == null) {
-      engine = new Engine(workspace, settings, relay);
+      engine = new Engine(host, workspace, settings, relay);
     }
     return engine;
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,15 @@ final class Fingerprint extends EntrySink {
   /** Passes all on to {@code next}, if there is one. */
   Fingerprint(@Nullable EntrySink next) {
     this.next = next;
+  }
+
+  static String of(List<Entry> layer, Relocator relocator)
+      throws IOException, InterruptedException {
+    Fingerprint fingerprint = new Fingerprint(null);
+    for (Entry entry : layer) {
+      relocator.copy(entry, fingerprint);
+    }
+    return fingerprint.value();
   }
 
   @Override

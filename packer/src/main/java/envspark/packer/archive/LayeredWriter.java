@@ -56,7 +56,7 @@ final class LayeredWriter {
         shapes.add(shape);
         stored.add(
             shape.isKnown()
-                ? pool.submit(() -> shape.find(fingerprint(layer)))
+                ? pool.submit(() -> shape.find(Fingerprint.of(layer, relocators.get())))
                 : CompletableFuture.completedFuture(Optional.empty()));
       }
       GzipMembers gzip = new GzipMembers(pool, options.threads(), options.compressLevel());
@@ -77,15 +77,6 @@ final class LayeredWriter {
       gzip.flush();
       return compressed;
     }
-  }
-
-  private String fingerprint(List<Entry> layer) throws IOException, InterruptedException {
-    Fingerprint fingerprint = new Fingerprint(null);
-    Relocator relocator = relocators.get();
-    for (Entry entry : layer) {
-      relocator.copy(entry, fingerprint);
-    }
-    return fingerprint.value();
   }
 
   private void compress(

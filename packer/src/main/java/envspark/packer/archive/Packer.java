@@ -2,6 +2,7 @@ package envspark.packer.archive;
 
 import envspark.packer.cache.Cache;
 import envspark.packer.conda.InstalledPackage;
+import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
@@ -11,11 +12,13 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.function.Supplier;
 
 /** Packs conda prefixes. It only reads the prefix, and the same files give the same bytes. */
@@ -42,7 +45,7 @@ public final class Packer {
   public Result pack(Path prefix, Path output, Progress progress)
       throws IOException, InterruptedException {
     progress.report(STAGE, 0);
-    InstalledPackage.checkIsPrefix(prefix);
+    PrefixText prefixText = prefixText(prefix);
     Path real = prefix.toRealPath();
     if (Folders.parent(output).toRealPath().startsWith(real)) {
       throw new EnvsparkException(
@@ -50,11 +53,7 @@ public final class Packer {
               + output
               + " would lie in the environment that it holds. Write it elsewhere.");
     }
-    PrefixText prefixText =
-        new PrefixText(
-            List.of(real.toString(), prefix.toAbsolutePath().normalize().toString()),
-            options.destPrefix().orElse(PrefixText.NEUTRAL));
-    ExecutorService pool = Tasks.pool("pack", Math.min(options.threads(), MOST_THREADS));
+    ExecutorService pool = pool();
     Path draft = Folders.aside(output);
     try {
       Result result =
@@ -67,14 +66,53 @@ public final class Packer {
     }
   }
 
+  /** A key for what the prefix would pack to, less the caches that programs keep in it. */
+  public String fingerprint(Path prefix) throws IOException, InterruptedException {
+    PrefixText prefixText = prefixText(prefix);
+    ExecutorService pool = pool();
+    try {
+      Inventory inventory = Inventory.of(prefix.toRealPath(), prefixText, options, pool);
+      Supplier<Relocator> relocators = relocators(inventory, prefixText);
+      List<Future<String>> layers = new ArrayList<>();
+      for (List<Entry> layer : inventory.layers()) {
+        layer.removeIf(
+            entry -> entry.name.contains("__pycache__") || entry.name.startsWith("var/cache/"));
+        if (!layer.isEmpty()) {
+          layers.add(pool.submit(() -> Fingerprint.of(layer, relocators.get())));
+        }
+      }
+      List<String> parts = new ArrayList<>();
+      for (Future<String> layer : layers) {
+        parts.add(Tasks.await(layer));
+      }
+      return Digests.key(parts);
+    } finally {
+      pool.shutdownNow();
+    }
+  }
+
+  private PrefixText prefixText(Path prefix) throws IOException {
+    InstalledPackage.checkIsPrefix(prefix);
+    return new PrefixText(
+        List.of(prefix.toRealPath().toString(), prefix.toAbsolutePath().normalize().toString()),
+        options.destPrefix().orElse(PrefixText.NEUTRAL));
+  }
+
+  private ExecutorService pool() {
+    return Tasks.pool("pack", Math.min(options.threads(), MOST_THREADS));
+  }
+
+  private Supplier<Relocator> relocators(Inventory inventory, PrefixText prefix) {
+    Map<Thread, Relocator> perThread = new ConcurrentHashMap<>();
+    return () ->
+        perThread.computeIfAbsent(
+            Thread.currentThread(), thread -> new Relocator(inventory, prefix, options));
+  }
+
   private Result write(
       Inventory inventory, PrefixText prefix, ExecutorService pool, Path file, Progress progress)
       throws IOException, InterruptedException {
-    Map<Thread, Relocator> perThread = new ConcurrentHashMap<>();
-    Supplier<Relocator> relocators =
-        () ->
-            perThread.computeIfAbsent(
-                Thread.currentThread(), thread -> new Relocator(inventory, prefix, options));
+    Supplier<Relocator> relocators = relocators(inventory, prefix);
     List<List<Entry>> layers = inventory.layers();
     if (options.format() == PackOptions.Format.TAR_GZ) {
       Meter meter = new Meter(progress, inventory.entries());

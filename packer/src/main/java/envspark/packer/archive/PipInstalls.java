@@ -65,7 +65,7 @@ final class PipInstalls {
       throw new EnvsparkException(
           "These packages are installed as editable, so their code is not in the environment: "
               + String.join(", ", editable)
-              + ". Install them without -e, or pack without their code with --ignore-editable-packages.");
+              + ". Install them without -e, ship their code with code=, or pack without it with --ignore-editable-packages.");
     }
   }
 

@@ -20,6 +20,8 @@ import java.util.UUID;
  * specs/KEY.lock     the lock that a spec was solved to
  * envs/HASH/         one environment: its prefix, its archives and where it came from
  * layers/SHAPE/      compressed layers, shared by all archives
+ * code/KEY/          the wheel of a local project
+ * downloads/KEY/     an archive from HDFS
  * tmp/NAME/          scratch folders, each held by a living process
  * </pre>
  */

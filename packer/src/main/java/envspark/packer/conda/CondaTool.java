@@ -75,10 +75,11 @@ public final class CondaTool {
   }
 
   /** Installs the lock's conda packages as a new {@code prefix}. The tool checks their digests. */
-  public void install(Lock lock, Credentials credentials, Path prefix, Progress progress)
+  public void install(Lock lock, Credentials typed, Path prefix, Progress progress)
       throws IOException, InterruptedException {
     String stage = "Installing " + lock.conda().size() + " packages";
     progress.report(stage, 0);
+    Credentials credentials = typed.plus(settings());
     try (Cache.Scratch scratch = cache.scratch()) {
       Lock conda = Lock.of(lock.platform(), lock.conda(), List.of(), Map.of());
       Path list =
@@ -105,6 +106,30 @@ public final class CondaTool {
                 + credentials.redactOutput(result.tail()));
       }
     }
+  }
+
+  /** The tool's settings as text. It does not apply their credentials to a list of URLs itself. */
+  private String settings() throws IOException, InterruptedException {
+    StringBuilder text = new StringBuilder();
+    variables.forEach(
+        (name, value) ->
+            text.append(name.matches("(CONDA|MAMBA)_.*CHANNEL.*") ? value + "\n" : ""));
+    JsonNode info = info();
+    for (JsonNode file :
+        info.path(info.has("config_files") ? "config_files" : "populated config files")) {
+      if (Files.isRegularFile(Path.of(file.asText()))) {
+        text.append(Files.readString(Path.of(file.asText()), ISO_8859_1)).append('\n');
+      }
+    }
+    return text.toString();
+  }
+
+  JsonNode info() throws IOException, InterruptedException {
+    return json(command(List.of("info", "--json"), Map.of()).run());
+  }
+
+  Optional<String> variable(String name) {
+    return Optional.ofNullable(variables.get(name));
   }
 
   private static int linked(Path prefix) {

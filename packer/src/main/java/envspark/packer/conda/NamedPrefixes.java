@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Finds an environment by its name. Each tool keeps its own, so all that are there are asked. */
@@ -20,7 +19,7 @@ public final class NamedPrefixes {
       throws IOException, InterruptedException {
     Map<String, Path> known = new HashMap<>();
     for (CondaTool tool : CondaTool.findAll(variables, cache)) {
-      JsonNode info = CondaTool.json(tool.command(List.of("info", "--json"), Map.of()).run());
+      JsonNode info = tool.info();
       // conda's names for these, then mamba's.
       for (JsonNode folder :
           info.has("envs_dirs") ? info.path("envs_dirs") : info.path("envs directories")) {

@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Has the conda tool choose the packages for a spec, and installs nothing. */
@@ -108,9 +109,8 @@ public final class Solver {
         variables.put("CONDA_PKGS_DIRS", cache.folder("repodata").toString());
         if (urls.remove("nodefaults") && !urls.isEmpty()) {
           arguments.add("--override-channels");
-          urls.forEach(url -> arguments.addAll(List.of("--channel", Credentials.strip(url))));
-        }
-        if (!urls.isEmpty()) {
+          variables.put("CONDARC", aliases(urls, arguments, scratch.folder).toString());
+        } else if (!urls.isEmpty()) {
           variables.put("CONDA_CHANNELS", String.join(",", urls));
         }
       } else {
@@ -122,6 +122,28 @@ public final class Solver {
       }
       return tool.command(arguments, variables).run();
     }
+  }
+
+  /** conda drops its own channels only for those on its command line, so URLs go by an alias. */
+  private Path aliases(List<String> channels, List<String> arguments, Path scratch)
+      throws IOException {
+    Map<String, List<String>> aliases = new HashMap<>();
+    for (String channel : channels) {
+      String name = channel.contains("://") ? "envspark" + aliases.size() : channel;
+      if (channel.contains("://")) {
+        aliases.put(name, List.of(channel));
+      }
+      arguments.addAll(List.of("--channel", name));
+    }
+    Path folder = Files.createDirectory(scratch.resolve("condarc.d"));
+    new ObjectMapper()
+        .writeValue(
+            folder.resolve("aliases.yml").toFile(), Map.of("custom_multichannels", aliases));
+    Optional<Path> own = tool.variable("CONDARC").map(Path::of).filter(Files::isRegularFile);
+    if (own.isPresent()) {
+      Files.copy(own.get(), folder.resolve("user.yml"));
+    }
+    return folder;
   }
 
   private List<CondaPackage> packages(JsonNode actions) {

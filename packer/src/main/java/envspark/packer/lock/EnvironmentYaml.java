@@ -2,7 +2,6 @@ package envspark.packer.lock;
 
 import static java.util.stream.Collectors.toList;
 
-import envspark.packer.support.NearMatch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,15 +34,7 @@ final class EnvironmentYaml {
       throw text.error(
           "this is no environment file. Give an environment.yml with 'dependencies:', or a lock.");
     }
-    for (Yaml key : root.keys()) {
-      if (!KEYS.contains(key.text())) {
-        throw key.error(
-            "'"
-                + key.text()
-                + "' is not a key of environment.yml. "
-                + NearMatch.advice(key.text(), KEYS));
-      }
-    }
+    root.allowKeys("environment.yml", KEYS);
     return new EnvironmentYaml(text, platform).read(root);
   }
 
@@ -70,7 +61,7 @@ final class EnvironmentYaml {
             });
     List<String> channels =
         selected(root.get("channels")).stream().map(this::item).collect(toList());
-    return Spec.of(channels, dependencies, pip, variables, text.folder);
+    return Spec.of(channels, dependencies, pip, "", variables, text.folder);
   }
 
   private void dependency(Yaml entry) {

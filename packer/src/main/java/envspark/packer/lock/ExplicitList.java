@@ -73,10 +73,10 @@ final class ExplicitList {
       }
     }
     return Definition.of(
-        Lock.of(platform, new ArrayList<>(conda.values()), pip, variables), specKey);
+        Lock.of(platform, new ArrayList<>(conda.values()), pip, variables), specKey, List.of());
   }
 
-  private static CondaPackage condaPackage(Text text, int number, String line) throws IOException {
+  static CondaPackage condaPackage(Text text, int number, String line) throws IOException {
     Matcher m = CONDA.matcher(line);
     CondaPackage listed =
         (m.matches()

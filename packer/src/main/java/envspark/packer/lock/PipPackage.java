@@ -2,7 +2,10 @@ package envspark.packer.lock;
 
 import com.google.auto.value.AutoValue;
 import envspark.packer.support.Credentials;
+import envspark.packer.support.LocalPaths;
+import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -29,6 +32,13 @@ public abstract class PipPackage {
 
   public final PipPackage at(String url) {
     return of(name(), url, sha256());
+  }
+
+  /** Where it is, if on this machine. */
+  public final Optional<Path> localPath() {
+    return url().startsWith("file:")
+        ? Optional.of(LocalPaths.resolve(Path.of("/"), url().replaceFirst("#.*", "")))
+        : Optional.empty();
   }
 
   /** The version in the file's name, or else the start of what pins it. */

@@ -20,6 +20,9 @@ public abstract class Spec {
   /** The lines of a pip requirements file. */
   public abstract List<String> pip();
 
+  /** The content of a pylock.toml, or nothing. */
+  public abstract String pylock();
+
   public abstract Map<String, String> variables();
 
   /** What relative paths start from. */
@@ -29,12 +32,14 @@ public abstract class Spec {
       List<String> channels,
       List<String> dependencies,
       List<String> pip,
+      String pylock,
       Map<String, String> variables,
       Path folder) {
     return new AutoValue_Spec(
         List.copyOf(channels),
         List.copyOf(dependencies),
         List.copyOf(pip),
+        pylock,
         Map.copyOf(variables),
         folder);
   }

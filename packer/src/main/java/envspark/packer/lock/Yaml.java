@@ -3,10 +3,12 @@ package envspark.packer.lock;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.NearMatch;
 import java.io.StringReader;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
@@ -104,8 +106,35 @@ final class Yaml {
     return map;
   }
 
-  List<Yaml> keys() {
-    return pairs().stream().map(pair -> child(pair.getKeyNode())).collect(toList());
+  Yaml required(String key) {
+    if (get(key).isAbsent()) {
+      throw error(
+          "'"
+              + key
+              + "' is missing here."
+              + (isMap()
+                  ? NearMatch.nearest(key, map().keySet())
+                      .map(near -> " Is '" + near + "' misspelt?")
+                      .orElse("")
+                  : "")
+              + " Lock the environment again.");
+    }
+    return get(key);
+  }
+
+  void allowKeys(String format, Set<String> known) {
+    for (NodeTuple pair : pairs()) {
+      Yaml key = child(pair.getKeyNode());
+      if (!known.contains(key.text())) {
+        throw key.error(
+            "'"
+                + key.text()
+                + "' is not a key of "
+                + format
+                + ". "
+                + NearMatch.advice(key.text(), known));
+      }
+    }
   }
 
   private List<NodeTuple> pairs() {

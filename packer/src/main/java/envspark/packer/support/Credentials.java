@@ -2,6 +2,7 @@ package envspark.packer.support;
 
 import static java.util.stream.Collectors.toList;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -18,9 +19,8 @@ import java.util.regex.Pattern;
  * typed them, and puts the secrets back at the moment of a download.
  */
 public final class Credentials {
-  private static final Pattern USER = Pattern.compile("(?<=://)[^/\\s\"']+@");
-  private static final Pattern TOKEN =
-      Pattern.compile("(://[^/\\s]+(?:/conda)?)(/t/[^/\\s]+)(?=/)");
+  private static final Pattern USER = Pattern.compile("(?<=://)(?!git@)[^/\\s\"']+@");
+  private static final Pattern TOKEN = Pattern.compile("(://[^/\\s]+(?:/conda)?)(/t/[^/\\s\"']+)");
   private static final Pattern VARIABLE = Pattern.compile("\\$(?:\\{(\\w+)}|([A-Za-z_]\\w*))");
 
   private final List<String> typed;
@@ -30,6 +30,7 @@ public final class Credentials {
   public Credentials(Collection<String> typed, Map<String, String> variables) {
     this.typed =
         typed.stream()
+            .filter(url -> url.contains("$") || !strip(url).equals(url))
             .map(url -> url.replaceAll("/+$", ""))
             .sorted(Comparator.comparingInt((String url) -> strip(url).length()).reversed())
             .collect(toList());
@@ -46,14 +47,29 @@ public final class Credentials {
     return TOKEN.matcher(USER.matcher(text).replaceAll("")).replaceAll("$1");
   }
 
-  /** The URL as it may be stored: no secret, but a {@code $VARIABLE} is only a name and stays. */
+  /** These and the credentials of the URLs in a text. */
+  public Credentials plus(String text) {
+    List<String> all = new ArrayList<>(typed);
+    all.addAll(urlsIn(text));
+    return new Credentials(all, variables);
+  }
+
+  public static List<String> urlsIn(String text) {
+    return Pattern.compile("[\\w+]+://[^\\s#\"',\\]]+")
+        .matcher(text)
+        .results()
+        .map(MatchResult::group)
+        .collect(toList());
+  }
+
+  /** The URL as it may be stored: no credentials, and the names of variables for their values. */
   public String forLock(String url) {
     String bare = strip(url);
     for (String base : typed) {
       for (String spelling : List.of(base, expand(base, false))) {
         String bareBase = strip(spelling);
         if (isUnder(bare, bareBase)) {
-          return withoutLiteralSecrets(base) + bare.substring(bareBase.length());
+          return strip(base) + bare.substring(bareBase.length());
         }
       }
     }
@@ -63,7 +79,7 @@ public final class Credentials {
   /** The URL to download from, with its secrets. */
   public String forDownload(String url) {
     for (String base : typed) {
-      String stored = withoutLiteralSecrets(base);
+      String stored = strip(base);
       if (isUnder(url, stored)) {
         return expand(base + url.substring(stored.length()), true);
       }
@@ -91,17 +107,6 @@ public final class Credentials {
 
   private static boolean isUnder(String url, String base) {
     return url.equals(base) || url.startsWith(base + "/");
-  }
-
-  private static String withoutLiteralSecrets(String url) {
-    String noUser =
-        USER.matcher(url).replaceAll(m -> endsInVariable(m.group().replace("@", "")) ? "$0" : "");
-    return TOKEN.matcher(noUser).replaceAll(m -> endsInVariable(m.group(2)) ? "$0" : "$1");
-  }
-
-  private static boolean endsInVariable(String secret) {
-    int start = Math.max(secret.indexOf(':'), secret.lastIndexOf('/')) + 1;
-    return VARIABLE.matcher(secret.substring(start)).matches();
   }
 
   private String expand(String url, boolean required) {

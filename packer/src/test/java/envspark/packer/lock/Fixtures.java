@@ -13,7 +13,7 @@ final class Fixtures {
   private Fixtures() {}
 
   static Definition read(String text) throws IOException {
-    return Definition.read(new Text("test", text, Path.of("/project")), "linux-64");
+    return Definition.read(new Text("test", text, Path.of("/project")), "linux-64", "", "");
   }
 
   static Spec spec(String text) throws IOException {

@@ -18,8 +18,8 @@ class CredentialsTest {
     "https://me:s3cret@example.org/c, https://example.org/c",
     "https://me@corp:s3cret@example.org/c/, https://example.org/c",
     "https://example.org/t/s3cret/c, https://example.org/c",
-    "https://me:$KEY@example.org/c, https://me:$KEY@example.org/c",
-    "https://example.org/t/${KEY}/c, https://example.org/t/${KEY}/c",
+    "https://me:$KEY@example.org/c, https://example.org/c",
+    "https://example.org/t/${KEY}/c, https://example.org/c",
     "https://example.org/$KEY/c, https://example.org/$KEY/c"
   })
   void aSecretLeavesTheLockAndReturnsForTheDownload(String typed, String stored) {

@@ -38,10 +38,6 @@ public final class Driver implements Closeable {
         frame -> {
           Map<String, String> all = new HashMap<>(variables);
           all.putAll(frame);
-          all.put("SPARK_HOME", spark.folder.toString());
-          if (!settings.isYarn()) {
-            all.putIfAbsent("SPARK_LOCAL_IP", "127.0.0.1");
-          }
           return new SparkLauncher(all)
               .setSparkHome(spark.folder.toString())
               .setPropertiesFile(properties.toString())

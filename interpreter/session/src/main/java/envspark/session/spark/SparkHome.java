@@ -3,6 +3,9 @@ package envspark.session.spark;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Environment;
+import envspark.packer.Environments;
+import envspark.packer.conda.Python;
+import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
@@ -10,6 +13,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,6 +23,9 @@ import java.util.regex.Pattern;
 
 /** The Spark in use: {@code SPARK_HOME}, else the environment's pyspark, else a cached one. */
 public final class SparkHome implements Closeable {
+  /** The Spark for those who have none. */
+  private static final String PYSPARK = "pyspark=4.1";
+
   private static final Pattern CORE_JAR = Pattern.compile("spark-core_[\\d.]+-(.+)\\.jar");
 
   public final Path folder;
@@ -38,17 +46,27 @@ public final class SparkHome implements Closeable {
   }
 
   public static SparkHome find(
-      Map<String, String> variables, Optional<Path> prefix, Tools tools, Progress progress)
+      Map<String, String> variables,
+      Optional<Path> prefix,
+      Environments environments,
+      Progress progress)
       throws IOException, InterruptedException {
     String chosen = variables.getOrDefault("SPARK_HOME", "");
     if (!chosen.isEmpty()) {
-      return new SparkHome(Path.of(chosen).toAbsolutePath(), () -> {});
+      Path home = Path.of(chosen).toAbsolutePath();
+      // The sandbox exports a SPARK_HOME that lies in the cache.
+      Path envs = environments.cache().folder("envs");
+      return new SparkHome(
+          home,
+          home.startsWith(envs)
+              ? environments.cache().use(envs.resolve(envs.relativize(home).getName(0)))
+              : () -> {});
     }
     Optional<Path> own = prefix.isPresent() ? pyspark(prefix.get()) : Optional.empty();
     if (own.isPresent()) {
       return new SparkHome(own.get(), () -> {});
     }
-    Environment cached = tools.spark(progress);
+    Environment cached = environments.tool("Spark", List.of(PYSPARK), progress);
     return new SparkHome(pyspark(cached.prefix()).orElseThrow(), cached);
   }
 
@@ -63,6 +81,18 @@ public final class SparkHome implements Closeable {
     return Folders.list(folder.resolve("python/lib")).stream()
         .filter(file -> file.toString().endsWith(".zip"))
         .collect(toList());
+  }
+
+  /** Runs a main class with Spark's jars and the site's Hadoop settings. */
+  Command.Result runClass(String name, List<String> arguments, Map<String, String> host)
+      throws IOException, InterruptedException {
+    Map<String, String> variables = new HashMap<>(host);
+    variables.put("SPARK_HOME", folder.toString());
+    variables.putIfAbsent("JAVA_HOME", System.getProperty("java.home"));
+    List<String> line =
+        new ArrayList<>(List.of(folder.resolve("bin/spark-class").toString(), name));
+    line.addAll(arguments);
+    return new Command(line, variables).run();
   }
 
   /** The site's spark-defaults.conf. */

@@ -1,4 +1,4 @@
-package envspark.session.spark;
+package envspark.packer.conda;
 
 import envspark.packer.support.Folders;
 import java.io.IOException;

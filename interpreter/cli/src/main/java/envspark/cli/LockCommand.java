@@ -1,0 +1,53 @@
+package envspark.cli;
+
+import envspark.packer.Environments;
+import envspark.packer.Resolution;
+import envspark.packer.Source;
+import envspark.packer.lock.Platforms;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+    description = "Prints an environment file's lock as an @EXPLICIT list.",
+    sortOptions = false)
+final class LockCommand implements Callable<Integer> {
+  @Parameters(paramLabel = "FILE", description = "An environment file, or a lock in any format.")
+  Path file;
+
+  @Option(
+      names = "--platform",
+      paramLabel = "P",
+      description = "Such as linux-64 (default: this machine's).")
+  String platform = Platforms.host();
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "OUT",
+      description = "Write the lock to this file.")
+  @Nullable Path output;
+
+  @CommandLine.Mixin SolveOptions solving = new SolveOptions();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    try (TerminalProgress progress = new TerminalProgress()) {
+      Source.Builder source = solving.source(file).platform(platform);
+      Environments environments = new Environments(System.getenv());
+      Resolution resolution =
+          output == null
+              ? environments.resolve(source.build(), progress)
+              : environments.lock(source.build(), output, progress);
+      resolution.notes.forEach(progress::status);
+      progress.erase();
+      if (output == null) {
+        Envspark.OUT.print(resolution.toText());
+      }
+    }
+    return 0;
+  }
+}

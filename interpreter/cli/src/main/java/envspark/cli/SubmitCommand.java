@@ -1,0 +1,107 @@
+package envspark.cli;
+
+import envspark.packer.support.EnvsparkException;
+import envspark.session.spark.EnvironmentChoice;
+import envspark.session.spark.Submission;
+import envspark.session.spark.SubmitArguments;
+import envspark.session.spark.Workspace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(
+    description = "Runs a batch job on an environment, in client or cluster mode.",
+    customSynopsis =
+        "envspark submit --env FILE [--code PATH] [spark-submit's options] JOB [the job's arguments]",
+    sortOptions = false)
+class SubmitCommand implements Callable<Integer> {
+  @Option(names = "--env", paramLabel = "FILE", description = "An environment file or lock.")
+  @Nullable String file;
+
+  @Option(
+      names = "--env-name",
+      paramLabel = "NAME",
+      description = "Or an installed environment's name.")
+  @Nullable String name;
+
+  @Option(names = "--env-prefix", paramLabel = "DIR", description = "Or its folder.")
+  @Nullable String prefix;
+
+  @Option(
+      names = "--env-archive",
+      paramLabel = "URI",
+      description = "Or an archive, local or on HDFS.")
+  @Nullable String archive;
+
+  @Option(
+      names = "--code",
+      paramLabel = "PATH",
+      description = "The project's own code. Can be repeated.")
+  List<String> code = new ArrayList<>();
+
+  @Option(names = "--lock", paramLabel = "FILE", description = "Keep the spec's lock in this file.")
+  @Nullable String lock;
+
+  @CommandLine.Mixin SolveOptions solving = new SolveOptions();
+
+  SubmitArguments arguments = new SubmitArguments(List.of(), Map.of());
+
+  /** Keeps Spark's arguments, and returns those that are for picocli. */
+  final List<String> takeSparks(List<String> all, CommandLine.Model.CommandSpec spec) {
+    Map<String, Boolean> takesValue =
+        new HashMap<>(Map.of("-h", false, "--help", false, "-V", false, "--version", false));
+    spec.optionsMap()
+        .forEach((option, details) -> takesValue.put(option, details.arity().max() > 0));
+    arguments = new SubmitArguments(all, takesValue);
+    return arguments.envsparks();
+  }
+
+  /** The program in Spark's bin folder. */
+  String program() {
+    if (arguments.job().isEmpty()) {
+      throw new EnvsparkException("No job is named. Give its file after the options.");
+    }
+    return "spark-submit";
+  }
+
+  void beforeRun() {}
+
+  @Override
+  public final Integer call() throws IOException, InterruptedException {
+    if (Stream.of(file, name, prefix, archive).filter(Objects::nonNull).count() != 1) {
+      throw new EnvsparkException(
+          "Name one environment: with --env, --env-name, --env-prefix or --env-archive.");
+    }
+    String program = program();
+    Map<String, @Nullable String> given = new HashMap<>(solving.asOptions());
+    given.put("file", file);
+    given.put("name", name);
+    given.put("prefix", prefix);
+    given.put("archive", archive);
+    given.put("lock", lock);
+    given.put("code", String.join(":", code));
+    Map<String, String> options = new HashMap<>();
+    given.forEach(
+        (option, value) -> Optional.ofNullable(value).ifPresent(text -> options.put(option, text)));
+    try (TerminalProgress progress = new TerminalProgress();
+        Workspace workspace =
+            new Workspace(
+                new EnvironmentChoice(options, "", Path.of("")), System.getenv(), progress)) {
+      Submission submission = new Submission(workspace, arguments, progress);
+      workspace.notes().forEach(progress::status);
+      progress.status(submission.describe());
+      beforeRun();
+      return submission.run(program);
+    }
+  }
+}

@@ -1,0 +1,209 @@
+package envspark.e2e;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Locks from a private channel, with each conda tool. */
+class LockTest {
+  private final Path folder = World.folder();
+  private final Map<String, String> variables = World.variables();
+  private final Registry registry = new Registry().conda("base", "1").conda("app", "1", "base");
+  private final StringBuilder printed = new StringBuilder();
+
+  LockTest() throws Exception {
+    variables.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
+    variables.put("CONDA_PKGS_DIRS", World.folder().toString());
+    variables.put("CONDA_LOCAL_REPODATA_TTL", "0");
+    variables.put("MAMBA_LOCAL_REPODATA_TTL", "0");
+  }
+
+  @AfterEach
+  void noSecretWasPrinted() {
+    registry.close();
+    assertThat(printed).doesNotContain(Registry.SECRET);
+  }
+
+  private void use(String tool) throws Exception {
+    variables.put(
+        "ENVSPARK_CONDA",
+        World.prefix("python=3.13", "conda", "micromamba").resolve("bin/" + tool).toString());
+  }
+
+  private Run envspark(Object... arguments) throws Exception {
+    Run run = Run.of(World.command(variables, arguments).directory(folder.toFile()));
+    printed.append(run.out()).append(run.err());
+    return run;
+  }
+
+  private Run paragraph(String text) throws Exception {
+    return envspark("run", World.note(folder, "%envspark.env" + text));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "micromamba, password",
+    "micromamba, token",
+    "conda, password",
+    "conda, token",
+    "conda, variable",
+    "micromamba, condarc",
+    "conda, condarc"
+  })
+  void aPrivateChannelsSecretIsUsedAndNeverKept(String tool, String kind) throws Exception {
+    use(tool);
+    variables.put("KEY", Registry.SECRET);
+    String channel =
+        kind.equals("token")
+            ? registry.tokenChannel()
+            : registry
+                .channel()
+                .replace(Registry.SECRET, kind.equals("variable") ? "$KEY" : Registry.SECRET);
+    String channels = "channels: ['" + channel + "', nodefaults]\n";
+    if (kind.equals("condarc")) {
+      variables.put(
+          "CONDARC",
+          World.write(folder.resolve("condarc.yml"), "channels: ['" + channel + "']").toString());
+      channels = "";
+    }
+    World.write(folder.resolve("environment.yml"), channels + "dependencies: [app]");
+
+    assertThat(envspark("lock", "environment.yml").succeeds().out())
+        .containsPattern("(?s)@EXPLICIT\n\\S+/base-1-0.tar.bz2#\\w{64}\n\\S+/app-1-0");
+    assertThat(folder.resolve("cache/envs")).as("lock installs nothing").doesNotExist();
+    envspark("pack", "environment.yml", "-o", "env.tar").succeeds();
+
+    assertThat(Files.readString(folder.resolve("env.tar"), ISO_8859_1))
+        .contains("share/app")
+        .doesNotContain(Registry.SECRET);
+    assertThat(
+            Run.of(variables, "grep", "-r", Registry.SECRET, folder.resolve("cache/specs")).exit())
+        .isOne();
+    World.write(
+        folder.resolve("environment.yml"), channels + "dependencies: [one, app, two, three]");
+    envspark("lock", "environment.yml").failsWith("one", "two", "three");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"micromamba", "conda"})
+  void aFileThatDoesNotMatchItsDigestIsRefused(String tool) throws Exception {
+    use(tool);
+    World.write(folder.resolve("environment.yml"), registry.spec("app"));
+    envspark("lock", "environment.yml").succeeds();
+    registry.conda("app", "1", "base", "tampered");
+
+    envspark("pack", "environment.yml").failsWith("could not install");
+    assertThat(folder.resolve("cache/envs")).isEmptyDirectory();
+  }
+
+  @Test
+  void aSpecKeepsItsLockUntilItIsUpdated() throws Exception {
+    variables.put("SPARK_HOME", World.sparkHome().toString());
+    String spec = "\n" + registry.spec("app");
+    String hash = World.find("environment (\\w+)", paragraph(spec).succeeds().err());
+    registry.conda("app", "2", "base");
+
+    envspark("cache", "prune").succeeds();
+    assertThat(paragraph(spec).succeeds().err())
+        .contains(hash + " (built)")
+        .doesNotContain("Solving");
+    int requests = registry.requests.get();
+    assertThat(paragraph(spec).succeeds().err()).contains(hash + " (cached)");
+    assertThat(registry.requests).hasValue(requests);
+
+    assertThat(paragraph("(update=true)" + spec).succeeds().err())
+        .contains("app 1 -> 2")
+        .doesNotContain(hash);
+  }
+
+  @Test
+  void aLockBesideTheNotebookIsUsedElsewhereAndReportedWhenItNoLongerFits() throws Exception {
+    variables.put("SPARK_HOME", World.sparkHome().toString());
+    variables.put("KEY", Registry.SECRET);
+    String spec = "\n" + registry.spec("app").replace(Registry.SECRET, "$KEY");
+    paragraph("(lock=env.lock)" + spec).succeeds();
+    String lock = Files.readString(folder.resolve("env.lock"));
+    registry.conda("app", "2", "base");
+
+    variables.put("ENVSPARK_CACHE_DIR", folder.resolve("colleague").toString());
+    assertThat(paragraph("(lock=env.lock)" + spec).succeeds().err()).doesNotContain("Solving");
+    use("conda");
+    variables.put(
+        "NETRC",
+        World.write(
+                folder.resolve("netrc"), "machine 127.0.0.1 login me password " + Registry.SECRET)
+            .toString());
+    Run.of(
+            variables,
+            variables.get("ENVSPARK_CONDA"),
+            "create",
+            "-y",
+            "-p",
+            folder.resolve("byconda"),
+            "--file",
+            folder.resolve("env.lock"))
+        .succeeds();
+    assertThat(folder.resolve("byconda/share/app")).hasContent("1");
+
+    String changed = spec.replace("[app]", "[app=2]");
+    paragraph("(lock=env.lock)" + changed).failsWith("no longer fits", "update=true");
+    assertThat(folder.resolve("env.lock")).hasContent(lock);
+    assertThat(paragraph("(lock=env.lock, update=true)" + changed).succeeds().err())
+        .contains("app 1 -> 2");
+    assertThat(folder.resolve("env.lock"))
+        .content()
+        .contains("app-2-0")
+        .doesNotContain(Registry.SECRET);
+
+    World.write(folder.resolve("environment.yml"), changed);
+    envspark("lock", "environment.yml", "-o", "environment.yml").failsWith("not used or replaced");
+    envspark("lock", "environment.yml", "-o", "same.lock").succeeds();
+    assertThat(folder.resolve("same.lock")).hasSameTextualContentAs(folder.resolve("env.lock"));
+  }
+
+  @Test
+  void anotherPlatformCanBeLockedButNotInstalled() throws Exception {
+    String other = System.getProperty("os.arch").equals("amd64") ? "linux-aarch64" : "linux-64";
+    World.write(folder.resolve("environment.yml"), "channels: [conda-forge]\ndependencies: [zlib]");
+
+    envspark("lock", "environment.yml", "--platform", other, "-o", "other.lock").succeeds();
+
+    assertThat(folder.resolve("other.lock")).content().contains("/" + other + "/zlib-");
+    envspark("pack", "other.lock").failsWith("the lock is for " + other);
+  }
+
+  @Test
+  void theCacheIsListedBoundedAndSparesWhatRuns() throws Exception {
+    World.write(folder.resolve("old.yml"), registry.spec("base"));
+    World.write(folder.resolve("new.yml"), registry.spec("app"));
+    envspark("pack", "old.yml").succeeds();
+    assertThat(envspark("cache", "list").succeeds().out())
+        .containsPattern("\\w{12} +\\d+ kB +20\\S+ \\S+ +/\\S+/old.yml");
+
+    variables.put("ENVSPARK_CACHE_MAX", "1");
+    envspark("pack", "new.yml").succeeds();
+    assertThat(envspark("cache", "list").out()).contains("new.yml").doesNotContain("old.yml");
+
+    Path spark =
+        World.write(
+            folder.resolve("spark/bin/spark-submit"),
+            "#!/bin/bash\nbash "
+                + World.ENVSPARK
+                + " cache prune; bash "
+                + World.ENVSPARK
+                + " cache list\n");
+    World.write(folder.resolve("spark/jars/spark-core_2.13-4.1.0.jar"), "");
+    assertThat(spark.toFile().setExecutable(true)).isTrue();
+    variables.put("SPARK_HOME", folder.resolve("spark").toString());
+    assertThat(envspark("submit", "--env", "new.yml", "job.py").succeeds().out())
+        .containsPattern("in use +/\\S+/new.yml");
+  }
+}

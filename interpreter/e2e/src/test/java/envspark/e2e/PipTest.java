@@ -1,0 +1,105 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** pip's packages and formats, from a private index. */
+class PipTest {
+  private final Path folder = World.folder();
+  private final Map<String, String> variables = World.variables();
+  private final Registry registry = new Registry();
+
+  PipTest() throws IOException {}
+
+  @AfterEach
+  void stop() {
+    registry.close();
+  }
+
+  private String lock(Object... arguments) throws Exception {
+    Object[] line = Stream.concat(Stream.of("lock"), Arrays.stream(arguments)).toArray();
+    return Run.of(World.command(variables, line).directory(folder.toFile())).succeeds().out();
+  }
+
+  @Test
+  void pipPackagesArePinnedAndLocalSourcesCountByContent() throws Exception {
+    String helper = DigestUtils.sha256Hex(registry.wheel("helper", "1.0"));
+    registry.wheel("tool", "1.0", "helper", "six");
+    registry.wheel("extra", "1.0");
+    World.write(folder.resolve("more.txt"), "--index-url " + registry.index() + "\ntool\n");
+    World.write(
+        folder.resolve("fixed/pyproject.toml"), "[project]\nname = 'fixed'\nversion = '1'\n");
+    World.write(folder.resolve("fixed/fixed.py"), "VALUE = 1");
+    World.write(
+        folder.resolve("live/setup.py"),
+        "import setuptools\nsetuptools.setup(name='live', py_modules=['live'], install_requires=['extra'])");
+    World.write(folder.resolve("live/live.py"), "VALUE = 'a'");
+    World.write(
+        folder.resolve("environment.yml"),
+        "channels: [conda-forge]\ndependencies:\n- python=3.13\n- six\n- pip: [-r more.txt, ./fixed, -e ./live]\n");
+
+    String first = lock("environment.yml");
+    assertThat(first)
+        .contains("helper-1.0-py3-none-any.whl#sha256=" + helper, "# pip extra @", "# pip fixed @")
+        .doesNotContain("# pip six", "# pip live", Registry.SECRET);
+
+    registry.wheel("helper", "2.0");
+    World.write(folder.resolve("live/live.py"), "VALUE = 'b'");
+    assertThat(lock("environment.yml")).isEqualTo(first);
+    World.write(folder.resolve("fixed/fixed.py"), "VALUE = 2");
+    assertThat(lock("environment.yml")).isNotEqualTo(first);
+
+    Path note =
+        World.note(
+            folder,
+            "%envspark.env(file=environment.yml)",
+            "%envspark\ndef f(_):\n    import tool, fixed, live\n    return tool.VERSION, fixed.VALUE, live.VALUE\nf(0), sc.range(1).map(f).first()");
+    assertThat(World.envspark(variables, "run", note).succeeds().out())
+        .isEqualTo("(('1.0', 2, 'b'), ('1.0', 2, 'b'))\n");
+    assertThat(folder.resolve("live")).isDirectoryNotContaining("glob:**/{build,*.egg-info}");
+  }
+
+  @Test
+  void requirementsAndPylockTakeAPythonVersion() throws Exception {
+    byte[] wheel = registry.wheel("helper", "1.0");
+    String sha = DigestUtils.sha256Hex(wheel);
+    World.write(
+        folder.resolve("requirements.txt"),
+        "-i " + registry.index() + "\r\nhelper==1.0 \\\r\n    --hash=sha256:" + sha + "\r\n");
+    Files.write(folder.resolve("helper-1.0-py3-none-any.whl"), wheel);
+    World.write(
+        folder.resolve("pylock.toml"),
+        """
+        lock-version = "1.0"
+        created-by = "test"
+        [[packages]]
+        name = "helper"
+        version = "1.0"
+        wheels = [{path = "helper-1.0-py3-none-any.whl", hashes = {sha256 = "%s"}}]
+        """
+            .formatted(sha));
+    variables.put("CONDA_CHANNELS", "conda-forge");
+
+    assertThat(lock("requirements.txt", "--python", "3.13"))
+        .contains("/python-3.13.", "#sha256=" + sha);
+    lock("pylock.toml", "--python", "3.13", "-o", "env.lock");
+    assertThat(folder.resolve("env.lock"))
+        .content()
+        .contains("# pip helper @ file:./helper-1.0-py3-none-any.whl#sha256=" + sha);
+
+    Files.write(
+        folder.resolve("helper-1.0-py3-none-any.whl"),
+        Registry.wheelOf("helper", "1.0", "tampered = True"));
+    World.envspark(variables, "pack", folder.resolve("env.lock"), "-o", folder.resolve("a.tar.gz"))
+        .failsWith("pip could not install", "HASHES");
+  }
+}

@@ -1,0 +1,119 @@
+package envspark.session.spark;
+
+import static java.util.stream.Collectors.toList;
+
+import envspark.packer.Environment;
+import envspark.packer.Environments;
+import envspark.packer.archive.Activation;
+import envspark.packer.support.Progress;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.io.IOUtils;
+
+/** What a job or a notebook starts from: one environment, its project's code, and a Spark. */
+public final class Workspace implements Closeable {
+  public final Environments environments;
+  public final Environment environment;
+  public final SparkHome spark;
+
+  /** The zips of the project's own code. */
+  public final List<Path> code;
+
+  /** The host's variables, as they are. */
+  public final Map<String, String> host;
+
+  /** The host's variables with the environment activated. */
+  public final Map<String, String> activated;
+
+  private final Deque<Closeable> held = new ArrayDeque<>();
+
+  public Workspace(EnvironmentChoice choice, Map<String, String> host, Progress progress)
+      throws IOException, InterruptedException {
+    this.host = host;
+    this.environments = new Environments(host);
+    try {
+      Optional<Path> download = Optional.empty();
+      if (choice.remoteArchive().isPresent()) {
+        download =
+            Optional.of(
+                hold(new RemoteFile(choice.remoteArchive().get(), environments, host, progress))
+                    .file);
+      }
+      environment = hold(environments.open(choice.source(download), progress));
+      code = environment.code(hold(environments.cache().scratch()).folder, progress);
+      spark = hold(SparkHome.find(host, Optional.of(environment.prefix()), environments, progress));
+      Map<String, String> clean = new HashMap<>(host);
+      clean.keySet().removeAll(List.of("PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP"));
+      clean.put("PYTHONNOUSERSITE", "1");
+      activated = Activation.variables(environment.prefix(), clean);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private <T extends Closeable> T hold(T resource) {
+    held.push(resource);
+    return resource;
+  }
+
+  /** The start of every status line. */
+  public String describe() {
+    return "environment "
+        + environment.hash().substring(0, 12)
+        + (environment.wasBuilt() ? " (built)" : " (cached)");
+  }
+
+  /** The status line for a Spark that runs with these settings. */
+  public String describe(SparkSettings settings, String application) throws IOException {
+    String line =
+        describe()
+            + " | "
+            + settings.get("spark.master")
+            + (settings.isYarn() ? "" : " (this machine only, no cluster)")
+            + (application.isEmpty() ? "" : " | " + application);
+    Optional<String> own = SparkHome.versionIn(environment.prefix());
+    if (own.isPresent() && !own.get().equals(spark.version)) {
+      line +=
+          " | SPARK_HOME's pyspark "
+              + spark.version
+              + " is used, not the environment's "
+              + own.get();
+    }
+    return line;
+  }
+
+  /** What the solver had to say, such as what an update changed. */
+  public List<String> notes() {
+    return environment.resolution().map(resolution -> resolution.notes).orElse(List.of());
+  }
+
+  /** The variables of a process that runs the user's code on this machine. */
+  public Map<String, String> driverVariables(SparkSettings settings) throws IOException {
+    Map<String, String> variables = new HashMap<>(activated);
+    // An environment may bring a Java of its own, which the cluster's settings are not made for.
+    variables.put("JAVA_HOME", host.getOrDefault("JAVA_HOME", System.getProperty("java.home")));
+    variables.put("SPARK_HOME", spark.folder.toString());
+    variables.put("PYSPARK_PYTHON", settings.executorPython(environment.prefix()));
+    variables.put("PYSPARK_DRIVER_PYTHON", environment.prefix() + "/bin/python");
+    List<String> path = spark.pythonPath().stream().map(Path::toString).collect(toList());
+    Optional.ofNullable(activated.get("PYTHONPATH")).ifPresent(path::add);
+    variables.put("PYTHONPATH", String.join(":", path));
+    if (!settings.isYarn()) {
+      variables.putIfAbsent("SPARK_LOCAL_IP", "127.0.0.1");
+    }
+    return variables;
+  }
+
+  @Override
+  public void close() throws IOException {
+    IOUtils.close(held.toArray(new Closeable[0]));
+  }
+}

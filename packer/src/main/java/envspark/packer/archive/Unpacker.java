@@ -1,0 +1,167 @@
+package envspark.packer.archive;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.packer.support.Sizes;
+import envspark.packer.support.Tasks;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.archivers.ArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
+import org.apache.commons.compress.archivers.zip.ZipFile;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
+import org.apache.commons.io.IOUtils;
+
+/**
+ * Unpacks an archive that may be hostile: nothing lands outside the folder, and size is bounded.
+ */
+public final class Unpacker {
+  private static final int MOST_ENTRIES = 1_000_000;
+  private static final long MOST_BYTES = 100_000_000_000L;
+
+  /** Environments compress about four to one. */
+  private static final int MOST_RATIO = 50;
+
+  private final Path archive;
+  private final Path folder;
+  private final long mostBytes;
+  private final Map<Path, String> links = new LinkedHashMap<>();
+  private final byte[] buffer = new byte[1 << 18];
+  private long bytes;
+  private int entries;
+
+  public Unpacker(Path archive, Path folder) throws IOException {
+    this.archive = archive;
+    this.folder = Files.createDirectories(folder).toRealPath();
+    this.mostBytes = Math.min(MOST_BYTES, 100_000_000 + MOST_RATIO * Files.size(archive));
+  }
+
+  public void unpack() throws IOException, InterruptedException {
+    try (InputStream in = new BufferedInputStream(Files.newInputStream(archive), 1 << 16)) {
+      in.mark(512);
+      byte[] start = in.readNBytes(512);
+      in.reset();
+      if (start.length > 1 && start[0] == 'P' && start[1] == 'K') {
+        zip();
+      } else if (GzipCompressorInputStream.matches(start, start.length)) {
+        tar(new GZIPInputStream(in, 1 << 16));
+      } else if (TarArchiveInputStream.matches(start, start.length)) {
+        tar(in);
+      } else {
+        throw refusal("it is not a .tar.gz, .tar or .zip");
+      }
+      // Last, so that no file is ever written through a link.
+      for (Map.Entry<Path, String> link : links.entrySet()) {
+        createLink(link.getKey(), Path.of(link.getValue()));
+      }
+      for (Path link : links.keySet()) {
+        if (Files.exists(link) && !link.toRealPath().startsWith(folder)) {
+          throw refusal("its link " + folder.relativize(link) + " leads outside it");
+        }
+      }
+    } catch (java.io.EOFException
+        | java.util.zip.ZipException
+        | InvalidPathException
+        | FileAlreadyExistsException e) {
+      throw new EnvsparkException(
+          archive + " is damaged or cut short (" + e.getMessage() + "). Copy or pack it again.", e);
+    }
+  }
+
+  private void tar(InputStream in) throws IOException, InterruptedException {
+    TarArchiveInputStream tar = new TarArchiveInputStream(in, UTF_8.name());
+    for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
+      if (entry.isSymbolicLink()) {
+        links.put(place(entry.getName()), entry.getLinkName());
+      } else if (entry.isLink()) {
+        try (InputStream original = Files.newInputStream(place(entry.getLinkName()))) {
+          write(entry, original, entry.getMode());
+        }
+      } else {
+        write(entry, tar, entry.getMode());
+      }
+    }
+    // gzip's checksum comes after the last entry.
+    IOUtils.skip(in, buffer.length);
+  }
+
+  private void zip() throws IOException, InterruptedException {
+    try (ZipFile zip = ZipFile.builder().setPath(archive).get()) {
+      for (ZipArchiveEntry entry : Collections.list(zip.getEntriesInPhysicalOrder())) {
+        try (InputStream in = zip.getInputStream(entry)) {
+          if (entry.isUnixSymlink()) {
+            links.put(place(entry.getName()), new String(in.readNBytes(4096), UTF_8));
+          } else {
+            // Where a zip has no modes, YARN too makes every file executable.
+            write(entry, in, entry.getUnixMode() == 0 ? 0755 : entry.getUnixMode());
+          }
+        }
+      }
+    }
+  }
+
+  private void write(ArchiveEntry entry, InputStream in, int mode)
+      throws IOException, InterruptedException {
+    Path file = place(entry.getName());
+    Files.createDirectories(entry.isDirectory() ? file : Folders.parent(file));
+    if (entry.isDirectory()) {
+      return;
+    }
+    try (OutputStream out = Files.newOutputStream(file)) {
+      for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+        Tasks.checkInterrupt();
+        bytes += count;
+        if (bytes > mostBytes) {
+          throw refusal("it unpacks to more than the limit of " + Sizes.describe(mostBytes));
+        }
+        out.write(buffer, 0, count);
+      }
+    }
+    Files.setAttribute(file, "unix:mode", (mode & 0755) | 0600);
+    Files.setLastModifiedTime(file, FileTime.from(entry.getLastModifiedDate().toInstant()));
+  }
+
+  private void createLink(Path link, Path target) throws IOException {
+    Path parent = Folders.parent(link);
+    for (Path above = parent; !above.equals(folder); above = Folders.parent(above)) {
+      if (links.containsKey(above)) {
+        throw refusal("its entry " + folder.relativize(link) + " lies under a link");
+      }
+    }
+    if (!parent.resolve(target).normalize().startsWith(folder)) {
+      throw refusal("its link " + folder.relativize(link) + " leads outside it, to " + target);
+    }
+    Files.createDirectories(parent);
+    Files.createSymbolicLink(link, target);
+  }
+
+  private Path place(String name) {
+    Path path = folder.resolve(name).normalize();
+    if (!path.startsWith(folder)) {
+      throw refusal("its entry " + name + " lies outside it");
+    } else if (++entries > MOST_ENTRIES) {
+      throw refusal("it has more than the limit of " + MOST_ENTRIES + " entries");
+    }
+    return path;
+  }
+
+  private EnvsparkException refusal(String why) {
+    return new EnvsparkException(
+        archive + " is refused: " + why + ". Pack the environment with 'envspark pack'.");
+  }
+}

@@ -77,7 +77,7 @@ public final class Environments {
     Lock typed = definition.lock.orElseThrow();
     Credentials credentials = new Credentials(typed.urls(), variables);
     return new Resolution(
-        typed.withUrls(credentials::forLock),
+        Pins.complete(typed.withUrls(credentials::forLock), credentials, cache, progress),
         definition.specKey,
         credentials,
         List.of(),

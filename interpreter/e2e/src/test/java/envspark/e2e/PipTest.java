@@ -102,4 +102,18 @@ class PipTest {
     World.envspark(variables, "pack", folder.resolve("env.lock"), "-o", folder.resolve("a.tar.gz"))
         .failsWith("pip could not install", "HASHES");
   }
+
+  @Test
+  void aRowWithoutADigestIsPinnedOnFirstSight() throws Exception {
+    String sha = DigestUtils.sha256Hex(registry.wheel("helper", "1.0"));
+    String url =
+        registry.tokenChannel().replaceFirst("/[^/]+$", "/files/helper-1.0-py3-none-any.whl");
+    World.write(
+        folder.resolve("env.lock"),
+        "@EXPLICIT\nhttps://example.org/noarch/a-1-0.conda\n# pip helper @ " + url);
+    assertThat(lock("env.lock")).contains("#sha256=" + sha).doesNotContain(Registry.SECRET);
+
+    registry.close();
+    assertThat(lock("env.lock")).contains("#sha256=" + sha);
+  }
 }

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -126,6 +127,16 @@ public final class CondaTool {
 
   JsonNode info() throws IOException, InterruptedException {
     return json(command(List.of("info", "--json"), Map.of()).run());
+  }
+
+  /** How long the tool may go without getting anywhere. */
+  Duration patience() {
+    String seconds = variables.getOrDefault("ENVSPARK_TIMEOUT", "600");
+    if (!seconds.matches("[1-9]\\d{0,6}")) {
+      throw new EnvsparkException(
+          "ENVSPARK_TIMEOUT is '" + seconds + "'. Give a number of seconds.");
+    }
+    return Duration.ofSeconds(Long.parseLong(seconds));
   }
 
   Optional<String> variable(String name) {

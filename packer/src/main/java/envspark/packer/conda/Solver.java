@@ -15,6 +15,7 @@ import envspark.packer.support.Progress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -120,7 +121,14 @@ public final class Solver {
         arguments.addAll(
             List.of(file.toString(), "--platform", requireNonNull(target.get("CONDA_SUBDIR"))));
       }
-      return tool.command(arguments, variables).run();
+      Duration limit = tool.patience();
+      return tool.command(arguments, variables)
+          .limit(
+              limit,
+              "Solving was stopped after "
+                  + limit.toSeconds()
+                  + " s. Check that the channels answer, loosen old version pins, or raise ENVSPARK_TIMEOUT.")
+          .run();
     }
   }
 

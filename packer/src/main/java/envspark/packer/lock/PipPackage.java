@@ -18,7 +18,7 @@ public abstract class PipPackage {
 
   public abstract String url();
 
-  /** Empty for a commit, which its URL pins. */
+  /** Empty for a commit, which its URL pins, and until a file has been pinned. */
   public abstract String sha256();
 
   public static PipPackage of(String name, String url, String sha256) {

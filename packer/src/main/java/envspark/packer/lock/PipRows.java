@@ -13,7 +13,7 @@ final class PipRows {
 
   private PipRows() {}
 
-  /** Refuses a row that could install different code on different days. */
+  /** Refuses a row that cannot be pinned, such as a branch of a repository. */
   static PipPackage pinned(Text text, int line, String name, String url, String sha256)
       throws IOException {
     if (!name.matches("\\w[\\w.-]*")
@@ -38,12 +38,12 @@ final class PipRows {
           COMMIT.matcher(url).matches() ? url : url.replaceFirst("(@[^/@]*)?$", "@" + sha256),
           "");
     }
-    if (sha256.isEmpty() && !COMMIT.matcher(url).matches()) {
+    if (sha256.isEmpty() && !url.startsWith("http") && !COMMIT.matcher(url).matches()) {
       throw text.error(
           line,
           "the pip package "
               + name
-              + " has no SHA-256 and names no commit, so the lock does not pin it. Lock it again, or ship it with code=.");
+              + " names no commit, so the lock does not pin it. Lock it again, or ship it with code=.");
     }
     return PipPackage.of(name, url, sha256);
   }

@@ -12,11 +12,14 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** An environment file's lines, rid of what saving and pasting add, and where they came from. */
 public final class Text {
   private static final Pattern CONFLICT = Pattern.compile("(<{7}|>{7})( .*)?");
+
+  private static final Pattern QUOTE = Pattern.compile("[\"']");
 
   /** How errors name it. */
   public final String name;
@@ -32,10 +35,15 @@ public final class Text {
     if (content.length() > Definition.MOST_BYTES) {
       throw tooLarge(name);
     }
-    this.lines = dedent(content.replaceFirst("^\uFEFF", "").lines().collect(toList()));
+    this.lines =
+        dedent(content.replaceFirst("^\uFEFF", "").lines().map(Text::unpaste).collect(toList()));
     for (int i = 0; i < lines.size(); i++) {
       if (CONFLICT.matcher(lines.get(i).strip()).matches()) {
         throw error(i + 1, "this is a merge conflict. Resolve it and run again.");
+      }
+      if (lines.get(i).chars().anyMatch(c -> c < ' ' && c != '\t')) {
+        throw error(
+            i + 1, "it holds a control character, such as a terminal's colour code. Remove it.");
       }
     }
   }
@@ -72,6 +80,15 @@ public final class Text {
             + " is larger than the limit of "
             + (Definition.MOST_BYTES >> 20)
             + " MiB. Check that it is an environment file.");
+  }
+
+  /** Web pages and chats add code fences, and turn spaces into no-break ones. */
+  private static String unpaste(String line) {
+    Matcher quote = QUOTE.matcher(line);
+    int plain = quote.find() ? quote.start() : line.length();
+    return line.strip().startsWith("```")
+        ? ""
+        : line.substring(0, plain).replace('\u00a0', ' ') + line.substring(plain);
   }
 
   private static List<String> dedent(List<String> lines) {

@@ -114,6 +114,7 @@ final class Yaml {
               + "' is missing here."
               + (isMap()
                   ? NearMatch.nearest(key, map().keySet())
+                      .filter(near -> !near.equals(key))
                       .map(near -> " Is '" + near + "' misspelt?")
                       .orElse("")
                   : "")

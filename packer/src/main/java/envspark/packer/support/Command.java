@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -36,8 +37,24 @@ public final class Command {
 
   /** Calls {@code tick} a few times a second while the program runs. */
   public Command onTick(Runnable tick) {
-    this.tick = tick;
+    Runnable earlier = this.tick;
+    this.tick =
+        () -> {
+          earlier.run();
+          tick.run();
+        };
     return this;
+  }
+
+  /** Kills the program after this long, and fails with the {@code message}. */
+  public Command limit(Duration limit, String message) {
+    long start = System.nanoTime();
+    return onTick(
+        () -> {
+          if (System.nanoTime() - start > limit.toNanos()) {
+            throw new EnvsparkException(message);
+          }
+        });
   }
 
   public Result run() throws IOException, InterruptedException {

@@ -92,6 +92,12 @@ class EnvironmentYamlTest {
   }
 
   @Test
+  void aPasteFromAWebPageReads() throws IOException {
+    assertThat(spec("```yaml\n" + REAL.replace("  - ", "\u00a0 -\u00a0") + "```"))
+        .isEqualTo(spec(REAL));
+  }
+
+  @Test
   void mistakesAreNamedWithTheirLine() {
     assertRefused("channels: [a]\ndependecies: [b]", "line 2", "Did you mean 'dependencies'?");
     assertRefused("dependencies:\n\t- a", "line 2", "tab");

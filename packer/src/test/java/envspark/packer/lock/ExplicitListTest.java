@@ -79,7 +79,8 @@ class ExplicitListTest {
     assertRefused("@EXPLICIT\nnumpy=2", "line 2", ".conda");
     assertRefused("@EXPLICIT\n" + CHANNEL + "/noarch/a-1-0.conda#abc", "line 2", "SHA-256");
     assertRefused(TEXT + "\n" + CHANNEL + "/linux-64/python-3.12.1-h1_0.conda", "line 6", "twice");
-    assertRefused(TEXT + "\n# pip b @ https://example.org/b-1.tar.gz", "line 6", "does not pin");
+    assertRefused(
+        TEXT + "\n# pip b @ git+https://example.org/b.git@main", "line 6", "does not pin");
     assertRefused("@EXPLICIT\n", "no packages");
   }
 }

@@ -40,6 +40,8 @@ class Channel:
         self._numbers = itertools.count()
         self._answers: dict[int, queue.SimpleQueue[Message]] = {}
         self.requests: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self.cancelled = threading.Event()
+        signal.signal(signal.SIGINT, lambda *_: None)
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[attr-defined]
         sys.stderr = Stderr(self)
         threading.Thread(target=self._read, name="envspark-channel", daemon=True).start()
@@ -81,12 +83,15 @@ class Channel:
         for line in self._input:
             message = json.loads(line)
             if message["type"] == "interrupt_request":
+                self.cancelled.set()
                 self._interrupt()
             elif message["type"] == "answer":
                 waiting = self._answers.get(message["content"]["number"])
                 if waiting is not None:
                     waiting.put(message["content"])
             else:
+                if message["type"] == "execute_request":
+                    self.cancelled.clear()
                 self.requests.put(message)
         # The session is gone. An idle worker exits in order; a busy one is killed.
         self.requests.put(None)

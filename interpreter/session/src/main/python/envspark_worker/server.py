@@ -2,11 +2,18 @@
 from __future__ import annotations
 
 import atexit
+import builtins
 import faulthandler
+import getpass
 import signal
 from typing import Any
 
+from IPython.core.completer import provisionalcompleter, rectify_completions
+
 from .channel import Channel, Message
+from .shell import Shell
+from .spark import Attachment
+from .z import ZeppelinContext
 
 
 class Server:
@@ -14,36 +21,62 @@ class Server:
         self._channel = channel
         self._running = False
         signal.signal(signal.SIGINT, self._on_interrupt)
-        # Imported here, so that a failure is reported through the channel.
-        from .shell import Shell
-        from .spark import Attachment
         self._shell = Shell.create(channel, setup)
         self._spark = Attachment(channel, self._shell.user_ns, setup["code"])
+        self._shell.user_ns["z"] = ZeppelinContext(self._shell)
+        setattr(builtins, "input", lambda prompt="": self._input(prompt, False))
+        setattr(getpass, "getpass", lambda prompt="Password: ", **_: self._input(prompt, True))
 
     def _on_interrupt(self, *_: Any) -> None:
         if self._running:
             raise KeyboardInterrupt
 
+    def _input(self, prompt: Any, password: bool) -> Any:
+        return self._channel.ask("input", prompt=str(prompt), password=password)
+
     def execute_request(self, request: Message) -> Message:
-        self._spark.follow(request["application"])
-        self._spark.may_attach = True
+        self._shell.row_limit = request["limit"]
         try:
             self._running = True
+            self._spark.begin_cell(request["application"], request["pool"], request["code"])
+            # A cancel can come while the worker is still starting.
+            if self._channel.cancelled.is_set():
+                raise KeyboardInterrupt
             succeeded = self._shell.run_cell(request["code"], store_history=True).success
             self._running = False
         except KeyboardInterrupt:
             self._running = succeeded = False
+            self._shell.showtraceback()
         self._channel.mark_end_of_stderr()
         return {"status": "ok" if succeeded else "error"}
 
+    def complete_request(self, request: Message) -> Message:
+        """The cursor is at the end of the code."""
+        code = request["code"]
+        with self._spark.only_looking(), provisionalcompleter():
+            found = list(rectify_completions(
+                code, self._shell.Completer.completions(code, len(code))))
+        start = found[0].start if found else len(code)
+        # In UTF-16 units, as the session counts.
+        return {"matches": [completion.text for completion in found],
+                "cursor_start": len(code[:start].encode("utf-16-le", "surrogatepass")) // 2}
 
-def serve(setup: Message) -> None:
-    channel = Channel()
+    def answer(self, request: Message) -> Message:
+        try:
+            reply: Message = getattr(self, request["type"])(request["content"])
+            return reply
+        except Exception as error:
+            # Completion and help look at the user's objects, which can raise anything.
+            if request["type"] == "execute_request":
+                raise
+            return {"status": "error", "evalue": str(error)}
+
+
+def serve(channel: Channel, setup: Message) -> None:
     # Registered first, so it runs after the cells' own exit handlers.
     atexit.register(channel.kill_group)
     faulthandler.enable(all_threads=False)
     server = Server(channel, setup)
     for request in iter(channel.requests.get, None):
         assert request is not None
-        reply = getattr(server, request["type"])(request["content"])
-        channel.send("reply", reply, id=request.get("id"))
+        channel.send("reply", server.answer(request), id=request.get("id"))

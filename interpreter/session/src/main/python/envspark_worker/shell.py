@@ -3,15 +3,20 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import os
 import sys
 from typing import Any, Iterator
 
+from IPython import display
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from . import errors, tables
 from .channel import Channel, Message
+
+INLINE_PLOTS = "module://matplotlib_inline.backend_inline"
 
 
 def bundle(data: Message, metadata: Message | None) -> Message:
@@ -27,6 +32,14 @@ class LastValue(DisplayHook):  # type: ignore[misc]
     def write_format_data(self, format_dict: Message, md_dict: Message | None = None) -> None:
         self.shell.channel.send("execute_result", bundle(format_dict, md_dict))
 
+    def compute_format_data(self, result: Any) -> Any:
+        # A Spark frame stays lazy: only display() and z.show() run a job.
+        is_pandas = type(result).__module__.startswith("pandas")
+        rows = tables.table(result, self.shell.row_limit) if is_pandas else None
+        if rows and self.shell.host == "ZEPPELIN":
+            return {tables.MIME: rows, "text/plain": ""}, {}
+        return super().compute_format_data(result)
+
     def finish_displayhook(self) -> None:
         self._is_active = False
 
@@ -41,15 +54,31 @@ class Displays(DisplayPublisher):  # type: ignore[misc]
         self.shell.channel.send("clear_output", {"wait": wait})
 
 
+class InlinePlots:
+    """Chooses matplotlib's backend as it is imported. In the process's variables for good, the
+    choice would break matplotlib in subprocesses, which have no IPython."""
+
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name == "matplotlib":
+            os.environ["MPLBACKEND"] = INLINE_PLOTS
+
+    def forget(self, *_: Any) -> None:
+        if os.environ.get("MPLBACKEND") == INLINE_PLOTS:
+            del os.environ["MPLBACKEND"]
+
+
 class Shell(InteractiveShell):  # type: ignore[misc]
     channel: Channel
+    host: str
+    row_limit = 1
 
     @classmethod
     def create(cls, channel: Channel, setup: Message) -> Shell:
-        cls.channel = channel
+        cls.channel, cls.host = channel, setup["host"]
         config = Config()
         config.HistoryManager.hist_file = ":memory:"
-        if setup["host"] != "JUPYTER":
+        config.InteractiveShell.display_page = True
+        if cls.host != "JUPYTER":
             config.InteractiveShell.colors = "nocolor"
             config.InteractiveShell.xmode = "Plain"
         shell: Shell = cls.instance(config=config, ipython_dir=setup["folder"],
@@ -58,7 +87,37 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         sys.path.pop(0)
         first_site = next(i for i, path in enumerate(sys.path) if path.endswith("site-packages"))
         sys.path.insert(first_site, "")
+        plots: Any = InlinePlots()
+        sys.meta_path.insert(0, plots)
+        shell.events.register("post_run_cell", plots.forget)
+        shell.user_ns["display"] = shell.display
+        shell.register_magic_function(
+            lambda _: print(errors.jvm_trace(getattr(sys, "last_value", None))), "line", "jvm_trace")
         return shell
+
+    def display(self, *values: Any, limit: int | None = None, index: bool | None = None,
+                **options: Any) -> Any:
+        """IPython's display, which also shows pandas' and Spark's frames as tables."""
+        handle = None
+        for value in values:
+            # Jupyter users expect pandas' own tables.
+            is_own = self.host == "JUPYTER" and type(value).__module__.startswith("pandas")
+            rows = None if is_own else tables.table(value, limit or self.row_limit, index)
+            handle = (display.display({tables.MIME: rows}, raw=True, **options) if rows
+                      else display.display(value, **options))
+        return handle
+
+    def showtraceback(self, exc_tuple: Any = None, *more: Any, **options: Any) -> None:
+        kind, error, trace = exc_tuple or sys.exc_info()
+        report = errors.spark_error(error, trace)
+        if isinstance(error, KeyboardInterrupt):
+            report = {"ename": "KeyboardInterrupt", "evalue": "",
+                      "traceback": ["KeyboardInterrupt: cancelled. Your variables are kept."]}
+        if report is None:
+            super().showtraceback(exc_tuple, *more, **options)
+        else:
+            sys.last_type, sys.last_value, sys.last_traceback = kind, error, trace
+            self.channel.send("error", report)
 
     def _showtraceback(self, etype: type, evalue: BaseException, stb: list[str]) -> None:
         self.channel.send("error", {"ename": etype.__name__, "evalue": str(evalue),

@@ -1,17 +1,26 @@
 """Attaches pyspark to the session's driver, at the moment that a cell first touches Spark."""
 from __future__ import annotations
 
+import contextlib
+import logging
 import os
 import signal
 import sys
 import threading
-from typing import Any
+import warnings
+from typing import Any, Iterator
 
+from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
-from pyspark.sql import SparkSession
+from pyspark.sql import SparkSession, SQLContext
 
 from .channel import Channel
+
+try:
+    from pyspark.logger import PySparkLogger
+except ImportError:  # Before Spark 4.
+    PySparkLogger = None
 
 # Whatever reaches for Spark without the names below, such as a library, reads one of these.
 PYSPARK_STATE = [(SparkContext, "_active_spark_context"), (SparkContext, "_gateway"),
@@ -28,14 +37,46 @@ class Attachment:
         self._lock = threading.RLock()
         self._application = ""
         self._objects: dict[str, Any] = {}
-        # Off while the worker only looks at objects, as for completion.
-        self.may_attach = False
+        self._job_properties: dict[str, str | None] = {}
+        self.may_attach = True
         self._stand_ins = {"spark": StandIn(self, "spark", SparkSession),
-                           "sc": StandIn(self, "sc", SparkContext)}
+                           "sc": StandIn(self, "sc", SparkContext),
+                           "sqlContext": StandIn(self, "sqlContext", SQLContext)}
         namespace.update(self._stand_ins)
         self._set_state(lazy=True)
+        # py4j logs each cancel and each lost connection with a traceback, and then raises it too.
+        logging.root.addFilter(lambda record: "/py4j/" not in record.pathname)
+        # Spark 4 logs an analysis error as JSON with the JVM's trace, and raises it too.
+        if PySparkLogger:
+            for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+                PySparkLogger.getLogger(name).disabled = True
 
-    def follow(self, application: str) -> None:
+    @contextlib.contextmanager
+    def only_looking(self) -> Iterator[None]:
+        """Keeps completion and help from starting Spark."""
+        self.may_attach = False
+        try:
+            yield
+        finally:
+            self.may_attach = True
+
+    def begin_cell(self, application: str, pool: str | None, code: str) -> None:
+        self._follow(application)
+        # A pool that the user's own code chose stays until a paragraph names one.
+        had_pool = self._job_properties.get("spark.scheduler.pool")
+        self._job_properties = {"spark.job.description": code[:200]}
+        if pool or had_pool:
+            self._job_properties["spark.scheduler.pool"] = pool
+        self._label_jobs()
+
+    def _label_jobs(self) -> None:
+        # The driver may have died just now, which the cell's own first call will report.
+        with contextlib.suppress(Py4JError, OSError):
+            if self._objects and self._objects["sc"]._jsc is not None:
+                for key, value in self._job_properties.items():
+                    self._objects["sc"].setLocalProperty(key, value)
+
+    def _follow(self, application: str) -> None:
         """Lets go of an application that the session no longer has. Variables stay."""
         if self._application and application != self._application:
             self._swap(self._objects, self._stand_ins)
@@ -60,6 +101,7 @@ class Attachment:
                 for archive in reversed(self._code):
                     self._objects["sc"].addPyFile(archive)
                 self._swap(self._stand_ins, self._objects)
+                self._label_jobs()
             return self._objects
 
     def _swap(self, old: dict[str, Any], new: dict[str, Any]) -> None:
@@ -139,4 +181,7 @@ def connect(details: dict[str, Any]) -> dict[str, Any]:
     if threading.current_thread() is threading.main_thread():
         # pyspark's own handler would cancel every job, streaming queries too.
         signal.signal(signal.SIGINT, on_interrupt)
-    return {"sc": context, "spark": SparkSession(context)}
+    session = SparkSession(context)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        return {"sc": context, "spark": session, "sqlContext": SQLContext(context, session)}

@@ -11,13 +11,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Reads the cells to run from a notebook file. */
 final class Notebook {
   private Notebook() {}
 
   /** Reads them all first, so that a mistyped paragraph fails before anything is built. */
-  static List<Cell> read(Path file) throws IOException {
+  static List<Step> read(Path file) throws IOException {
     JsonNode root;
     try (InputStream in = Files.newInputStream(file)) {
       root = Json.MAPPER.readTree(in);
@@ -33,13 +34,31 @@ final class Notebook {
     if (!root.path("paragraphs").isArray()) {
       throw new EnvsparkException(file + " is not a notebook. Give a .zpln file.");
     }
-    List<Cell> cells = new ArrayList<>();
+    List<Step> cells = new ArrayList<>();
     for (JsonNode paragraph : root.path("paragraphs")) {
       String text = paragraph.path("text").asText("");
       if (!text.isBlank() && paragraph.path("config").path("enabled").asBoolean(true)) {
-        Cell.ofParagraph(text).ifPresent(cells::add);
+        JsonNode forms =
+            Json.of(
+                Map.of(
+                    "paragraph",
+                    paragraph.path("settings").path("params"),
+                    "note",
+                    root.path("noteParams")));
+        Cell.ofParagraph(text).ifPresent(cell -> cells.add(new Step(cell, forms)));
       }
     }
     return cells;
+  }
+
+  /** A cell with the values that were saved for its forms. */
+  static final class Step {
+    final Cell cell;
+    final JsonNode forms;
+
+    private Step(Cell cell, JsonNode forms) {
+      this.cell = cell;
+      this.forms = forms;
+    }
   }
 }

@@ -2,7 +2,6 @@ package envspark.cli;
 
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Folders;
-import envspark.session.Cell;
 import envspark.session.Host;
 import envspark.session.Session;
 import java.io.IOException;
@@ -27,7 +26,7 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<Cell> cells = Notebook.read(notebook);
+    List<Notebook.Step> cells = Notebook.read(notebook);
     Map<String, String> variables = new HashMap<>(System.getenv());
     try (TerminalProgress progress = new TerminalProgress()) {
       if (!sandbox) {
@@ -41,7 +40,8 @@ final class RunCommand implements Callable<Integer> {
     }
   }
 
-  private int run(List<Cell> cells, Map<String, String> variables, TerminalProgress progress)
+  private int run(
+      List<Notebook.Step> cells, Map<String, String> variables, TerminalProgress progress)
       throws IOException {
     Host host =
         Host.builder(
@@ -49,8 +49,8 @@ final class RunCommand implements Callable<Integer> {
             .variables(variables)
             .build();
     try (Session session = new Session(host)) {
-      for (Cell cell : cells) {
-        if (!session.run(cell, new TerminalOutput(progress))) {
+      for (Notebook.Step step : cells) {
+        if (!session.run(step.cell, new TerminalOutput(progress, step.forms))) {
           return 1;
         }
       }

@@ -29,8 +29,8 @@ final class SandboxCommand {
               description = "NodeManagers to run (default: 1).")
           int nodes)
       throws IOException, InterruptedException {
-    if (nodes < 1 || nodes > 8) {
-      throw new EnvsparkException("--nodes must be from 1 to 8.");
+    if (nodes < 0 || nodes > 8) {
+      throw new EnvsparkException("--nodes must be from 0 to 8.");
     }
     Environments environments = new Environments(System.getenv());
     Path folder = folder(environments.cache());

@@ -2,13 +2,18 @@ package envspark.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.session.Output;
+import envspark.session.Table;
 import envspark.session.process.Json;
 
 /** Shows a cell's results as text. */
 final class TerminalOutput implements Output {
   private final TerminalProgress progress;
 
-  TerminalOutput(TerminalProgress progress) {
+  private final JsonNode forms;
+
+  /** The {@code forms} hold the saved values, under {@code paragraph} and {@code note}. */
+  TerminalOutput(TerminalProgress progress, JsonNode forms) {
+    this.forms = forms;
     this.progress = progress;
   }
 
@@ -24,7 +29,11 @@ final class TerminalOutput implements Output {
       case "execute_result":
       case "display_data":
       case "update_display_data":
-        Envspark.OUT.println(content.path("data").path("text/plain").asText());
+        JsonNode data = content.path("data");
+        Envspark.OUT.println(
+            data.has(Table.MIME)
+                ? new Table(data.path(Table.MIME)).toText()
+                : data.path("text/plain").asText());
         break;
       case "error":
         Json.strings(content.path("traceback")).forEach(Envspark.ERR::println);
@@ -42,5 +51,19 @@ final class TerminalOutput implements Output {
   @Override
   public void status(String line) {
     progress.status(line);
+  }
+
+  @Override
+  public void tasks(long done, long total, boolean running) {
+    progress.bar(running ? "Spark tasks" : "", done / Math.max(1.0, total));
+  }
+
+  @Override
+  public JsonNode form(JsonNode form) {
+    JsonNode saved =
+        forms
+            .path(form.path("note").asBoolean() ? "note" : "paragraph")
+            .path(form.path("name").asText());
+    return saved.isMissingNode() ? form.path("default") : saved;
   }
 }

@@ -18,7 +18,7 @@ final class TerminalProgress implements Progress, AutoCloseable {
   @Override
   public synchronized void report(String next, double fraction) {
     if (terminal && !(next.isEmpty() && stage.isEmpty())) {
-      String line = next.isEmpty() ? "" : bar(fraction) + Output.describe(next, fraction);
+      String line = next.isEmpty() ? "" : gauge(fraction) + Output.describe(next, fraction);
       Envspark.ERR.print(ERASE + line.substring(0, Math.min(WIDTH, line.length())));
     } else if (!next.equals(stage) && !next.isEmpty()) {
       Envspark.ERR.println("envspark: " + Output.describe(next, UNKNOWN));
@@ -26,11 +26,16 @@ final class TerminalProgress implements Progress, AutoCloseable {
     stage = next;
   }
 
+  /** Progress that is not worth a line in a log. */
+  synchronized void bar(String what, double fraction) {
+    if (terminal) {
+      report(what, fraction);
+    }
+  }
+
   /** Makes room for other output. */
   synchronized void erase() {
-    if (terminal) {
-      report("", UNKNOWN);
-    }
+    bar("", UNKNOWN);
   }
 
   void status(String line) {
@@ -43,7 +48,7 @@ final class TerminalProgress implements Progress, AutoCloseable {
     erase();
   }
 
-  private static String bar(double fraction) {
+  private static String gauge(double fraction) {
     int done = (int) Math.round(BAR * Math.min(1, fraction));
     return fraction < 0 ? "" : "[" + "#".repeat(done) + " ".repeat(BAR - done) + "] ";
   }

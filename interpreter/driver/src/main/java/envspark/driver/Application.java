@@ -40,7 +40,9 @@ final class Application {
     } finally {
       abandonStart();
     }
-    return Wire.object().put("id", context.applicationId()).put("master", context.master());
+    return Wire.object()
+        .put("id", context.applicationId())
+        .put("ui", context.uiWebUrl().isDefined() ? context.uiWebUrl().get() : "");
   }
 
   /** Spark has no way to withdraw an application that is still waiting in its queue. */

@@ -26,7 +26,14 @@ public final class DriverMain {
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
       JsonNode request = Wire.JSON.readTree(line);
-      daemon(() -> driver.serve(request));
+      // These two are taken in order, so that a cancel never hits the next cell.
+      if (request.path("type").asText().equals("begin")) {
+        JobWatch.beginCell();
+      } else if (request.path("type").asText().equals("cancel")) {
+        JobWatch.cancelCell();
+      } else {
+        daemon(() -> driver.serve(request));
+      }
     }
     daemon(
         () -> {
@@ -62,9 +69,14 @@ public final class DriverMain {
         return application.start(content);
       case "python":
         return gateways.python();
-      case "cancel":
-        JobWatch.cancel();
-        return Wire.object();
+      case "sql":
+        return Queries.sql(content);
+      case "names":
+        return Queries.names(content);
+      case "configure":
+        return Queries.configure(content);
+      case "executors":
+        return Queries.executors();
       default:
         throw new IllegalArgumentException("Unknown request " + type);
     }

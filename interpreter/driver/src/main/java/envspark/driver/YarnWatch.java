@@ -24,6 +24,9 @@ import org.apache.spark.deploy.SparkHadoopUtil;
 final class YarnWatch {
   private static final long PERIOD_MILLIS = 1000;
 
+  /** Nodes take a few seconds to come back to a ResourceManager that has restarted. */
+  private static final int NODELESS_PERIODS = 5;
+
   private final String tag;
   private final SparkConf spark;
   private final Configuration hadoop;
@@ -61,12 +64,15 @@ final class YarnWatch {
 
   private void watch() {
     try (YarnClient yarn = connect()) {
+      int nodeless = 0;
       while (!stopped.await(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
         for (ApplicationReport report : find(yarn)) {
+          nodeless = yarn.getYarnClusterMetrics().getNumNodeManagers() == 0 ? nodeless + 1 : 0;
           Wire.event(
               "yarn",
               Wire.object()
                   .put("id", report.getApplicationId().toString())
+                  .put("nodeless", nodeless > NODELESS_PERIODS)
                   .put("queue", report.getQueue())
                   .put("state", report.getYarnApplicationState().name())
                   .put("diagnostics", Failures.withoutFrames(report.getDiagnostics())));

@@ -16,7 +16,8 @@ final class Benchmark {
     switch (arguments.length == 1 ? arguments[0] : "") {
       case "pack" -> PackBenchmark.speed();
       case "scale" -> PackBenchmark.scale();
-      default -> throw new IllegalArgumentException("Name a benchmark: pack or scale.");
+      case "paragraph" -> ParagraphBenchmark.run();
+      default -> throw new IllegalArgumentException("Name a benchmark: pack, scale or paragraph.");
     }
     System.exit(0);
   }

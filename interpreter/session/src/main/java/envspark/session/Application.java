@@ -12,9 +12,11 @@ import envspark.session.spark.SparkSettings;
 import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.nio.file.Files;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -26,75 +28,86 @@ import org.apache.commons.io.IOUtils;
 final class Application implements Closeable, Child.Listener {
   private static final long REPORT_MILLIS = 200;
 
+  /** Tells a worker whether it is still attached to this one. */
   final String key = UUID.randomUUID().toString();
+
+  final Driver driver;
   private final Workspace workspace;
   private final Relay relay;
   private final SparkSettings settings;
+  private final String uiTemplate;
   private final Cache.Scratch scratch;
-  private final Driver driver;
   private final Future<JsonNode> started;
 
   private volatile String stage = "Starting Spark";
+  private volatile String hopeless = "";
   private volatile String id = "";
+  private volatile String ui = "";
   private volatile boolean ended;
-  private boolean announced;
+  private volatile boolean inUse;
 
   Application(Host host, Workspace workspace, Settings user, Relay relay)
       throws IOException, InterruptedException {
     this.workspace = workspace;
     this.relay = relay;
-
-    Path prefix = workspace.environment.prefix();
+    this.uiTemplate = user.uiUrl();
     settings = new SparkSettings(workspace.spark, user.spark(), host.variables());
     settings.putIfAbsent("spark.app.name", "envspark: " + host.name());
     // What pyspark sets when it makes the context itself.
     settings.putIfAbsent("spark.rdd.compress", "true");
     settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
-    settings.usePython(prefix);
+    settings.usePython(workspace.environment.prefix());
     if (settings.isYarn()) {
       settings.useArchive(workspace.environment.archive(relay));
     }
     // Local executors inherit these. SparkLauncher cannot unset a variable, only empty it.
     Map<String, String> variables = workspace.driverVariables(settings);
     variables.put("PYTHONHOME", "");
-    scratch = workspace.environments.cache().scratch();
+    Cache cache = workspace.environments.cache();
+    scratch = cache.scratch();
+    Files.createSymbolicLink(scratch.folder.resolve("environment"), workspace.environment.prefix());
     driver =
         new Driver(
-            workspace.spark,
-            settings,
-            variables,
-            host.folder(),
-            workspace.environments.cache(),
-            scratch.folder,
-            this);
+            workspace.spark, settings, variables, host.folder(), cache, scratch.folder, this);
     started = Tasks.start("start", () -> driver.call("start", Json.object()));
   }
 
   /** Waits until the application runs, and the first time says so. */
-  Driver await() throws IOException, InterruptedException {
-    while (!started.isDone()) {
-      relay.report(stage, Progress.UNKNOWN);
-      try {
-        started.get(REPORT_MILLIS, TimeUnit.MILLISECONDS);
-      } catch (TimeoutException | ExecutionException stillOrFailed) {
-        // A failure is thrown below.
-      }
-    }
+  void await() throws IOException, InterruptedException {
     try {
+      while (!started.isDone()) {
+        if (!hopeless.isEmpty()) {
+          throw new EnvsparkException(hopeless);
+        }
+        relay.report(stage, Progress.UNKNOWN);
+        try {
+          started.get(REPORT_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (TimeoutException | ExecutionException stillOrFailed) {
+          // A failure is thrown below.
+        }
+      }
       announce(Tasks.await(started));
     } catch (EnvsparkException e) {
       throw new EnvsparkException(
           "Spark did not start. " + e.getMessage() + "\nThe driver's log is " + driver.log(), e);
     }
-    return driver;
   }
 
   private synchronized void announce(JsonNode application) throws IOException {
-    if (announced) {
-      return;
+    if (!inUse) {
+      id = application.path("id").asText();
+      ui =
+          uiTemplate.isEmpty()
+              ? application.path("ui").asText()
+              : uiTemplate.replace("{{applicationId}}", id);
+      inUse = true;
+      relay.status(workspace.describe(settings, id));
+      relay.link(Output.Link.APPLICATION, ui);
     }
-    announced = true;
-    relay.status(workspace.describe(settings, application.path("id").asText()));
+  }
+
+  boolean isInUse() {
+    return inUse;
   }
 
   String executorPython() {
@@ -109,8 +122,20 @@ final class Application implements Closeable, Child.Listener {
     return ended ? Optional.of("The Spark application " + id + " has ended.") : Optional.empty();
   }
 
-  void cancelJobs() {
-    driver.send("cancel", Json.object());
+  List<String> status() throws IOException, InterruptedException {
+    List<String> hosts = Json.strings(driver.call("executors", Json.object()).path("executors"));
+    return List.of(
+        "application  "
+            + id
+            + " on "
+            + settings.get("spark.master")
+            + ", Spark "
+            + workspace.spark.version,
+        "executors    "
+            + hosts.size()
+            + (hosts.isEmpty() ? "" : " on " + String.join(", ", new TreeSet<>(hosts))),
+        "Spark UI     " + (ui.isEmpty() ? "off" : ui),
+        "driver log   " + driver.log());
   }
 
   @Override
@@ -121,19 +146,48 @@ final class Application implements Closeable, Child.Listener {
   @Override
   public void event(String type, JsonNode message) {
     JsonNode content = message.path("content");
-    if (type.equals("yarn")) {
-      stage =
-          "Waiting for YARN: "
-              + content.path("id").asText()
-              + " is "
-              + content.path("state").asText()
-              + " in queue "
-              + content.path("queue").asText();
-    } else if (type.equals("started")) {
-      id = content.path("id").asText();
-      ended = false;
-    } else if (type.equals("ended")) {
-      ended = true;
+    switch (type) {
+      case "yarn":
+        String why =
+            content
+                .path("diagnostics")
+                .asText()
+                .replaceFirst("^\\[.*?]\\s*", "")
+                .replaceFirst("(?s)\\s*Details :.*", "");
+        stage =
+            "Waiting for YARN: "
+                + content.path("id").asText()
+                + " is "
+                + content.path("state").asText()
+                + " in queue "
+                + content.path("queue").asText()
+                + (why.isEmpty() ? "" : " (" + why + ")");
+        if (content.path("nodeless").asBoolean()) {
+          hopeless = "YARN has no running node. Ask the cluster's admin. YARN says: " + why;
+        }
+        break;
+      case "started":
+        id = content.path("id").asText();
+        ended = false;
+        break;
+      case "ended":
+        ended = true;
+        break;
+      case "job":
+        relay.link(
+            Output.Link.JOB,
+            ui.isEmpty()
+                ? ""
+                : ui.replaceFirst("/$", "") + "/jobs/job/?id=" + content.path("id").asInt());
+        break;
+      case "tasks":
+        relay.tasks(
+            content.path("done").asLong(),
+            content.path("total").asLong(),
+            content.path("jobs").asInt() > 0);
+        break;
+      default:
+        throw new IllegalArgumentException("Unknown event " + type);
     }
   }
 

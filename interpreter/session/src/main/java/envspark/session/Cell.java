@@ -22,7 +22,8 @@ public abstract class Cell {
   public enum Kind {
     ENV,
     SESSION,
-    PYSPARK;
+    PYSPARK,
+    SQL;
 
     String typed() {
       return name().toLowerCase(Locale.ROOT);
@@ -42,8 +43,15 @@ public abstract class Cell {
 
   public abstract String body();
 
+  /** The same for each run of one paragraph, also after an edit; empty if the host has none. */
+  abstract String id();
+
+  public final Cell withId(String id) {
+    return new AutoValue_Cell(kind(), options(), body(), id);
+  }
+
   public static Cell of(Kind kind, Map<String, String> options, String body) {
-    return new AutoValue_Cell(kind, Map.copyOf(options), body);
+    return new AutoValue_Cell(kind, Map.copyOf(options), body, "");
   }
 
   /** Reads a Zeppelin paragraph. It is empty where the paragraph is prose. */
@@ -116,5 +124,15 @@ public abstract class Cell {
       throw new EnvsparkException(name + "=" + value + " is not understood. Write true or false.");
     }
     return !value.equals("false");
+  }
+
+  /** The most rows that a table shows. */
+  final int limit(Settings settings) {
+    String limit = option("limit").orElse(Integer.toString(settings.rows()));
+    if (!limit.matches(Settings.ROW_COUNT)) {
+      throw new EnvsparkException(
+          "limit=" + limit + " is not understood. Give a number of rows below a million.");
+    }
+    return Integer.parseInt(limit);
   }
 }

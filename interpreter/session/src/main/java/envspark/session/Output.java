@@ -1,8 +1,13 @@
 package envspark.session;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.support.EnvsparkException;
+import java.util.Optional;
 
-/** Where one cell's results go. The session calls one method at a time, from any thread. */
+/**
+ * Where one cell's results go. Methods are called from any thread, and those that show results one
+ * at a time.
+ */
 public interface Output {
   /** Shows nothing. */
   Output NONE =
@@ -31,6 +36,41 @@ public interface Output {
 
   /** A line from envspark itself, which stays. */
   void status(String line);
+
+  /** Whether more printed text would only be dropped. */
+  default boolean isFull() {
+    return false;
+  }
+
+  /** How far the cell's Spark jobs are, and whether any is still {@code running}. */
+  default void tasks(long done, long total, boolean running) {}
+
+  /** A page of the Spark UI. */
+  default void link(Link kind, String url) {}
+
+  /**
+   * Shows a form and returns its value. It has a {@code kind}, a {@code name}, a {@code default},
+   * {@code options} as pairs of value and label, and is the whole {@code note}'s or not.
+   */
+  default JsonNode form(JsonNode form) {
+    return form.path("default");
+  }
+
+  /** Asks the user for a line. */
+  default String input(String prompt, boolean password) throws InterruptedException {
+    throw new EnvsparkException("Nobody can answer input() here. Use z.textbox() instead.");
+  }
+
+  /** Calls a method of Zeppelin's {@code z}. Empty in other hosts. */
+  default Optional<JsonNode> z(String method, JsonNode arguments) {
+    return Optional.empty();
+  }
+
+  /** What a link leads to. */
+  enum Link {
+    APPLICATION,
+    JOB
+  }
 
   /** A stage as one line of text. */
   static String describe(String stage, double fraction) {

@@ -24,7 +24,7 @@ import org.apache.commons.io.IOUtils;
 /** Starts IPython in the environment's own Python. */
 final class PythonWorker {
   private static final List<String> MODULES =
-      List.of("__init__", "channel", "server", "shell", "spark");
+      List.of("__init__", "channel", "errors", "server", "shell", "spark", "tables", "z");
 
   private PythonWorker() {}
 

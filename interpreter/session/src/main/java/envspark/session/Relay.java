@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 final class Relay implements Progress {
   private static final long PROGRESS_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
-  private Output output = Output.NONE;
+  private volatile Output output = Output.NONE;
   private String stage = "";
   private double fraction;
   private long reported;
@@ -22,6 +22,21 @@ final class Relay implements Progress {
 
   synchronized void message(String type, JsonNode message) {
     output.message(type, message);
+  }
+
+  /** For questions, which may wait for the user and so must not hold up results. */
+  Output output() {
+    return output;
+  }
+
+  synchronized void tasks(long done, long total, boolean running) {
+    output.tasks(done, total, running);
+  }
+
+  synchronized void link(Output.Link kind, String url) {
+    if (!url.isEmpty()) {
+      output.link(kind, url);
+    }
   }
 
   void content(String type, JsonNode content) {

@@ -1,33 +1,24 @@
 package envspark.session;
 
-import envspark.packer.Environment;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import envspark.packer.support.EnvsparkException;
-import envspark.session.spark.EnvironmentChoice;
-import envspark.session.spark.SparkSettings;
-import envspark.session.spark.Workspace;
+import envspark.session.process.Json;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.Set;
-import org.apache.commons.io.IOUtils;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** Runs one notebook's cells, one at a time. */
 public final class Session implements Closeable {
-  private final Host host;
   private final Relay relay = new Relay();
   private final Turns turns = new Turns();
-  private Settings settings;
-  private @Nullable Workspace workspace;
-  private @Nullable Engine engine;
+  private final Setup setup;
 
   /** Starts nothing: that happens in {@link #run}, where it can be seen and cancelled. */
   public Session(Host host) {
-    this.host = host;
-    this.settings = new Settings(host.settings());
+    this.setup = new Setup(host, relay);
   }
 
   /** Runs a cell and tells whether it succeeded. If not, the cause has gone to the output. */
@@ -54,64 +45,37 @@ public final class Session implements Closeable {
     turns.interrupt(output);
   }
 
+  /** Completes the code at the cursor, as Jupyter's {@code complete_reply}. It starts nothing. */
+  public JsonNode complete(Cell.Kind kind, String code, int cursor) {
+    if (kind == Cell.Kind.SQL) {
+      return SqlCells.complete(
+          code, cursor, setup.running().flatMap(engine -> engine.spark.inUse()));
+    }
+    return ask(kind, "complete_request", Json.object().put("code", code.substring(0, cursor)));
+  }
+
+  /** Puts a request of Jupyter's to a worker. A missing node comes back if it is absent or busy. */
+  public JsonNode ask(Cell.Kind kind, String type, JsonNode content) {
+    Optional<Engine> idle = setup.running().filter(engine -> turns.isIdle());
+    return idle.isPresent() ? idle.get().ask(kind, type, content) : MissingNode.getInstance();
+  }
+
   private boolean dispatch(Cell cell) throws IOException, InterruptedException {
-    switch (cell.kind()) {
-      case ENV:
-        useEnvironment(cell);
-        return true;
-      case SESSION:
-        cell.allowOptions(Set.of());
-        settings = new Settings(host.settings()).with(cell.body());
-        stopEngine();
-        return true;
-      case PYSPARK:
-        return engine().python(cell);
+    if (cell.kind() == Cell.Kind.ENV) {
+      setup.environment(cell);
+    } else if (cell.kind() == Cell.Kind.SESSION) {
+      setup.session(cell);
+    } else {
+      return setup.engine().run(cell);
     }
-    throw new AssertionError(cell.kind());
-  }
-
-  private void useEnvironment(Cell cell) throws IOException, InterruptedException {
-    cell.allowOptions(EnvironmentChoice.OPTIONS);
-    Map<String, String> options = new HashMap<>(cell.options());
-    if (!cell.flag("update")) {
-      options.remove("update");
-    }
-    Workspace next =
-        new Workspace(
-            new EnvironmentChoice(options, cell.body(), host.folder()), host.variables(), relay);
-    Environment environment = next.environment;
-    next.notes().forEach(relay::status);
-    if (new SparkSettings(next.spark, settings.spark(), host.variables()).isYarn()) {
-      environment.archive(relay);
-    }
-    stopEngine();
-    IOUtils.close(workspace);
-    workspace = next;
-    relay.status(next.describe() + " | " + environment.packages().size() + " packages");
-  }
-
-  private Engine engine() {
-    if (workspace == null) {
-      throw new EnvsparkException(
-          "This notebook has named no environment. Run an envspark.env paragraph first.");
-    }
-    if (engine == null) {
-      engine = new Engine(host, workspace, settings, relay);
-    }
-    return engine;
-  }
-
-  private void stopEngine() throws IOException {
-    Engine old = engine;
-    engine = null;
-    IOUtils.close(old);
+    return true;
   }
 
   /** Ends the application and every process of the session, also in the middle of a cell. */
   @Override
   public void close() throws IOException {
     try (Turns.Turn unused = turns.takeLast()) {
-      IOUtils.close(this::stopEngine, workspace);
+      setup.close();
     }
   }
 }

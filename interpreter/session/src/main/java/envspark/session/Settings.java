@@ -3,60 +3,134 @@ package envspark.session;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.NearMatch;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A session's settings: {@code spark.*} for Spark. */
+/** A session's settings: {@code spark.*} for Spark, and {@code envspark.*} for itself. */
 final class Settings {
+  static final Set<String> COMMANDS = Set.of("status", "restart", "stop");
+  static final String ROW_COUNT = "[1-9]\\d{0,5}";
+
   private static final Pattern LINE = Pattern.compile("([^\\s=]+)(?:\\s*=\\s*|\\s+)(.*)");
+
+  /** envspark's own, each with its default and what it takes. */
+  private enum Own {
+    ROWS("envspark.rows", "1000", ROW_COUNT, "a number of rows below a million"),
+    UI_URL("envspark.ui.url", "", "(https?://\\S+)?", "an http or https URL"),
+    INTERPOLATION("envspark.sql.interpolation", "false", "true|false", "true or false");
+
+    final String key;
+    final String standard;
+    final String pattern;
+    final String takes;
+
+    Own(String key, String standard, String pattern, String takes) {
+      this.key = key;
+      this.standard = standard;
+      this.pattern = pattern;
+      this.takes = takes;
+    }
+  }
 
   private final Map<String, String> values;
 
+  /** Refuses all that is wrong at once. */
   Settings(Map<String, String> values) {
     this.values = new TreeMap<>(values);
+    refuse(
+        this.values.entrySet().stream()
+            .flatMap(entry -> fault(entry.getKey(), entry.getValue()).stream())
+            .collect(toList()));
   }
 
-  /** These settings under a paragraph's, one a line as in spark-defaults.conf. */
-  Settings with(String paragraph) {
-    Map<String, String> all = new TreeMap<>(values);
+  /** Reads one setting a line, as in spark-defaults.conf. */
+  static Map<String, String> parse(String paragraph) {
+    Map<String, String> values = new TreeMap<>();
     List<String> errors = new ArrayList<>();
-    List<String> lines = paragraph.lines().map(String::strip).collect(toList());
+    List<String> lines =
+        paragraph.lines().map(line -> line.replace('\u00a0', ' ').strip()).collect(toList());
     for (int i = 0; i < lines.size(); i++) {
-      Matcher line = LINE.matcher(lines.get(i));
-      if (lines.get(i).isEmpty() || lines.get(i).startsWith("#")) {
+      String text = lines.get(i);
+      Matcher line = LINE.matcher(text);
+      String where = "Line " + (i + 1) + ": ";
+      if (text.isEmpty() || text.startsWith("#")) {
         continue;
-      }
-      if (!line.matches()) {
-        errors.add(
-            "Line "
-                + (i + 1)
-                + ": '"
-                + lines.get(i)
-                + "' has no value. Write a name and a value, as in spark.executor.memory 4g.");
-      } else if (!line.group(1).startsWith("spark.")) {
-        errors.add(
-            "Line "
-                + (i + 1)
-                + ": '"
-                + line.group(1)
-                + "' is not a setting. Spark's start with 'spark.'.");
+      } else if (line.matches()) {
+        fault(line.group(1), line.group(2)).ifPresent(fault -> errors.add(where + fault));
+        values.put(line.group(1), line.group(2));
+      } else if (text.contains(".")) {
+        errors.add(where + text + " has no value. Write one after it.");
       } else {
-        all.put(line.group(1), line.group(2));
+        errors.add(
+            where
+                + "'"
+                + text
+                + "' is no setting, and a command stands alone in its paragraph. "
+                + NearMatch.advice(text, COMMANDS));
       }
     }
+    refuse(errors);
+    return values;
+  }
+
+  private static Optional<String> fault(String key, String value) {
+    if (key.equals("spark.submit.deployMode") && !value.equals("client")) {
+      return Optional.of(
+          "a notebook's driver runs in client mode. Remove " + key + ", or use 'envspark submit'.");
+    } else if (key.startsWith("spark.")) {
+      return Optional.empty();
+    }
+    for (Own own : Own.values()) {
+      if (own.key.equals(key)) {
+        return value.matches(own.pattern)
+            ? Optional.empty()
+            : Optional.of(key + " is '" + value + "'. Give " + own.takes + ".");
+      }
+    }
+    List<String> known = Arrays.stream(Own.values()).map(own -> own.key).collect(toList());
+    return Optional.of(
+        "'"
+            + key
+            + "' is not a setting. "
+            + (key.startsWith("env")
+                ? NearMatch.advice(key, known)
+                : "Spark's start with 'spark.'."));
+  }
+
+  private static void refuse(List<String> errors) {
     if (!errors.isEmpty()) {
       throw new EnvsparkException(String.join("\n", errors));
     }
-    return new Settings(all);
   }
 
   Map<String, String> spark() {
     Map<String, String> spark = new TreeMap<>(values);
     spark.keySet().removeIf(key -> !key.startsWith("spark."));
     return spark;
+  }
+
+  int rows() {
+    return Integer.parseInt(get(Own.ROWS));
+  }
+
+  /** Where users reach the Spark UI, with {@code {{applicationId}}} in it; or nothing. */
+  String uiUrl() {
+    return get(Own.UI_URL);
+  }
+
+  boolean interpolates() {
+    return Boolean.parseBoolean(get(Own.INTERPOLATION));
+  }
+
+  private String get(Own own) {
+    return values.getOrDefault(own.key, own.standard);
   }
 }

@@ -58,6 +58,10 @@ final class Turns {
     };
   }
 
+  boolean isIdle() {
+    return !running.isLocked();
+  }
+
   synchronized void interrupt(Object key) {
     Optional.ofNullable(threads.get(key)).ifPresent(Thread::interrupt);
   }

@@ -10,6 +10,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +30,7 @@ final class Worker implements Closeable, Child.Listener {
   private final Closeable resources;
   private final Child child;
   private final Set<Future<?>> questions = ConcurrentHashMap.newKeySet();
+  private boolean reported;
   private volatile CompletableFuture<Void> flushed = new CompletableFuture<>();
 
   Worker(String language, ProcessBuilder process, Closeable resources, Relay relay, Answers answers)
@@ -66,12 +69,14 @@ final class Worker implements Closeable, Child.Listener {
       try {
         return Tasks.await(reply);
       } catch (Child.Ended e) {
+        reported = true;
         throw new EnvsparkException(obituary() + " The next paragraph starts a new one.", e);
       } catch (InterruptedException e) {
         if (cancelled.isEmpty()) {
           cancelled = OptionalLong.of(System.nanoTime());
         } else if (System.nanoTime() - cancelled.getAsLong() > PATIENCE_NANOS) {
           child.stop(Duration.ZERO);
+          reported = true;
           throw new EnvsparkException(
               "The "
                   + language
@@ -89,7 +94,16 @@ final class Worker implements Closeable, Child.Listener {
     return child.isAlive();
   }
 
-  String obituary() {
+  JsonNode ask(String type, JsonNode content, Duration limit) {
+    return child.ask(type, content, limit);
+  }
+
+  /** For a worker that died between cells. */
+  Optional<String> unreportedDeath() {
+    return reported ? Optional.empty() : Optional.of(obituary() + " A new one takes its place.");
+  }
+
+  private String obituary() {
     return "The " + language + " process " + child.fate() + ", and its variables are lost.";
   }
 
@@ -99,15 +113,37 @@ final class Worker implements Closeable, Child.Listener {
   }
 
   @Override
+  public boolean wantsText() {
+    return !relay.output().isFull();
+  }
+
+  @Override
   public void event(String type, JsonNode message) {
     if (type.equals("flushed")) {
       flushed.complete(null);
     } else if (type.equals("question")) {
       questions.removeIf(Future::isDone);
       questions.add(Tasks.start("question", () -> answer(message.path("content"))));
+    } else if (type.equals("error")) {
+      relay.content(type, explained((ObjectNode) message.path("content")));
     } else {
       relay.message(type, message);
     }
+  }
+
+  /** A worker gives a failed job's report as it is, beside the traceback of the user's own code. */
+  private static JsonNode explained(ObjectNode error) {
+    List<String> traceback = Json.strings(error.path("traceback"));
+    if (error.has("spark")) {
+      String cause = Diagnosis.of(error.remove("spark").asText());
+      traceback.add(0, cause);
+      error.put("evalue", cause);
+    } else {
+      traceback.add(
+          Diagnosis.remedy(error.path("ename").asText() + ": " + error.path("evalue").asText()));
+    }
+    traceback.removeIf(String::isEmpty);
+    return error.set("traceback", Json.of(traceback));
   }
 
   private JsonNode answer(JsonNode question) {

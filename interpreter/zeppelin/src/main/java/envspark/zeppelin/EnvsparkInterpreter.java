@@ -1,19 +1,29 @@
 package envspark.zeppelin;
 
+import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import envspark.session.Cell;
 import envspark.session.Session;
+import envspark.session.process.Json;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.zeppelin.interpreter.Interpreter;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterException;
 import org.apache.zeppelin.interpreter.InterpreterResult;
+import org.apache.zeppelin.interpreter.thrift.InterpreterCompletion;
 import org.apache.zeppelin.scheduler.Scheduler;
 import org.apache.zeppelin.scheduler.SchedulerFactory;
 
 /** Runs one kind of paragraph in its note's session. */
 abstract class EnvsparkInterpreter extends Interpreter {
+  private static final int MOST_AT_ONCE = 100;
+
   private final Cell.Kind kind;
   private final Map<String, ParagraphOutput> running = new ConcurrentHashMap<>();
 
@@ -32,11 +42,19 @@ abstract class EnvsparkInterpreter extends Interpreter {
   @Override
   public InterpreterResult interpret(String text, InterpreterContext context)
       throws InterpreterException {
-    ParagraphOutput output = new ParagraphOutput(context);
+    ParagraphOutput output =
+        new ParagraphOutput(
+            context,
+            new ZeppelinCalls(getInterpreterGroup().getInterpreterHookRegistry(), context),
+            Integer.parseInt(getProperty("zeppelin.interpreter.output.limit", "102400")));
+    Map<String, String> options = new HashMap<>(context.getLocalProperties());
+    // Zeppelin acts on these itself.
+    options.keySet().removeAll(Set.of("saveAs", "form", "runAtBeginning", "isRecover"));
     running.put(key(context), output);
     try {
       return output.finish(
-          session(context).run(Cell.of(kind, context.getLocalProperties(), text), output));
+          session(context)
+              .run(Cell.of(kind, options, text).withId(context.getParagraphId()), output));
     } finally {
       running.remove(key(context), output);
     }
@@ -57,15 +75,36 @@ abstract class EnvsparkInterpreter extends Interpreter {
   }
 
   @Override
+  public List<InterpreterCompletion> completion(String text, int cursor, InterpreterContext context)
+      throws InterpreterException {
+    int at = Math.max(0, Math.min(cursor, text.length()));
+    JsonNode reply = session(context).complete(kind, text, at);
+    // The editor replaces only the word at the cursor, wherever the match starts.
+    int word = text.substring(0, at).replaceFirst("\\w*\\z", "").length();
+    String kept = text.substring(0, Math.min(at, reply.path("cursor_start").asInt()));
+    return Json.strings(reply.path("matches")).stream()
+        .map(match -> kept + match)
+        .filter(whole -> whole.length() >= word)
+        .map(whole -> whole.substring(word))
+        .map(match -> new InterpreterCompletion(match, match, ""))
+        .collect(toList());
+  }
+
+  @Override
   public FormType getFormType() {
     return FormType.NATIVE;
   }
 
-  /** One queue for the whole group, so that a note's paragraphs keep their order. */
+  /**
+   * One queue for the whole group, so that a note's paragraphs keep their order. In a process that
+   * notes share, none may wait for another, and each note's session keeps the order.
+   */
   @Override
   public Scheduler getScheduler() {
-    return SchedulerFactory.singleton()
-        .createOrGetFIFOScheduler("envspark-" + getInterpreterGroup().getId());
+    String name = "envspark-" + getInterpreterGroup().getId();
+    return name.endsWith("shared_process")
+        ? SchedulerFactory.singleton().createOrGetParallelScheduler(name, MOST_AT_ONCE)
+        : SchedulerFactory.singleton().createOrGetFIFOScheduler(name);
   }
 
   private Session session(InterpreterContext context) throws InterpreterException {

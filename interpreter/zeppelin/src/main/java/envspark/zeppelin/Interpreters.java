@@ -34,4 +34,11 @@ public final class Interpreters {
       super(Cell.Kind.SESSION, properties);
     }
   }
+
+  /** {@code %envspark.sql}. */
+  public static final class Sql extends EnvsparkInterpreter {
+    public Sql(Properties properties) {
+      super(Cell.Kind.SQL, properties);
+    }
+  }
 }

@@ -3,49 +3,129 @@ package envspark.zeppelin;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.session.Output;
 import envspark.session.process.Json;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterResult;
+import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 
 /** Shows a session's messages as a paragraph's results. */
 final class ParagraphOutput implements Output {
+  private static final String PROGRESS = "envspark-progress";
+  private static final int MOST_JOB_LINKS = 50;
+
+  private final InterpreterContext context;
+  private final ZeppelinCalls calls;
   private final Results results;
-  private final List<String> errors = new ArrayList<>();
+  private final int limit;
+  private final StringBuilder errors = new StringBuilder();
+  private volatile boolean clearsNext;
+  private int jobLinks;
   private volatile int percent;
 
-  ParagraphOutput(InterpreterContext context) {
-    this.results = new Results(context.out);
+  ParagraphOutput(InterpreterContext context, ZeppelinCalls calls, int limit) {
+    this.context = context;
+    this.calls = calls;
+    this.limit = limit;
+    this.results = new Results(context, limit);
   }
 
   @Override
   public void message(String type, JsonNode message) {
     JsonNode content = message.path("content");
-    switch (type) {
-      case "stream":
-        results.append(content.path("text").asText());
-        break;
-      case "execute_result":
-      case "display_data":
-        results.append(content.path("data").path("text/plain").asText() + "\n");
-        break;
-      case "error":
-        errors.add(String.join("\n", Json.strings(content.path("traceback"))));
-        break;
-      default:
-        break;
+    if (type.equals("clear_output") || clearsNext) {
+      clearsNext = content.path("wait").asBoolean();
+      if (!clearsNext) {
+        results.clear();
+      }
+    }
+    if (type.equals("stream")) {
+      results.print(content.path("text").asText());
+    } else if (content.has("data") && !type.startsWith("comm")) {
+      display(content, type.equals("update_display_data"));
+    } else if (type.equals("error") && errors.length() < limit) {
+      // Kept apart from the output, so that no amount of that can hide it.
+      errors
+          .append(
+              org.apache.commons.lang3.StringUtils.abbreviateMiddle(
+                  String.join("\n", Json.strings(content.path("traceback"))), "\n[...]\n", limit))
+          .append('\n');
+    }
+  }
+
+  private void display(JsonNode content, boolean update) {
+    String id = content.path("transient").path("display_id").asText();
+    List<InterpreterResultMessage> shown = Displays.of(content.path("data"), limit);
+    InterpreterResultMessage first = shown.get(0);
+    if (first.getType() == InterpreterResult.Type.TEXT && id.isEmpty()) {
+      results.print(first.getData());
+    } else if (update) {
+      results.update(first.getType(), first.getData(), id);
+    } else {
+      results.display(first.getType(), first.getData(), id);
+      shown.stream()
+          .skip(1)
+          .forEach(notice -> results.display(notice.getType(), notice.getData(), ""));
     }
   }
 
   @Override
   public void progress(String stage, double fraction) {
     percent = (int) Math.max(0, 100 * fraction);
-    results.transientLine(stage.isEmpty() ? "" : Output.describe(stage, fraction));
+    String line = Output.describe(stage, fraction) + "\n";
+    if (stage.isEmpty()) {
+      results.remove(PROGRESS);
+    } else if (!results.update(InterpreterResult.Type.TEXT, line, PROGRESS)) {
+      results.display(InterpreterResult.Type.TEXT, line, PROGRESS);
+    }
   }
 
   @Override
   public void status(String line) {
     results.line("envspark: " + line);
+  }
+
+  @Override
+  public boolean isFull() {
+    return results.isFull() && !clearsNext;
+  }
+
+  @Override
+  public void tasks(long done, long total, boolean running) {
+    percent = (int) (100 * done / Math.max(1, total));
+  }
+
+  @Override
+  public void link(Link kind, String url) {
+    if (kind == Link.APPLICATION) {
+      context.getIntpEventClient().sendWebUrlInfo(url);
+    } else if (jobLinks++ < MOST_JOB_LINKS) {
+      context
+          .getIntpEventClient()
+          .onParaInfosReceived(
+              Map.of(
+                  "jobUrl",
+                  url,
+                  "label",
+                  "SPARK JOB",
+                  "tooltip",
+                  "View in the Spark UI",
+                  "noteId",
+                  context.getNoteId(),
+                  "paraId",
+                  context.getParagraphId()));
+    }
+  }
+
+  @Override
+  public JsonNode form(JsonNode form) {
+    return calls.form(form);
+  }
+
+  @Override
+  public Optional<JsonNode> z(String method, JsonNode arguments) {
+    return Optional.of(calls.call(method, arguments));
   }
 
   int percent() {
@@ -56,7 +136,17 @@ final class ParagraphOutput implements Output {
     InterpreterResult result =
         new InterpreterResult(
             succeeded ? InterpreterResult.Code.SUCCESS : InterpreterResult.Code.ERROR);
-    errors.forEach(error -> result.add(InterpreterResult.Type.TEXT, error));
+    boolean directives =
+        !context.getLocalProperties().getOrDefault("directives", "false").equals("false");
+    for (InterpreterResultMessage message : results.messages()) {
+      if (directives && message.getType() == InterpreterResult.Type.TEXT) {
+        // This form of add reads %html, %table and the like.
+        result.add(message.getData());
+      } else {
+        result.add(message.getType(), message.getData());
+      }
+    }
+    result.add(InterpreterResult.Type.TEXT, errors.toString());
     return result;
   }
 }

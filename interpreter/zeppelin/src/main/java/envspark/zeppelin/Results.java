@@ -1,59 +1,161 @@
 package envspark.zeppelin;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import org.apache.zeppelin.interpreter.InterpreterOutput;
+import static java.util.stream.Collectors.toList;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterResult;
-import org.apache.zeppelin.interpreter.InterpreterResultMessageOutput;
+import org.apache.zeppelin.interpreter.InterpreterResultMessage;
+import org.apache.zeppelin.interpreter.remote.RemoteInterpreterEventClient;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A paragraph's list of results. Each is written directly, because Zeppelin's own stream would take
- * a line of data that starts with {@code %html} for an order.
+ * A paragraph's list of results, sent to the page as it grows. Zeppelin's own stream is not used:
+ * it takes a line of data that starts with {@code %html} for an order, makes a call per line, and
+ * cannot take a result back.
  */
 final class Results {
-  private final InterpreterOutput out;
-  private @Nullable InterpreterResultMessageOutput text;
-  private @Nullable InterpreterResultMessageOutput passing;
+  /**
+   * Plots are large, so tables and other displays together get this many times the text's limit.
+   */
+  private static final int DISPLAY_FACTOR = 500;
 
-  Results(InterpreterOutput out) {
-    this.out = out;
+  private final RemoteInterpreterEventClient page;
+  private final String note;
+  private final String paragraph;
+  private final int limit;
+  private final List<Item> items = new ArrayList<>();
+  private volatile long textSize;
+  private long displaySize;
+  private volatile boolean cut;
+
+  Results(InterpreterContext context, int limit) {
+    this.page = context.getIntpEventClient();
+    this.note = context.getNoteId();
+    this.paragraph = context.getParagraphId();
+    this.limit = limit;
   }
 
-  void append(String more) {
-    try {
-      if (text == null) {
-        text = next(InterpreterResult.Type.TEXT);
-      }
-      text.write(more);
-      text.flush();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  /** Adds the user's output, as far as the limit allows. */
+  void print(String text) {
+    if (textSize >= limit) {
+      noticeCut();
+      return;
+    }
+    String shown = text.substring(0, (int) Math.min(text.length(), limit - textSize));
+    long grown = textSize + append(shown);
+    textSize = grown;
+    if (shown.length() < text.length()) {
+      textSize = limit;
+      noticeCut();
     }
   }
 
+  /** Adds a line of envspark's own, whatever the limit. */
   void line(String line) {
-    append(line + "\n");
+    StringBuilder last = items.isEmpty() ? new StringBuilder() : items.get(items.size() - 1).data;
+    append(
+        (isText() && last.length() > 0 && last.charAt(last.length() - 1) != '\n' ? "\n" : "")
+            + line
+            + "\n");
   }
 
-  /** Shows a line in place of the last such one. Zeppelin drops a result that is left blank. */
-  void transientLine(String line) {
-    try {
-      if (passing == null) {
-        passing = next(InterpreterResult.Type.TEXT);
-      }
-      passing.clear(true);
-      if (!line.isEmpty()) {
-        passing.write(line + "\n");
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  /** Adds a result. With an {@code id} it can be changed or removed later. */
+  void display(InterpreterResult.Type type, String data, String id) {
+    if (displaySize + data.length() > (long) DISPLAY_FACTOR * limit) {
+      noticeCut();
+      return;
+    }
+    displaySize += data.length() + 1000;
+    items.add(new Item(type, data, id));
+    send(items.size() - 1);
+  }
+
+  /** Replaces the results with this id, and tells whether there was one. */
+  boolean update(InterpreterResult.Type type, String data, String id) {
+    int[] found =
+        IntStream.range(0, items.size()).filter(i -> id.equals(items.get(i).id)).toArray();
+    for (int index : found) {
+      items.set(index, new Item(type, data, id));
+      send(index);
+    }
+    return found.length > 0;
+  }
+
+  void remove(String id) {
+    if (items.removeIf(item -> id.equals(item.id))) {
+      page.onInterpreterOutputUpdateAll(note, paragraph, messages());
     }
   }
 
-  private InterpreterResultMessageOutput next(InterpreterResult.Type type) throws IOException {
-    out.setType(type);
-    text = null;
-    return out.getCurrentOutput();
+  void clear() {
+    items.clear();
+    textSize = 0;
+    displaySize = 0;
+    cut = false;
+    page.onInterpreterOutputUpdateAll(note, paragraph, messages());
+  }
+
+  boolean isFull() {
+    return cut && textSize >= limit;
+  }
+
+  List<InterpreterResultMessage> messages() {
+    return items.stream()
+        .map(item -> new InterpreterResultMessage(item.type, item.data.toString()))
+        .collect(toList());
+  }
+
+  /** Returns by how much the text grew, which is nothing for a progress bar that redraws itself. */
+  private int append(String text) {
+    if (!isText()) {
+      items.add(new Item(InterpreterResult.Type.TEXT, "", null));
+      send(items.size() - 1);
+    }
+    StringBuilder data = items.get(items.size() - 1).data;
+    int before = data.length();
+    for (int i = 0; i < text.length(); i++) {
+      if (data.length() > 0 && data.charAt(data.length() - 1) == '\r' && text.charAt(i) != '\r') {
+        data.setLength(text.charAt(i) == '\n' ? data.length() - 1 : data.lastIndexOf("\n") + 1);
+      }
+      data.append(text.charAt(i));
+    }
+    page.onInterpreterOutputAppend(note, paragraph, items.size() - 1, text);
+    return data.length() - before;
+  }
+
+  private boolean isText() {
+    return !items.isEmpty() && items.get(items.size() - 1).id == null;
+  }
+
+  private void noticeCut() {
+    if (!cut) {
+      cut = true;
+      line(
+          "envspark: the output is cut here, at zeppelin.interpreter.output.limit ("
+              + limit
+              + "). The code runs on.");
+    }
+  }
+
+  private void send(int index) {
+    page.onInterpreterOutputUpdate(
+        note, paragraph, index, items.get(index).type, items.get(index).data.toString());
+  }
+
+  private static final class Item {
+    final InterpreterResult.Type type;
+    final StringBuilder data;
+
+    /** None for printed text, which grows. */
+    final @Nullable String id;
+
+    Item(InterpreterResult.Type type, String data, @Nullable String id) {
+      this.type = type;
+      this.data = new StringBuilder(data);
+      this.id = id;
+    }
   }
 }

@@ -6,7 +6,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 
 /** A fault that the user can mend. The message names cause and remedy, and is shown as it is. */
-public final class EnvsparkException extends RuntimeException {
+public class EnvsparkException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   public EnvsparkException(String message) {

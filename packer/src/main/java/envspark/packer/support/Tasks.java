@@ -45,6 +45,25 @@ public final class Tasks {
     }
   }
 
+  /** For clean-up, which a cancel must not cut short. The interrupt is kept for the caller. */
+  public static void awaitUninterruptibly(Future<?> future) throws IOException {
+    boolean interrupted = false;
+    try {
+      while (true) {
+        try {
+          await(future);
+          return;
+        } catch (InterruptedException e) {
+          interrupted = true;
+        }
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
   /** Lets a long loop be cancelled. */
   public static void checkInterrupt() throws InterruptedException {
     if (Thread.interrupted()) {

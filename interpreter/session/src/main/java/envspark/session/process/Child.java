@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import envspark.packer.support.Command;
 import envspark.packer.support.Tasks;
 import java.io.IOException;
@@ -58,6 +59,14 @@ public final class Child {
     }
     write(Json.object().put("type", type).put("id", id).set("content", content));
     return reply;
+  }
+
+  /** The reply, or a missing node if it does not come in time. */
+  public JsonNode ask(String type, JsonNode content, Duration limit) {
+    return request(type, content)
+        .completeOnTimeout(MissingNode.getInstance(), limit.toMillis(), TimeUnit.MILLISECONDS)
+        .exceptionally(ended -> MissingNode.getInstance())
+        .join();
   }
 
   public void send(String type, JsonNode content) {
@@ -115,7 +124,8 @@ public final class Child {
   }
 
   private Thread read(String name, InputStream stream, String nonce) {
-    Frames frames = new Frames(nonce, text -> listener.text(name, text), this::dispatch);
+    Frames frames =
+        new Frames(nonce, listener::wantsText, text -> listener.text(name, text), this::dispatch);
     Thread thread =
         Tasks.daemon(
             "child-" + name,
@@ -175,6 +185,10 @@ public final class Child {
   /** Called on the reading threads, so a slow listener slows the child and nothing piles up. */
   public interface Listener {
     void text(String stream, String text);
+
+    default boolean wantsText() {
+      return true;
+    }
 
     void event(String type, JsonNode message);
   }

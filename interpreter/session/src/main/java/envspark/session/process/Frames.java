@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -21,14 +22,19 @@ final class Frames {
 
   private final String mark;
   private final Consumer<String> text;
+  private final BooleanSupplier wanted;
   private final Consumer<String> messages;
   private final StringBuilder pending = new StringBuilder();
   private StringBuilder message = new StringBuilder();
 
-  /** The {@code nonce} is random, so no data looks like a frame. */
-  Frames(String nonce, Consumer<String> text, Consumer<String> messages) {
+  /**
+   * The {@code nonce} is random, so no data looks like a frame. Text that is not {@code wanted} is
+   * dropped without being copied, so a flood of it makes no garbage.
+   */
+  Frames(String nonce, BooleanSupplier wanted, Consumer<String> text, Consumer<String> messages) {
     this.mark = "\u001e" + nonce;
     this.text = text;
+    this.wanted = wanted;
     this.messages = messages;
   }
 
@@ -36,14 +42,14 @@ final class Frames {
     try (Reader reader = new InputStreamReader(stream, UTF_8)) {
       char[] buffer = new char[1 << 14];
       for (int count = reader.read(buffer); count >= 0; count = reader.read(buffer)) {
-        accept(new String(buffer, 0, count));
+        accept(buffer, count);
       }
     }
     emit(0, pending.length());
   }
 
-  void accept(String chunk) {
-    pending.append(chunk);
+  void accept(char[] chunk, int count) {
+    pending.append(chunk, 0, count);
     int done = 0;
     int at = pending.indexOf(mark);
     while (at >= 0) {
@@ -86,7 +92,7 @@ final class Frames {
   }
 
   private void emit(int from, int to) {
-    if (to > from) {
+    if (to > from && wanted.getAsBoolean()) {
       text.accept(pending.substring(from, to));
     }
   }

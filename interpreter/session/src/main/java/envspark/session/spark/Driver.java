@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.launcher.SparkLauncher;
 
@@ -38,6 +39,9 @@ public final class Driver implements Closeable {
         frame -> {
           Map<String, String> all = new HashMap<>(variables);
           all.putAll(frame);
+          if (settings.isYarn()) {
+            workElsewhere(all, folder);
+          }
           return new SparkLauncher(all)
               .setSparkHome(spark.folder.toString())
               .setPropertiesFile(properties.toString())
@@ -45,7 +49,7 @@ public final class Driver implements Closeable {
               .setDeployMode("client")
               .setAppResource(SparkSettings.uri(jar))
               .setMainClass("envspark.driver.DriverMain")
-              .directory(folder.toFile())
+              .directory((settings.isYarn() ? scratch : folder).toFile())
               .launch();
         };
     child =
@@ -68,6 +72,22 @@ public final class Driver implements Closeable {
             });
   }
 
+  /**
+   * Spark 4 runs the executors' {@code ./environment/bin/python} on the driver too, to analyse
+   * table functions and data sources. So the JVM works in a scratch folder, where that link can be
+   * made, and is told to resolve the user's relative paths from their own folder.
+   */
+  private static void workElsewhere(Map<String, String> variables, Path folder) {
+    String quoted = folder.toString().replace("\\", "\\\\").replace("\"", "\\\"");
+    variables.merge(
+        "SPARK_SUBMIT_OPTS", "\"-Duser.dir=" + quoted + "\"", (own, ours) -> own + " " + ours);
+    for (String name : List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")) {
+      variables.computeIfPresent(
+          name,
+          (unused, path) -> path.isEmpty() ? path : Path.of(path).toAbsolutePath().toString());
+    }
+  }
+
   /** Returns the reply, or throws what Spark said, with its stack trace put into the log. */
   public JsonNode call(String type, JsonNode content) throws IOException, InterruptedException {
     JsonNode reply;
@@ -78,9 +98,14 @@ public final class Driver implements Closeable {
     }
     if (reply.has("failure")) {
       log.write(reply.path("trace").asText());
-      throw new EnvsparkException(reply.path("failure").asText());
+      throw new Failure(reply.path("failure").asText(), reply.path("trace").asText());
     }
     return reply;
+  }
+
+  /** The reply, or a missing node if it does not come in time. */
+  public JsonNode ask(String type, JsonNode content, Duration limit) {
+    return child.ask(type, content, limit);
   }
 
   public void send(String type, JsonNode content) {
@@ -104,5 +129,23 @@ public final class Driver implements Closeable {
   public void close() throws IOException {
     child.stop(GRACE);
     log.close();
+  }
+
+  /** Spark threw an exception. */
+  public static final class Failure extends EnvsparkException {
+    private static final long serialVersionUID = 1;
+    public final String trace;
+
+    private Failure(String message, String trace) {
+      super(message);
+      this.trace = trace;
+    }
+
+    /** The trace if it holds an executor's own, whose end is marked by the JVM's frames. */
+    public String report() {
+      return trace.contains("Traceback (most recent call last):")
+          ? trace
+          : String.valueOf(getMessage());
+    }
   }
 }

@@ -1,10 +1,13 @@
 package envspark.session.spark;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Environment;
 import envspark.packer.Environments;
+import envspark.packer.Resolution;
 import envspark.packer.archive.Activation;
+import envspark.packer.lock.Changes;
 import envspark.packer.support.Progress;
 import java.io.Closeable;
 import java.io.IOException;
@@ -62,6 +65,31 @@ public final class Workspace implements Closeable {
   private <T extends Closeable> T hold(T resource) {
     held.push(resource);
     return resource;
+  }
+
+  public boolean isSameAs(Workspace other) {
+    return changeFrom(other).isEmpty();
+  }
+
+  /** How this differs from an {@code earlier} one, in words; empty if in nothing. */
+  public String changeFrom(Workspace earlier) {
+    if (environment.hash().equals(earlier.environment.hash())) {
+      return names(code).equals(names(earlier.code)) ? "" : "the project's code has changed";
+    }
+    Optional<Resolution> before = earlier.environment.resolution();
+    Optional<Resolution> after = environment.resolution();
+    if (before.isEmpty() || after.isEmpty()) {
+      return "the environment has changed";
+    }
+    List<String> lines = Changes.between(before.get().lock, after.get().lock).lines();
+    return lines.isEmpty()
+        ? "the variables have changed"
+        : lines.stream().limit(10).collect(joining(", "))
+            + (lines.size() > 10 ? " and " + (lines.size() - 10) + " more" : "");
+  }
+
+  private static List<Path> names(List<Path> files) {
+    return files.stream().map(Path::getFileName).collect(toList());
   }
 
   /** The start of every status line. */

@@ -15,7 +15,7 @@ class FramesTest {
   private Frames frames() {
     seen.setLength(0);
     return new Frames(
-        "f00d", seen::append, message -> seen.append("<").append(message).append(">"));
+        "f00d", () -> true, seen::append, message -> seen.append("<").append(message).append(">"));
   }
 
   @Property(seed = "5", tries = 300)
@@ -34,7 +34,7 @@ class FramesTest {
 
     for (int at = 0; at < stream.length(); ) {
       int end = Math.min(stream.length(), at + 1 + random.nextInt(9));
-      frames.accept(stream.substring(at, end));
+      feed(frames, stream.substring(at, end));
       at = end;
     }
 
@@ -43,15 +43,19 @@ class FramesTest {
 
   @Test
   void aMessageThatWasCutShortDoesNotSpoilTheNext() {
-    frames().accept(MARK + "[-lost\n" + MARK + "[]whole\n");
+    feed(frames(), MARK + "[-lost\n" + MARK + "[]whole\n");
 
     assertThat(seen).hasToString("<whole>");
   }
 
   @Test
   void textWithoutANewlineIsPassedOnAtOnce() {
-    frames().accept("50%");
+    feed(frames(), "50%");
 
     assertThat(seen).hasToString("50%");
+  }
+
+  private static void feed(Frames frames, String text) {
+    frames.accept(text.toCharArray(), text.length());
   }
 }

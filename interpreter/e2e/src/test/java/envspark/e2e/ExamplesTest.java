@@ -1,0 +1,22 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+/** The example notes run. The quickstart is in {@link MainJobTest}. */
+class ExamplesTest {
+  private static String run(String name) throws Exception {
+    return World.envspark(
+            Cluster.shared().variables(), "run", World.CHECKOUT.resolve("notebooks").resolve(name))
+        .succeeds()
+        .out();
+  }
+
+  @Test
+  void exploration() throws Exception {
+    assertThat(run("exploration.zpln"))
+        .containsPattern("city +trips +minutes\nLisbon")
+        .contains("<Figure size");
+  }
+}

@@ -1,0 +1,279 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Python, SQL and z in one note on YARN, as a Zeppelin user meets them. */
+class InteractiveTest {
+  static final String ENV =
+      "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, pandas, pyarrow, matplotlib-base]";
+
+  private static Note note;
+  private static Page page;
+  private static String application;
+
+  @BeforeAll
+  static void start() throws Exception {
+    note = new Note(Zeppelin.shared());
+    page = new Page(note);
+    note.ok(ENV);
+    application =
+        World.find("application_\\w+", note.ok("%envspark\nimport pandas as pd\nspark.version"));
+  }
+
+  @AfterAll
+  static void stop() throws Exception {
+    page.close();
+    note.close();
+  }
+
+  private static String table(String paragraph) throws Exception {
+    return note.run(paragraph).succeeds().of("TABLE").get(0);
+  }
+
+  @Test
+  void pythonIsIpython() throws Exception {
+    assertThat(note.ok("%envspark\nx = !echo shell\n%time y = 1\nx[0]"))
+        .contains("Wall time")
+        .endsWith("'shell'\n");
+    assertThat(note.ok("%envspark\nlen?")).contains("Return the number of items");
+    assertThat(
+            note.run(
+                    "%envspark\nfrom IPython.display import HTML\nh = display(HTML('<b>1</b>'), display_id=True)\nh.update(HTML('<b>2</b>'))")
+                .of("HTML"))
+        .containsExactly("<b>2</b>");
+    assertThat(
+            note.ok(
+                "%envspark\nfrom IPython.display import clear_output\nprint('a'); clear_output(wait=True); print('b')"))
+        .isEqualTo("b\n");
+    assertThat(
+            note.run("%envspark\nimport matplotlib.pyplot as plt\nplt.plot([1, 2]);")
+                .succeeds()
+                .of("IMG"))
+        .singleElement()
+        .asString()
+        .startsWith("iVBOR");
+    assertThat(note.fails("%envspark\ninput()")).contains("z.textbox");
+  }
+
+  @Test
+  void outputStreamsInOrderFromEverywhere() throws Exception {
+    Path go = World.folder().resolve("go");
+    String paragraph =
+        note.start(
+            """
+            %%envspark
+            import ctypes, os, subprocess, sys, threading, time
+            print('%%html <b>first</b>', end=' ')
+            ctypes.CDLL(None).printf(b'native ')
+            subprocess.run(['printf', 'child '])
+            print('error', end=' ', file=sys.stderr)
+            t = threading.Thread(target=print, args=['thread']); t.start(); t.join()
+            while not os.path.exists('%s'): time.sleep(0.05)
+            os.write(2, b'last');
+            """
+                .formatted(go));
+
+    page.awaitOutput(paragraph, "thread");
+    Files.createFile(go);
+
+    assertThat(note.result(paragraph).of("TEXT"))
+        .containsExactly("%html <b>first</b> native child error thread\nlast");
+    assertThat(note.run("%envspark(directives=true)\nprint('%html <b>meant</b>')").of("HTML"))
+        .containsExactly("<b>meant</b>\n");
+  }
+
+  @Test
+  void outputPastTheLimitIsCutAndDoesNotHideTheError() throws Exception {
+    assertThat(note.fails("%envspark\nfor i in range(200_000): print('line', i)\n1 / 0"))
+        .contains("the output is cut", "ZeroDivisionError")
+        .hasSizeLessThan(110_000);
+  }
+
+  @Test
+  void dataInTablesStaysData() throws Exception {
+    String expected = "text\tnothing\tbytes\n %html <i>\\t\\n\tnull\t0x00FF\n";
+
+    assertThat(
+            table(
+                "%envspark\nz.show(pd.DataFrame({'text': ['%html <i>\\t\\n'], 'nothing': [None], 'bytes': [b'\\0\\xff']}))"))
+        .isEqualTo(expected);
+    assertThat(table("%envspark.sql\nselect '%html <i>\\t\\n' text, null nothing, x'00ff' bytes"))
+        .isEqualTo(expected);
+    assertThat(
+            table(
+                "%envspark\ndisplay(spark.sql(\"select array(1, null) a, map('k', named_struct('b', 2)) a\"))"))
+        .isEqualTo("a\ta\n[1, null]\t{k -> {2}}\n");
+    assertThat(
+            table("%envspark\npd.DataFrame({'k': list('aab'), 'v': [1, 2, 3]}).groupby('k').sum()"))
+        .isEqualTo("k\tv\na\t3\nb\t3\n");
+  }
+
+  @Test
+  void theRowLimitAppliesBeforeCollectingAndIsShown() throws Exception {
+    Note.Result endless = note.run("%envspark.sql\nselect * from range(1000000000000)").succeeds();
+
+    assertThat(endless.of("TABLE").get(0)).hasLineCount(1001);
+    assertThat(endless.text()).contains("first 1000 rows");
+    assertThat(note.ok("%envspark(limit=2)\nz.show(spark.range(10**12))"))
+        .isEqualTo("id\n0\n1\nOnly the first 2 rows are shown. Pass limit= for more.\n");
+  }
+
+  @Test
+  void sqlSharesViewsAndUdfsWithPythonAndTakesForms() throws Exception {
+    note.ok(
+        "%envspark\nspark.range(3).createOrReplaceTempView('numbers')\nspark.udf.register('twice', lambda x: 2 * x, 'long');");
+    String paragraph =
+        note.add(
+            "%envspark.sql\n-- a remark; with a semicolon\ncreate or replace temp view big as select twice(id) n from numbers where id > ${least=0};\nselect n, '${name=x}' name from big");
+
+    assertThat(note.rerun(paragraph, Map.of()).of("TABLE"))
+        .containsExactly("n\tname\n2\tx\n4\tx\n");
+    Note.Result filled =
+        note.rerun(paragraph, Map.of("least", "1", "name", "O'Brien; ${env:HOME}"));
+    assertThat(filled.of("TABLE")).containsExactly("n\tname\n4\tO'Brien; ${env:HOME}\n");
+    assertThat(filled.paragraph().at("/settings/forms").fieldNames())
+        .toIterable()
+        .containsExactly("least", "name");
+    assertThat(note.ok("%envspark\nsqlContext.table('big').count()")).isEqualTo("1\n");
+    assertThat(note.fails("%envspark.sql\nselect nope from numbers")).contains("UNRESOLVED_COLUMN");
+    assertThat(page.complete("%envspark.sql\nselect * from numb")).containsExactly("numbers");
+  }
+
+  @Test
+  void zHasFormsAndSharesValues() throws Exception {
+    String paragraph =
+        note.add(
+            "%envspark\nz.textbox('t', 'a'), z.select('s', [(1, 'One'), (2, 'Two')], 2), z.checkbox('c', ['x', 'y'], ['y']), z.noteTextbox('n', 'all')");
+
+    assertThat(note.rerun(paragraph, Map.of()).text()).isEqualTo("('a', 2, ['y'], 'all')\n");
+    assertThat(note.rerun(paragraph, Map.of("t", "b", "s", "1", "c", List.of("x", "y"))).text())
+        .isEqualTo("('b', 1, ['x', 'y'], 'all')\n");
+    assertThat(note.zeppelin.call("GET", "/notebook/" + note.id, "").path("noteForms").has("n"))
+        .isTrue();
+    note.ok("%envspark.sql(saveAs=kept)\nselect 5 five");
+    assertThat(
+            note.ok(
+                "%envspark\nz.put('k', {'a': [1]}); z.put('f', len); z.angularBind('v', 3)\nz.get('k'), z['f']('ab'), z.angular('v'), int(z.getAsDataFrame('kept').five[0])"))
+        .isEqualTo("({'a': [1]}, 2, 3, 5)\n");
+  }
+
+  @Test
+  void aPandasUdfHandlesTimestamps() throws Exception {
+    String paragraph =
+        """
+        %envspark
+        from pyspark.sql.functions import pandas_udf
+        @pandas_udf('string')
+        def in_tokyo(times: pd.Series) -> pd.Series:
+            return times.dt.tz_localize('UTC').dt.tz_convert('Asia/Tokyo').dt.strftime('%H:%M')
+        spark.conf.set('spark.sql.session.timeZone', 'UTC')
+        spark.sql("select timestamp'2024-01-01 00:30' t").select(in_tokyo('t')).first()[0]
+        """;
+
+    assertThat(note.ok(paragraph)).endsWith("'09:30'\n");
+  }
+
+  @Test
+  void aTableFunctionIsAnalysedOnTheDriver() throws Exception {
+    String paragraph =
+        """
+        %envspark
+        from pyspark.sql.functions import udtf
+        from pyspark.sql.types import StructType
+        from pyspark.sql.udtf import AnalyzeResult
+        @udtf
+        class One:
+            @staticmethod
+            def analyze(): return AnalyzeResult(StructType().add('n', 'int'))
+            def eval(self): yield 1,
+        One().first().n if spark.version >= '4' else 1
+        """;
+
+    assertThat(note.ok(paragraph)).endsWith("1\n");
+  }
+
+  @Test
+  void relativePathsStartAtTheNotebooksFolder() throws Exception {
+    assertThat(
+            note.ok(
+                "%envspark\nopen('near.py', 'w').write('N = 4')\nsc.addPyFile('near.py')\nsc.range(1).map(lambda _: __import__('near').N).first()"))
+        .isEqualTo("4\n");
+  }
+
+  @Test
+  void anExecutorsErrorComesFirstWithItsRemedy() throws Exception {
+    note.ok("%envspark\ndef needs(x):\n    import sklearn\nspark.udf.register('needs', needs);");
+
+    for (String paragraph :
+        List.of(
+            "%envspark\nsc.range(1).map(needs).count()",
+            "%envspark\nspark.sql('select needs(1)').collect()",
+            "%envspark.sql\nselect needs(1)")) {
+      assertThat(note.fails(paragraph))
+          .startsWith("On an executor:")
+          .contains("in needs", "No module named 'sklearn'", "  - scikit-learn")
+          .doesNotContain("worker.py");
+    }
+    assertThat(note.ok("%envspark\n%jvm_trace")).contains("\tat org.apache.spark");
+    assertThat(note.fails("%envspark\nspark.range(1).select('nope')"))
+        .startsWith("AnalysisException: [UNRESOLVED_COLUMN");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "%envspark\nsc.range(4, numSlices=4).map(slow).count()",
+        "%envspark.sql\nselect sum(slow(id)) from range(0, 4, 1, 4)"
+      })
+  void aJobShowsItsProgressAndItsLinkAndCanBeCancelled(String job) throws Exception {
+    note.ok(
+        "%envspark\nimport time\ndef slow(x):\n    time.sleep(600 * x)\n    return x\nspark.udf.register('slow', slow, 'long');");
+    String paragraph = note.start(job);
+    page.await("PROGRESS", "(?=.*" + paragraph + ").*\"progress\":2[05]");
+    page.await("PARAS_INFO", "(?=.*" + paragraph + ").*/jobs/job/\\?id");
+
+    note.cancel(paragraph);
+
+    assertThat(note.result(paragraph).text())
+        .containsIgnoringCase("cancelled")
+        .doesNotContain("Traceback");
+    assertThat(note.ok("%envspark\nslow(0), sc.range(3, numSlices=1).sum(), sc.applicationId"))
+        .isEqualTo("(0, 3, '" + application + "')\n");
+  }
+
+  @Test
+  void theSessionTellsItsStateAndChangesOnlyWhenAsked() throws Exception {
+    note.ok("%envspark\nkept = sc.range(1).count()");
+    assertThat(note.ok("%envspark.session\nstatus"))
+        .contains("environment  ", application, "executors    1 on", "pandas=");
+
+    note.ok(ENV);
+    note.ok("%envspark.session\nspark.sql.shuffle.partitions 3");
+    String memory = note.add("%envspark.session\nspark.executor.memory 700m");
+    assertThat(note.rerun(memory, Map.of()).text())
+        .contains("needs a restart: spark.executor.memory");
+    note.zeppelin.call(
+        "PUT",
+        "/notebook/" + note.id + "/paragraph/" + memory,
+        Map.of("text", "%envspark.session\n# nothing"));
+    note.rerun(memory, Map.of()).succeeds();
+    assertThat(note.fails("%envspark.session\nenvspark.row 5"))
+        .contains("Did you mean 'envspark.rows'?");
+    assertThat(note.fails(ENV.replace("pandas", "pandsa"))).contains("pandsa");
+
+    assertThat(
+            note.ok(
+                "%envspark\nkept, spark.conf.get('spark.sql.shuffle.partitions'), sc.applicationId"))
+        .isEqualTo("(1, '3', '" + application + "')\n");
+  }
+}

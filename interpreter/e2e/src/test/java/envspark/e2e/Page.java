@@ -1,0 +1,97 @@
+package envspark.e2e;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.WebSocket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.Pattern;
+
+/** A note as a browser has it open: all that Zeppelin sends over its websocket. */
+final class Page implements WebSocket.Listener, AutoCloseable {
+  private final Note note;
+  private final JsonNode ticket;
+  private final WebSocket socket;
+  private final List<JsonNode> messages = new CopyOnWriteArrayList<>();
+  private final StringBuilder partial = new StringBuilder();
+
+  Page(Note note) throws Exception {
+    this.note = note;
+    ticket = note.zeppelin.call("GET", "/security/ticket", "");
+    socket =
+        note.zeppelin
+            .http
+            .newWebSocketBuilder()
+            .buildAsync(URI.create("ws://127.0.0.1:" + note.zeppelin.port + "/ws"), this)
+            .get();
+    send("GET_NOTE", Map.of("id", note.id));
+    await("NOTE", note.id);
+  }
+
+  private void send(String operation, Map<String, Object> data) throws Exception {
+    Map<String, Object> message =
+        Map.of(
+            "op",
+            operation,
+            "data",
+            data,
+            "principal",
+            ticket.path("principal"),
+            "ticket",
+            ticket.path("ticket"),
+            "roles",
+            "[]");
+    socket.sendText(World.JSON.writeValueAsString(message), true).get();
+  }
+
+  /** Waits for a message whose operation and data match these patterns. */
+  JsonNode await(String operation, String data) {
+    Pattern pattern = Pattern.compile(data);
+    return org.awaitility.Awaitility.await()
+        .atMost(Duration.ofSeconds(90))
+        .until(
+            () ->
+                messages.stream()
+                    .filter(message -> message.path("op").asText().matches(operation))
+                    .map(message -> message.path("data"))
+                    .filter(found -> pattern.matcher(found.toString()).find())
+                    .findFirst(),
+            Optional::isPresent)
+        .orElseThrow();
+  }
+
+  void awaitOutput(String paragraph, String text) {
+    await("PARAGRAPH_(APPEND|UPDATE)_OUTPUT", "(?=.*" + paragraph + ").*" + Pattern.quote(text));
+  }
+
+  List<String> complete(String text) throws Exception {
+    String paragraph = note.add(text);
+    send("COMPLETION", Map.of("id", paragraph, "buf", text, "cursor", text.length()));
+    return await("COMPLETION_LIST", paragraph).findValuesAsText("value");
+  }
+
+  @Override
+  public java.util.concurrent.CompletionStage<?> onText(
+      WebSocket from, CharSequence text, boolean last) {
+    partial.append(text);
+    if (last) {
+      try {
+        messages.add(World.JSON.readTree(partial.toString()));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      partial.setLength(0);
+    }
+    return WebSocket.Listener.super.onText(from, text, last);
+  }
+
+  @Override
+  public void close() {
+    socket.abort();
+  }
+}

@@ -1,0 +1,154 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A session's life: starts that fail or are cancelled, restarts, and workers that die. */
+class SessionTest {
+  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
+  private static final String LOCAL = "%envspark.session\nspark.master local[1]";
+
+  @Test
+  void aRestartHappensOnlyWhenAskedAndADeadWorkerIsReplaced() throws Exception {
+    try (Note note = new Note(Zeppelin.shared());
+        Page page = new Page(note)) {
+      note.ok(LOCAL);
+      note.ok("%envspark.env\n    channels: [conda-forge]\n    dependencies: [python=3.13]");
+      note.ok("%envspark\nkept_value = 1");
+      assertThat(page.complete("%envspark\nkept_v")).containsExactly("kept_value");
+      assertThat(page.complete("%envspark\nspark.createD")).containsExactly("createDataFrame");
+      assertThat(page.complete("%envspark.sql\nsel")).containsExactly("select");
+      assertThat(note.ok("%envspark.session\nstatus")).contains("application  none yet");
+
+      String loop = note.start("%envspark\nprint('looping')\nwhile True: pass");
+      page.awaitOutput(loop, "looping");
+      note.cancel(loop);
+      assertThat(note.result(loop).text()).contains("KeyboardInterrupt");
+
+      String older = "\nchannels: [conda-forge]\ndependencies: [python=3.11]";
+      assertThat(note.fails("%envspark.env" + older))
+          .containsPattern("needs a restart: .*python 3.13\\S+ -> 3.11");
+      assertThat(note.ok("%envspark\nkept_value")).isEqualTo("1\n");
+      note.ok("%envspark.session\nrestart");
+      assertThat(note.ok("%envspark\nimport sys\nsys.version_info[1], 'kept_value' in dir()"))
+          .isEqualTo("(11, False)\n");
+      assertThat(note.ok("%envspark.env(restart=true)\n" + World.PYTHON_ONLY))
+          .contains("restarted");
+
+      String id =
+          World.find(
+              "local-\\d+",
+              note.ok(
+                  "%envspark\nfrom pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().range(2).createTempView('v')"));
+      assertThat(note.fails("%envspark\nimport ctypes\nctypes.string_at(0)"))
+          .contains("segmentation fault", "variables are lost");
+      assertThat(note.ok("%envspark\nkept = 2\nspark.table('v').count(), sc.applicationId"))
+          .isEqualTo("(2, '" + id + "')\n");
+
+      note.ok("%envspark\nspark.stop()");
+      assertThat(note.ok("%envspark\nkept, spark.range(3).count()"))
+          .contains(id + " has ended")
+          .endsWith("(2, 3)\n");
+      assertThat(note.ok("%envspark.session\nstop")).contains("stopped");
+    }
+  }
+
+  @Test
+  void aFailedStartShowsYarnsDiagnosisAndAWaitCanBeCancelled() throws Exception {
+    try (Note note = new Note(Zeppelin.shared());
+        Page page = new Page(note)) {
+      note.ok(ENV);
+      note.ok("%envspark.session\nspark.yarn.queue nope");
+      assertThat(note.fails("%envspark\nkept = 1\nsc.version"))
+          .contains("Spark did not start", "unknown queue: nope");
+      note.ok("%envspark.session\nspark.yarn.queue default\nspark.executor.memory 100g");
+      assertThat(note.fails("%envspark.sql\nselect 1")).contains("above the max threshold");
+
+      // An application master that never comes up.
+      note.ok(
+          "%envspark.session\nspark.executor.memory 1g\nspark.yarn.am.extraJavaOptions -XX:+UnlockDiagnosticVMOptions -XX:+PauseAtStartup");
+      String waiting = note.start("%envspark\nsc.version");
+      page.awaitOutput(waiting, "ACCEPTED in queue");
+      String id =
+          World.find(
+              "application_\\w+",
+              page.await("PARAGRAPH_UPDATE_OUTPUT", "(?=.*" + waiting + ").*ACCEPTED").toString());
+      note.cancel(waiting);
+
+      assertThat(note.result(waiting).text()).contains("cancelled");
+      assertThat(note.ok("%envspark\nkept")).isEqualTo("1\n");
+      Cluster.shared().awaitEnd(id);
+    }
+  }
+
+  @Test
+  void aClusterWithoutNodesIsNamed() throws Exception {
+    try (Cluster empty =
+        new Cluster(Map.of("SPARK_HOME", World.sparkHome().toString()), "--nodes", "0")) {
+      World.envspark(
+              empty.variables(), "run", World.note(World.folder(), ENV, "%envspark.sql\nselect 1"))
+          .failsWith("YARN has no running node");
+      assertThat(empty.live()).isEmpty();
+    }
+  }
+
+  @Test
+  void aBuildCanBeCancelled() throws Exception {
+    try (Registry registry = new Registry().conda("stuck", "1");
+        Note note = new Note(Zeppelin.shared());
+        Page page = new Page(note)) {
+      registry.gate = new CountDownLatch(1);
+      String paragraph = note.start("%envspark.env\n" + registry.spec("stuck"));
+      page.awaitOutput(paragraph, "Installing 1 packages");
+
+      note.cancel(paragraph);
+
+      assertThat(note.result(paragraph).text()).isEqualTo("Cancelled.\n");
+      registry.gate.countDown();
+      assertThat(note.ok("%envspark.env\n" + registry.spec("stuck"))).contains("(built)");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shared", "scoped"})
+  void notesStayApartInOneProcess(String binding) throws Exception {
+    Zeppelin zeppelin = Zeppelin.shared();
+    ObjectNode setting = (ObjectNode) zeppelin.call("GET", "/interpreter/setting/envspark", "");
+    setting.withObject("option").put("perNote", binding);
+    zeppelin.call("PUT", "/interpreter/setting/envspark", setting);
+    try (Note one = new Note(zeppelin);
+        Note other = new Note(zeppelin)) {
+      one.ok(ENV);
+      assertThat(other.fails("%envspark\n1")).contains("named no environment");
+      other.ok(ENV);
+      String process = one.ok("%envspark\nmine = 1\nimport os\nos.getppid()");
+
+      assertThat(other.ok("%envspark\nimport os\nos.getppid()")).isEqualTo(process);
+      assertThat(other.fails("%envspark\nmine")).contains("NameError");
+    } finally {
+      setting.withObject("option").put("perNote", "isolated");
+      zeppelin.call("PUT", "/interpreter/setting/envspark", setting);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"3.10", "3.14"})
+  void theOldestAndNewestPythonWork(String version) throws Exception {
+    Path note =
+        World.note(
+            World.folder(),
+            LOCAL,
+            "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=" + version + "]",
+            "%envspark\ndisplay(spark.range(1))\nsc.range(3).map(lambda x: x + 1).sum()");
+
+    assertThat(World.envspark(Cluster.shared().variables(), "run", note).succeeds().out())
+        .isEqualTo("id\n0\n6\n");
+  }
+}

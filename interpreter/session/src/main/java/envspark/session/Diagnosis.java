@@ -1,0 +1,92 @@
+package envspark.session;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Finds the cause in a failed job's report, which Spark buries among the traces of two JVMs. */
+final class Diagnosis {
+  private static final Pattern JVM_FRAME =
+      Pattern.compile(
+          "\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more)\\s*|Driver stacktrace:|JVM stacktrace:");
+  private static final Pattern MISSING =
+      Pattern.compile("ModuleNotFoundError: No module named '(\\w+)'");
+  private static final Pattern SPARKS_FRAME =
+      Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
+
+  /** Where the name to import is not the name to install. */
+  private static final Map<String, String> PACKAGES =
+      Map.ofEntries(
+          Map.entry("sklearn", "scikit-learn"),
+          Map.entry("skimage", "scikit-image"),
+          Map.entry("cv2", "opencv"),
+          Map.entry("PIL", "pillow"),
+          Map.entry("yaml", "pyyaml"),
+          Map.entry("bs4", "beautifulsoup4"),
+          Map.entry("dateutil", "python-dateutil"),
+          Map.entry("torch", "pytorch"),
+          Map.entry("osgeo", "gdal"),
+          Map.entry("grpc", "grpcio"),
+          Map.entry("matplotlib", "matplotlib-base"));
+
+  private Diagnosis() {}
+
+  /**
+   * The report with the executor's own error first, no JVM frames, and a remedy if one is known.
+   */
+  static String of(String report) {
+    List<String> lines = report.lines().collect(toList());
+    int start =
+        IntStream.range(0, lines.size())
+            .filter(i -> lines.get(i).endsWith("Traceback (most recent call last):"))
+            .findFirst()
+            .orElse(-1);
+    String cause =
+        start < 0 ? withoutFrames(lines) : pythons(lines.subList(start + 1, lines.size()));
+    return (cause + "\n" + remedy(cause)).strip();
+  }
+
+  /** What to add to the environment, for an error that names something missing; else nothing. */
+  static String remedy(String error) {
+    Matcher module = MISSING.matcher(error);
+    if (!module.find()) {
+      return "";
+    }
+    return "Add this line under 'dependencies:' in the environment or, if the module is your own, ship it with code=:\n  - "
+        + PACKAGES.getOrDefault(module.group(1), module.group(1));
+  }
+
+  private static String pythons(List<String> lines) {
+    List<String> kept =
+        new ArrayList<>(List.of("On an executor:", "Traceback (most recent call last):"));
+    boolean sparks = false;
+    for (String line : lines) {
+      if (JVM_FRAME.matcher(line).matches()) {
+        break;
+      }
+      sparks = line.startsWith("    ") ? sparks : SPARKS_FRAME.matcher(line).matches();
+      if (!sparks) {
+        kept.add(line);
+      }
+    }
+    return String.join("\n", kept).strip();
+  }
+
+  private static String withoutFrames(List<String> lines) {
+    return lines.stream()
+        .filter(
+            line ->
+                !line.isBlank()
+                    && !JVM_FRAME.matcher(line).matches()
+                    && !line.startsWith("An error occurred while calling "))
+        .map(line -> line.replaceFirst("^: ", ""))
+        .distinct()
+        .collect(joining("\n"));
+  }
+}

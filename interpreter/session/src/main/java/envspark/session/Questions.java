@@ -1,0 +1,79 @@
+package envspark.session;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
+import envspark.session.process.Json;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Answers what workers ask while they run a cell. */
+final class Questions implements Worker.Answers {
+  private final SparkLink spark;
+  private final Relay relay;
+
+  /** What z.put keeps, where the host has no place of its own for it. */
+  private final Map<String, JsonNode> shared = new ConcurrentHashMap<>();
+
+  Questions(SparkLink spark, Relay relay) {
+    this.spark = spark;
+    this.relay = relay;
+  }
+
+  @Override
+  public JsonNode to(JsonNode question) throws IOException, InterruptedException {
+    String what = question.path("what").asText();
+    switch (what) {
+      case "spark":
+        Application application = spark.await();
+        ObjectNode gateway = (ObjectNode) application.driver.call("python", Json.object());
+        return gateway
+            .put("application", application.key)
+            .put("executor_python", application.executorPython());
+      case "form":
+        return relay.output().form(question);
+      case "input":
+        return Json.of(
+            relay
+                .output()
+                .input(question.path("prompt").asText(), question.path("password").asBoolean()));
+      case "z":
+        return z(question.path("method").asText(), question.path("arguments"));
+      default:
+        throw new IllegalArgumentException("Unknown question " + what);
+    }
+  }
+
+  /** What z.put has under this name, as text. */
+  Optional<String> sharedText(String name) {
+    return Optional.of(z("get", Json.of(List.of(name))))
+        .filter(value -> !value.isNull())
+        .map(value -> value.isValueNode() ? value.asText() : value.toString());
+  }
+
+  private JsonNode z(String method, JsonNode arguments) {
+    Optional<JsonNode> hosts = relay.output().z(method, arguments);
+    if (hosts.isPresent()) {
+      return hosts.get();
+    }
+    String name = arguments.path(0).asText();
+    switch (method) {
+      case "put":
+        shared.put(name, arguments.path(1));
+        return NullNode.getInstance();
+      case "remove":
+        shared.remove(name);
+        return NullNode.getInstance();
+      case "get":
+        return shared.getOrDefault(name, NullNode.getInstance());
+      case "contains":
+        return Json.of(shared.containsKey(name));
+      default:
+        throw new EnvsparkException("z." + method + " works only in Zeppelin.");
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package envspark.session;
+
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Tasks;
+import envspark.session.process.Json;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** An engine's Spark application: started on demand, and replaced when it has ended. */
+final class SparkLink implements Closeable {
+  private final Starter starter;
+  private final Relay relay;
+  private final List<Future<?>> closing = new CopyOnWriteArrayList<>();
+  private final ReentrantLock launching = new ReentrantLock();
+  private final AtomicReference<@Nullable Application> current = new AtomicReference<>();
+
+  SparkLink(Starter starter, Relay relay) {
+    this.starter = starter;
+    this.relay = relay;
+  }
+
+  /** Starts it if need be, without waiting for it. */
+  Application launch() throws IOException, InterruptedException {
+    launching.lockInterruptibly();
+    try {
+      Application application = current.get();
+      if (application == null) {
+        application = starter.start();
+        current.set(application);
+      }
+      return application;
+    } finally {
+      launching.unlock();
+    }
+  }
+
+  /**
+   * A start that fails or is cancelled leaves nothing behind, and the next paragraph tries anew.
+   */
+  Application await() throws IOException, InterruptedException {
+    Application application = launch();
+    try {
+      application.await();
+      return application;
+    } catch (EnvsparkException | InterruptedException e) {
+      if (!application.isInUse()) {
+        stop();
+      }
+      throw e;
+    }
+  }
+
+  /** The application, if a cell has used it. */
+  Optional<Application> inUse() {
+    return Optional.ofNullable(current.get()).filter(Application::isInUse);
+  }
+
+  /** Called before each cell. */
+  void beginCell() {
+    Optional<String> end = inUse().flatMap(Application::end);
+    if (end.isPresent()) {
+      relay.status(end.get() + " A new one starts when it is needed.");
+      stop();
+    }
+    inUse().ifPresent(application -> application.driver.send("begin", Json.object()));
+  }
+
+  void cancelCell() {
+    inUse().ifPresent(application -> application.driver.send("cancel", Json.object()));
+  }
+
+  /** Ends the application in the background, since YARN can take seconds over that. */
+  void stop() {
+    Application old = current.getAndSet(null);
+    if (old != null) {
+      closing.removeIf(Future::isDone);
+      closing.add(
+          Tasks.start(
+              "stop",
+              () -> {
+                old.close();
+                return old;
+              }));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    launching.lock();
+    try {
+      stop();
+    } finally {
+      launching.unlock();
+    }
+    for (Future<?> stopping : closing) {
+      Tasks.awaitUninterruptibly(stopping);
+    }
+  }
+
+  interface Starter {
+    Application start() throws IOException, InterruptedException;
+  }
+}

@@ -1,0 +1,109 @@
+package envspark.session;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
+import envspark.session.process.Json;
+import envspark.session.spark.Driver;
+import envspark.session.sql.Keywords;
+import envspark.session.sql.Script;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Runs and completes SQL in the driver, so it needs neither Python nor R. */
+final class SqlCells {
+  private static final long COMPLETION_SECONDS = 3;
+
+  private final SparkLink spark;
+  private final Relay relay;
+
+  SqlCells(SparkLink spark, Relay relay) {
+    this.spark = spark;
+    this.relay = relay;
+  }
+
+  void run(Cell cell, Settings settings, Function<String, Optional<String>> shared)
+      throws IOException, InterruptedException {
+    cell.allowOptions(Set.of("limit", "pool", "trace", "template"));
+    ObjectNode request =
+        Json.object()
+            .put("limit", cell.limit(settings))
+            .put("pool", cell.option("pool").orElse(null));
+    for (String statement :
+        Script.statements(
+            cell.body(),
+            relay.output()::form,
+            settings.interpolates() ? shared : name -> Optional.empty())) {
+      Driver driver = spark.await().driver;
+      try {
+        show(driver.call("sql", request.put("statement", statement)), cell.option("template"));
+      } catch (InterruptedException e) {
+        spark.cancelCell();
+        throw e;
+      } catch (Driver.Failure e) {
+        String cause = cell.flag("trace") ? e.trace : Diagnosis.of(e.report());
+        throw new EnvsparkException(
+            cause
+                + (cell.flag("trace") || !e.trace.contains("Job aborted")
+                    ? ""
+                    : "\nPass trace=true for the JVM's trace."),
+            e);
+      }
+    }
+  }
+
+  private void show(JsonNode table, Optional<String> template) {
+    if (template.isPresent() && table.path("rows").size() == 1) {
+      // The template is the author's HTML, and {0}, {1} stand for the row's cells.
+      List<String> row = new Table(table).rows.get(0);
+      String html =
+          Pattern.compile("\\{(\\d{1,4})}")
+              .matcher(template.get())
+              .replaceAll(
+                  cell ->
+                      Integer.parseInt(cell.group(1)) < row.size()
+                          ? Matcher.quoteReplacement(
+                              Table.escapeHtml(row.get(Integer.parseInt(cell.group(1)))))
+                          : "$0");
+      relay.content(
+          "display_data",
+          Json.of(
+              Map.of("data", Map.of("text/html", html, "text/plain", new Table(table).toText()))));
+    } else if (!table.path("columns").isEmpty()) {
+      relay.content("display_data", Json.of(Map.of("data", Map.of(Table.MIME, table))));
+    }
+  }
+
+  /** Knows tables, columns and functions only while the application runs: it never starts one. */
+  static JsonNode complete(String code, int cursor, Optional<Application> application) {
+    String word = code.substring(0, cursor).replaceFirst("(?s)^.*\\W", "");
+    Set<String> names = new LinkedHashSet<>();
+    if (application.isPresent()) {
+      JsonNode words = Json.of(Map.of("words", Arrays.asList(code.split("\\W+"))));
+      names.addAll(
+          Json.strings(
+              application
+                  .get()
+                  .driver
+                  .ask("names", words, Duration.ofSeconds(COMPLETION_SECONDS))
+                  .path("names")));
+    }
+    boolean lower = !word.equals(word.toUpperCase(Locale.ROOT));
+    Keywords.ALL.forEach(keyword -> names.add(lower ? keyword.toLowerCase(Locale.ROOT) : keyword));
+    names.removeIf(name -> !name.regionMatches(true, 0, word, 0, word.length()));
+    return Json.object()
+        .put("cursor_start", cursor - word.length())
+        .put("cursor_end", cursor)
+        .set("matches", Json.of(names));
+  }
+}

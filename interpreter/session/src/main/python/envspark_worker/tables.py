@@ -1,0 +1,40 @@
+"""pandas' and Spark's frames as the session's tables."""
+from __future__ import annotations
+
+import json
+import sys
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from .channel import EnvsparkError, Message
+
+MIME = "application/vnd.envspark.table+json"
+
+
+def table(value: Any, limit: int, index: bool | None = None) -> Message | None:
+    """The first rows of a frame, or None for anything else."""
+    if not isinstance(limit, int) or not 0 < limit < 1_000_000:
+        raise EnvsparkError(f"limit={limit!r} is not understood. Give a number below a million.")
+    if isinstance(value, DataFrame):
+        driver = value.sparkSession._jvm.envspark.driver
+        rows: Message = json.loads(driver.Tables.json(value._jdf, limit))
+        return rows
+    # Never imported for our sake: the environment may lack it, and it is slow to load.
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(value, (pandas.DataFrame, pandas.Series)):
+        return None
+    frame = pandas.DataFrame(value.iloc[:limit])
+    if index is None:
+        # Row numbers would only get in the way of charts.
+        index = any(frame.index.names) or frame.index.dtype.kind != "i"
+    labels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels * index)]
+    columns = labels + [frame.iloc[:, number] for number in range(frame.shape[1])]
+    texts = [[None if missing else text(cell) for cell, missing in zip(column.array, column.isna())]
+             for column in columns]
+    return {"columns": [text(label.name or "") for label in labels] + [text(c) for c in frame],
+            "rows": [list(row) for row in zip(*texts)], "more": len(value) > limit}
+
+
+def text(value: Any) -> str:
+    return "0x" + value.hex().upper() if isinstance(value, (bytes, bytearray)) else str(value)

@@ -1,0 +1,147 @@
+"""The z object of Zeppelin's own Python interpreters."""
+from __future__ import annotations
+
+import io
+import json
+from typing import Any, Iterable
+
+from .shell import Shell
+
+
+class ZeppelinContext:
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self._ask = shell.channel.ask
+        # What cannot leave this process as JSON.
+        self._kept: dict[str, Any] = {}
+
+    def show(self, value: Any, limit: int | None = None, show_index: bool | None = None,
+             **_: Any) -> None:
+        """Shows a pandas or Spark frame as a table, pyplot's figures, or any other object."""
+        if getattr(value, "__name__", None) == "matplotlib.pyplot":
+            value.show()
+        else:
+            self._shell.display(value, limit=limit, index=show_index)
+
+    def configure_mpl(self, width: int | None = None, height: int | None = None,
+                      dpi: int | None = None, fontsize: int | None = None, **_: Any) -> None:
+        """Sets the size of plots, in pixels."""
+        from matplotlib import rcParams
+        dpi = dpi or rcParams["figure.dpi"]
+        old_width, old_height = rcParams["figure.figsize"]
+        rcParams.update({
+            "figure.dpi": dpi, "font.size": fontsize or rcParams["font.size"],
+            "figure.figsize": (width / dpi if width else old_width,
+                               height / dpi if height else old_height)})
+
+    def textbox(self, name: str, defaultValue: Any = "") -> Any:
+        return self._form("textbox", name, str(defaultValue))
+
+    input = textbox
+
+    def password(self, name: str) -> Any:
+        return self._form("password", name, "")
+
+    def select(self, name: str, options: Iterable[Any], defaultValue: Any = "") -> Any:
+        return self._select(name, options, defaultValue, note=False)
+
+    def checkbox(self, name: str, options: Iterable[Any],
+                 defaultChecked: Iterable[Any] = ()) -> list[Any]:
+        return self._checkbox(name, options, defaultChecked, note=False)
+
+    def noteTextbox(self, name: str, defaultValue: Any = "") -> Any:
+        return self._form("textbox", name, str(defaultValue), note=True)
+
+    def notePassword(self, name: str) -> Any:
+        return self._form("password", name, "", note=True)
+
+    def noteSelect(self, name: str, options: Iterable[Any], defaultValue: Any = "") -> Any:
+        return self._select(name, options, defaultValue, note=True)
+
+    def noteCheckbox(self, name: str, options: Iterable[Any],
+                     defaultChecked: Iterable[Any] = ()) -> list[Any]:
+        return self._checkbox(name, options, defaultChecked, note=True)
+
+    def _select(self, name: str, options: Iterable[Any], default: Any, note: bool) -> Any:
+        values, pairs = choices(options)
+        first = str(default) if str(default) in values or not pairs else pairs[0][0]
+        chosen = self._form("select", name, first, pairs, note)
+        return values.get(str(chosen), values.get(first))
+
+    def _checkbox(self, name: str, options: Iterable[Any], default: Iterable[Any],
+                  note: bool) -> list[Any]:
+        values, pairs = choices(options)
+        chosen = self._form("checkbox", name, [str(value) for value in default], pairs, note)
+        return [values[str(value)] for value in chosen if str(value) in values]
+
+    def _form(self, kind: str, name: str, default: Any, options: Iterable[Any] = (),
+              note: bool = False) -> Any:
+        return self._ask("form", kind=kind, name=name, default=default, options=options, note=note)
+
+    def put(self, key: str, value: Any) -> None:
+        """Shares plain data with other interpreters, and other objects within this Python."""
+        self.remove(key)
+        try:
+            plain = json.loads(json.dumps(value, allow_nan=False))
+        except (TypeError, ValueError):
+            plain = None
+        if plain is not None:
+            self._call("put", key, plain)
+        if plain is None or plain != value:
+            self._kept[key] = value
+
+    def get(self, key: str) -> Any:
+        return self._kept[key] if key in self._kept else self._call("get", key)
+
+    def getAsDataFrame(self, key: str) -> Any:
+        """Reads a table that a paragraph kept with saveAs."""
+        import pandas
+        return pandas.read_csv(io.StringIO(self.get(key)), sep="\t")
+
+    def remove(self, key: str) -> None:
+        self._kept.pop(key, None)
+        self._call("remove", key)
+
+    def contains(self, key: str) -> bool:
+        return key in self._kept or bool(self._call("contains", key))
+
+    add = __setitem__ = put
+    __getitem__ = get
+    __delitem__ = remove
+    __contains__ = contains
+
+    def angular(self, name: str) -> Any:
+        return self._call("angular", name)
+
+    def angularBind(self, name: str, value: Any) -> None:
+        self._call("angularBind", name, value)
+
+    def angularUnbind(self, name: str) -> None:
+        self._call("angularUnbind", name)
+
+    def run(self, *ids: str) -> None:
+        """Queues a paragraph, given by its id or by a note's id and its own."""
+        self._call("run", *ids)
+
+    def runNote(self, noteId: str = "") -> None:
+        self._call("runNote", noteId)
+
+    runAll = runNote
+
+    def registerHook(self, event: str, cmd: str) -> None:
+        """Runs code around each Python paragraph of this note: pre_exec or post_exec."""
+        self._call("registerHook", event, cmd)
+
+    def unregisterHook(self, event: str) -> None:
+        self._call("unregisterHook", event)
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        return self._ask("z", method=method, arguments=arguments)
+
+
+def choices(options: Iterable[Any]) -> tuple[dict[str, Any], list[tuple[str, str]]]:
+    """Forms hold text. Returns each option's value by its text, and pairs of text and label."""
+    labelled = [option if isinstance(option, (tuple, list)) else (option, option)
+                for option in options]
+    return ({str(value): value for value, _ in labelled},
+            [(str(value), str(label)) for value, label in labelled])

@@ -1,0 +1,91 @@
+package envspark.zeppelin;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import envspark.session.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.zeppelin.interpreter.InterpreterResult;
+import org.apache.zeppelin.interpreter.InterpreterResultMessage;
+
+/** Chooses the best of a MIME bundle that Zeppelin can show. */
+final class Displays {
+  private Displays() {}
+
+  /** One result, and after a table perhaps a notice of the rows that it lacks. */
+  static List<InterpreterResultMessage> of(JsonNode bundle, int limit) {
+    if (bundle.has(Table.MIME)) {
+      return table(new Table(bundle.path(Table.MIME)), limit);
+    } else if (bundle.has("text/html")) {
+      return one(InterpreterResult.Type.HTML, bundle.path("text/html").asText());
+    } else if (bundle.has("image/png")) {
+      return one(InterpreterResult.Type.IMG, bundle.path("image/png").asText().strip());
+    } else if (bundle.has("image/svg+xml")) {
+      return one(InterpreterResult.Type.HTML, bundle.path("image/svg+xml").asText());
+    } else if (bundle.has("image/jpeg")) {
+      return one(
+          InterpreterResult.Type.HTML,
+          "<img src=\"data:image/jpeg;base64,"
+              + Table.escapeHtml(bundle.path("image/jpeg").asText())
+              + "\">");
+    } else if (bundle.has("application/javascript")) {
+      return one(
+          InterpreterResult.Type.HTML,
+          "<script>" + bundle.path("application/javascript").asText() + "</script>");
+    }
+    String text =
+        Stream.of("text/markdown", "text/plain")
+            .filter(bundle::has)
+            .findFirst()
+            .map(type -> bundle.path(type).asText())
+            .orElse("");
+    return one(InterpreterResult.Type.TEXT, text + "\n");
+  }
+
+  private static List<InterpreterResultMessage> table(Table table, int limit) {
+    StringBuilder data = new StringBuilder(row(table.columns));
+    String notice = table.notice;
+    for (int i = 0; i < table.rows.size(); i++) {
+      if (data.length() > limit) {
+        notice =
+            "Only the first "
+                + i
+                + " rows fit into zeppelin.interpreter.output.limit ("
+                + limit
+                + ").";
+        break;
+      }
+      data.append(
+          row(
+              table.rows.get(i).stream()
+                  .map(
+                      cell ->
+                          org.apache.commons.lang3.StringUtils.abbreviate(cell, Math.max(4, limit)))
+                  .collect(toList())));
+    }
+    List<InterpreterResultMessage> results =
+        new ArrayList<>(one(InterpreterResult.Type.TABLE, data.toString()));
+    if (!notice.isEmpty()) {
+      results.addAll(one(InterpreterResult.Type.TEXT, notice + "\n"));
+    }
+    return results;
+  }
+
+  /**
+   * The page renders a cell that starts with %html, and takes an empty line for the table's end.
+   */
+  private static String row(List<String> cells) {
+    String row =
+        cells.stream()
+            .map(cell -> cell.startsWith("%html") ? " " + cell : cell)
+            .collect(joining("\t"));
+    return (row.isEmpty() ? " " : row) + "\n";
+  }
+
+  private static List<InterpreterResultMessage> one(InterpreterResult.Type type, String data) {
+    return List.of(new InterpreterResultMessage(type, data));
+  }
+}

@@ -49,6 +49,14 @@
           <include>**/*.py</include>
         </includes>
       </resource>
+      <resource>
+        <directory>src/main/r</directory>
+        <targetPath>envspark/session/r</targetPath>
+      </resource>
+      <resource>
+        <directory>src/main/sh</directory>
+        <targetPath>envspark/session</targetPath>
+      </resource>
     </resources>
     <plugins>
       <plugin>

@@ -90,7 +90,7 @@ class Attachment:
     def attach(self) -> dict[str, Any]:
         with self._lock:
             if not self._objects:
-                gateway = self._channel.ask("spark")
+                gateway = self._channel.ask("spark", client="python")
                 self._set_state(lazy=False)
                 try:
                     self._objects = connect(gateway)

@@ -6,21 +6,16 @@ import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.SourceTree;
-import java.io.BufferedOutputStream;
+import envspark.packer.support.Zips;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.LocalDateTime;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 
 /** Turns the user's own code into a zip that Python imports from. */
 final class CodeZip {
@@ -33,12 +28,12 @@ final class CodeZip {
     if (!Files.exists(code)) {
       throw new NoSuchFileException(code.toString());
     } else if (Files.isDirectory(code)) {
-      zip(
+      Zips.write(
           SourceTree.files(code),
           Files.exists(code.resolve("__init__.py")) ? name + "/" : "",
           draft);
     } else if (name.endsWith(".py")) {
-      zip(new TreeMap<>(Map.of(name, code)), "", draft);
+      Zips.write(new TreeMap<>(Map.of(name, code)), "", draft);
     } else {
       Files.copy(code, draft);
     }
@@ -56,30 +51,6 @@ final class CodeZip {
       Folders.replace(draft, zip);
     }
     return zip;
-  }
-
-  private static void zip(SortedMap<String, Path> files, String root, Path zip) throws IOException {
-    Set<String> folders = new HashSet<>();
-    try (ZipOutputStream out =
-        new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(zip)))) {
-      for (Map.Entry<String, Path> file : files.entrySet()) {
-        String name = root + file.getKey();
-        // Python finds a package without __init__.py only by its folder's entry.
-        for (int slash = name.indexOf('/'); slash >= 0; slash = name.indexOf('/', slash + 1)) {
-          if (folders.add(name.substring(0, slash))) {
-            out.putNextEntry(entry(name.substring(0, slash + 1)));
-          }
-        }
-        out.putNextEntry(entry(name));
-        Files.copy(file.getValue(), out);
-      }
-    }
-  }
-
-  private static ZipEntry entry(String name) {
-    ZipEntry entry = new ZipEntry(name);
-    entry.setTimeLocal(LocalDateTime.of(2000, 1, 1, 0, 0));
-    return entry;
   }
 
   private static void check(Path code, Path zip) throws IOException {

@@ -68,6 +68,10 @@ public final class Environment implements Closeable {
     return resolution;
   }
 
+  public boolean isSlim() {
+    return source.slim();
+  }
+
   /** Whether anything had to be installed or packed since it was asked for. */
   public boolean wasBuilt() {
     return built;
@@ -83,9 +87,14 @@ public final class Environment implements Closeable {
 
   /** The {@code .tar.gz} for Spark's executors, packed on first use. */
   public Path archive(Progress progress) throws IOException, InterruptedException {
-    PackOptions options = packOptions(source).build();
+    PackOptions options = packOptions(source).slim(source.slim()).build();
     String name =
-        Digests.key(List.of(hash(), Packer.FORMAT_VERSION, options.filters().toString()))
+        Digests.key(
+                List.of(
+                    hash(),
+                    Packer.FORMAT_VERSION,
+                    options.filters().toString(),
+                    "slim " + isSlim()))
             + ".tar.gz";
     return slot.ensureArchive(
         name,

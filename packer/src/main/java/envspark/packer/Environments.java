@@ -110,6 +110,15 @@ public final class Environments {
           prefix -> ReadyArchive.install(path, prefix, variables, progress),
           progress);
     }
+    Optional<ForeignR> r = ForeignR.in(path);
+    if (r.isPresent()) {
+      return build(
+          r.get().hash(),
+          source,
+          Optional.empty(),
+          prefix -> r.get().install(prefix, progress),
+          progress);
+    }
     // The user may have changed it since last time, so it is known by its content.
     String hash = new Packer(cache, Environment.packOptions(source).build()).fingerprint(path);
     Slot slot = Slot.open(cache, hash);

@@ -13,6 +13,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Makes a prefix of an archive that someone else packed. Executors get that prefix packed anew, so
@@ -28,7 +29,13 @@ final class ReadyArchive {
     try {
       progress.report("Unpacking " + archive.getFileName(), Progress.UNKNOWN);
       new Unpacker(archive, unpacked).unpack();
-      Folders.replace(root(archive, unpacked), prefix);
+      Path root = root(archive, unpacked);
+      Optional<ForeignR> r = ForeignR.in(root);
+      if (r.isPresent()) {
+        r.get().install(prefix, progress);
+      } else {
+        Folders.replace(root, prefix);
+      }
     } finally {
       Folders.delete(unpacked);
     }
@@ -53,12 +60,12 @@ final class ReadyArchive {
   /** The environment may lie in a folder of its own, as with --arcroot. */
   private static Path root(Path archive, Path unpacked) throws IOException {
     Path root = unpacked;
-    while (!Files.isDirectory(root.resolve("conda-meta"))) {
+    while (!Files.isDirectory(root.resolve("conda-meta")) && ForeignR.in(root).isEmpty()) {
       List<Path> children = Folders.list(root);
       if (children.size() != 1 || !Files.isDirectory(children.get(0), LinkOption.NOFOLLOW_LINKS)) {
         throw new EnvsparkException(
             archive
-                + " holds no conda environment. Give an archive by 'envspark pack' or conda-pack.");
+                + " holds no conda environment and no R. Give an archive by 'envspark pack' or conda-pack.");
       }
       root = children.get(0);
     }

@@ -43,6 +43,8 @@ public abstract class Source {
 
   abstract boolean update();
 
+  abstract boolean slim();
+
   abstract List<Path> code();
 
   /** The content of an environment file. */
@@ -84,6 +86,7 @@ public abstract class Source {
         .python("")
         .environment("")
         .update(false)
+        .slim(false)
         .code(List.of());
   }
 
@@ -127,6 +130,9 @@ public abstract class Source {
 
     /** The project's own code, which ships apart from the environment. */
     public abstract Builder code(List<Path> paths);
+
+    /** Leaves the compiler toolchain out of the archive. */
+    public abstract Builder slim(boolean slim);
 
     abstract Source autoBuild();
 

@@ -129,6 +129,9 @@ final class PackCommand implements Callable<Integer> {
       description = "Report only errors.")
   boolean quiet;
 
+  @Option(names = "--slim", description = "Leave the compiler toolchain out.")
+  boolean slim;
+
   @CommandLine.Mixin SolveOptions solving = new SolveOptions();
 
   private final List<Filter> filters = new ArrayList<>();
@@ -227,6 +230,7 @@ final class PackCommand implements Callable<Integer> {
         PackOptions.builder()
             .format(requireNonNull(FORMATS.get(formatName())))
             .arcroot(arcroot)
+            .slim(slim)
             .filters(filters)
             .ignoreEditablePackages(ignoreEditable)
             .ignoreMissingFiles(ignoreMissing);

@@ -52,6 +52,9 @@ class SubmitCommand implements Callable<Integer> {
   @Option(names = "--lock", paramLabel = "FILE", description = "Keep the spec's lock in this file.")
   @Nullable String lock;
 
+  @Option(names = "--slim", description = "Leave the compiler toolchain out of the archive.")
+  boolean slim;
+
   @CommandLine.Mixin SolveOptions solving = new SolveOptions();
 
   SubmitArguments arguments = new SubmitArguments(List.of(), Map.of());
@@ -89,6 +92,7 @@ class SubmitCommand implements Callable<Integer> {
     given.put("prefix", prefix);
     given.put("archive", archive);
     given.put("lock", lock);
+    given.put("slim", slim ? "true" : null);
     given.put("code", String.join(":", code));
     Map<String, String> options = new HashMap<>();
     given.forEach(

@@ -63,12 +63,17 @@ public final class DriverMain {
     Wire.reply(request, reply);
   }
 
-  private ObjectNode answer(String type, JsonNode content) throws IOException {
+  private ObjectNode answer(String type, JsonNode content)
+      throws IOException, ReflectiveOperationException {
     switch (type) {
       case "start":
         return application.start(content);
       case "python":
         return gateways.python();
+      case "sparkr":
+        return gateways.sparkr();
+      case "sparklyr":
+        return gateways.sparklyr();
       case "sql":
         return Queries.sql(content);
       case "names":

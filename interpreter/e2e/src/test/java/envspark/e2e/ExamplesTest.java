@@ -19,4 +19,8 @@ class ExamplesTest {
         .containsPattern("city +trips +minutes\nLisbon")
         .contains("<Figure size");
   }
+
+@Test void sparkr() throws Exception { assertThat(run("sparkr.zpln")).contains("(Intercept)", "26.7", "<Plot>"); }
+
+@Test void sparklyr() throws Exception { assertThat(run("sparklyr.zpln")).containsPattern("\\(Intercept\\) +1.08").containsPattern("Petal_Width +2.23"); }
 }

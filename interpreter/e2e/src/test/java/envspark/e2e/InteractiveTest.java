@@ -189,12 +189,12 @@ class InteractiveTest {
         """
         %envspark
         from pyspark.sql.functions import udtf
-        from pyspark.sql.types import StructType
+        from pyspark.sql.types import IntegerType, StructType
         from pyspark.sql.udtf import AnalyzeResult
         @udtf
         class One:
             @staticmethod
-            def analyze(): return AnalyzeResult(StructType().add('n', 'int'))
+            def analyze(): return AnalyzeResult(StructType().add('n', IntegerType()))
             def eval(self): yield 1,
         One().first().n if spark.version >= '4' else 1
         """;

@@ -203,7 +203,7 @@ class LockTest {
     World.write(folder.resolve("spark/jars/spark-core_2.13-4.1.0.jar"), "");
     assertThat(spark.toFile().setExecutable(true)).isTrue();
     variables.put("SPARK_HOME", folder.resolve("spark").toString());
-    assertThat(envspark("submit", "--env", "new.yml", "job.py").succeeds().out())
+    assertThat(envspark("submit", "--env", "new.yml", "job.jar").succeeds().out())
         .containsPattern("in use +/\\S+/new.yml");
   }
 }

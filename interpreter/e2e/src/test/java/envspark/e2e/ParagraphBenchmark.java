@@ -13,8 +13,7 @@ final class ParagraphBenchmark {
 
   static void run() throws Exception {
     Benchmark.Samples samples = new Benchmark.Samples();
-    try (Note note = new Note(Zeppelin.shared());
-        Page page = new Page(note)) {
+    try (Note note = new Note(Zeppelin.shared())) {
       note.ok("%envspark.env\n" + World.PYTHON_ONLY);
       long interpreter =
           Long.parseLong(
@@ -53,9 +52,8 @@ final class ParagraphBenchmark {
               "a Spark job",
               "sc.range(1).map(lambda _: time.sleep(600)).count()");
       for (Map.Entry<String, String> code : endless.entrySet()) {
-        String paragraph = note.start("%envspark\nprint('started')\n" + code.getValue());
-        page.awaitOutput(paragraph, "started");
-        Thread.sleep(1000);
+        String paragraph = note.start("%envspark\n" + code.getValue());
+        Thread.sleep(3000);
         samples.add(
             "cancelling " + code.getKey() + ", s",
             Benchmark.seconds(

@@ -1,18 +1,22 @@
 package envspark.session;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
 import envspark.session.process.Json;
+import envspark.session.process.Payload;
 import envspark.session.spark.Driver;
+import envspark.session.spark.RSupport;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +47,7 @@ final class Application implements Closeable, Child.Listener {
   private volatile String hopeless = "";
   private volatile String id = "";
   private volatile String ui = "";
+  private volatile String lastRError = "";
   private volatile boolean ended;
   private volatile boolean inUse;
 
@@ -66,10 +71,44 @@ final class Application implements Closeable, Child.Listener {
     Cache cache = workspace.environments.cache();
     scratch = cache.scratch();
     Files.createSymbolicLink(scratch.folder.resolve("environment"), workspace.environment.prefix());
+    if (RSupport.isIn(workspace.environment.prefix())) {
+      useR(scratch.folder);
+    }
     driver =
         new Driver(
             workspace.spark, settings, variables, host.folder(), cache, scratch.folder, this);
     started = Tasks.start("start", () -> driver.call("start", Json.object()));
+  }
+
+  private void useR(Path folder) throws IOException {
+    Path command = Payload.copy("rscript.sh", folder);
+    command.toFile().setExecutable(true);
+    settings.put(
+        "spark.r.command", settings.isYarn() ? "./" + command.getFileName() : command.toString());
+    if (settings.isYarn()) {
+      settings.append("spark.yarn.dist.files", SparkSettings.uri(command));
+      workspace
+          .spark
+          .sparkrZip()
+          .ifPresent(
+              zip ->
+                  settings.append("spark.yarn.dist.archives", SparkSettings.uri(zip) + "#sparkr"));
+    }
+    Optional<Path> sparklyr = RSupport.sparklyrJar(workspace.environment.prefix(), workspace.spark);
+    if (sparklyr.isPresent()) {
+      settings.append("spark.jars", SparkSettings.uri(sparklyr.get()));
+      settings.append("spark.plugins", "envspark.driver.RErrors");
+    }
+  }
+
+  /** How a worker's {@code client} attaches: python, sparkr or sparklyr. */
+  JsonNode gateway(String client) throws IOException, InterruptedException {
+    return ((ObjectNode) driver.call(client, Json.object()))
+        .put("application", key)
+        .put("executor_python", settings.executorPython(workspace.environment.prefix()))
+        .put("name", settings.get("spark.app.name"))
+        .put("master", settings.get("spark.master"))
+        .put("version", workspace.spark.version);
   }
 
   /** Waits until the application runs, and the first time says so. */
@@ -110,8 +149,9 @@ final class Application implements Closeable, Child.Listener {
     return inUse;
   }
 
-  String executorPython() {
-    return settings.executorPython(workspace.environment.prefix());
+  /** The end of the output of the last sparklyr UDF that failed. */
+  String lastRError() {
+    return lastRError;
   }
 
   /** Why the application is over, if it is. */
@@ -140,7 +180,11 @@ final class Application implements Closeable, Child.Listener {
 
   @Override
   public void text(String stream, String text) {
-    relay.stream(stream, text);
+    // sparklyr logs each step of a task on the stdout of its JVM, which in local mode is this one.
+    String shown = text.replaceAll("(?m)^[\\d/]+ [\\d:]+ [A-Z]+ sparklyr: .*\\n?", "");
+    if (!shown.isBlank()) {
+      relay.stream(stream, shown);
+    }
   }
 
   @Override
@@ -179,6 +223,9 @@ final class Application implements Closeable, Child.Listener {
             ui.isEmpty()
                 ? ""
                 : ui.replaceFirst("/$", "") + "/jobs/job/?id=" + content.path("id").asInt());
+        break;
+      case "r_error":
+        lastRError = content.path("log").asText();
         break;
       case "tasks":
         relay.tasks(

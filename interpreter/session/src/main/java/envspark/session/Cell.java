@@ -23,7 +23,9 @@ public abstract class Cell {
     ENV,
     SESSION,
     PYSPARK,
-    SQL;
+    SQL,
+    R,
+    SPARKLYR;
 
     String typed() {
       return name().toLowerCase(Locale.ROOT);

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,6 +18,14 @@ final class Diagnosis {
           "\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more)\\s*|Driver stacktrace:|JVM stacktrace:");
   private static final Pattern MISSING =
       Pattern.compile("ModuleNotFoundError: No module named '(\\w+)'");
+  private static final Pattern MISSING_IN_R =
+      Pattern.compile("there is no package called \\W+([\\w.]+)");
+
+  /** As SparkR's report and sparklyr's log have it. */
+  private static final Pattern R_ERROR =
+      Pattern.compile(
+          "(?s)(?:R worker produced errors:|R computation failed with|terminated unexpectedly:)\\s*(.*?)(?=\\n\\s+at |\\nCalls: |\\n[\\d/]+ [\\d:]+ [A-Z]+ sparklyr|\\z)");
+
   private static final Pattern SPARKS_FRAME =
       Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
 
@@ -40,7 +49,13 @@ final class Diagnosis {
   /**
    * The report with the executor's own error first, no JVM frames, and a remedy if one is known.
    */
-  static String of(String report) {
+  static String of(String report, String sparklyrLog) {
+    Matcher r =
+        R_ERROR.matcher(report.contains("sparklyr worker rscript failure") ? sparklyrLog : report);
+    if (r.find()) {
+      String cause = "On an executor:\n" + r.group(1).strip();
+      return (cause + "\n" + remedy(cause)).strip();
+    }
     List<String> lines = report.lines().collect(toList());
     int start =
         IntStream.range(0, lines.size())
@@ -55,6 +70,11 @@ final class Diagnosis {
   /** What to add to the environment, for an error that names something missing; else nothing. */
   static String remedy(String error) {
     Matcher module = MISSING.matcher(error);
+    Matcher library = MISSING_IN_R.matcher(error);
+    if (library.find()) {
+      return "Add this line under 'dependencies:' in the environment:\n  - r-"
+          + library.group(1).toLowerCase(Locale.ROOT);
+    }
     if (!module.find()) {
       return "";
     }

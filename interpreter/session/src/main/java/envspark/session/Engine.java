@@ -14,9 +14,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
-import org.jspecify.annotations.Nullable;
 
 /** What runs on one environment: an application and workers. Each starts when first needed. */
 final class Engine implements Closeable {
@@ -27,8 +27,9 @@ final class Engine implements Closeable {
   private final Host host;
   private final Relay relay;
   private final Questions questions;
+  private final Map<Cell.Kind, Worker> workers = new ConcurrentHashMap<>();
   private volatile Settings settings;
-  private volatile @Nullable Worker python;
+
   private boolean ranCode;
 
   Engine(Host host, Workspace workspace, Settings first, Relay relay) {
@@ -55,44 +56,43 @@ final class Engine implements Closeable {
         ranCode |= spark.inUse().isPresent();
       }
     }
-    cell.allowOptions(Set.of("limit", "pool", "directives"));
+    cell.allowOptions(
+        cell.kind() == Cell.Kind.PYSPARK
+            ? Set.of("limit", "pool", "directives")
+            : Set.of("limit", "directives"));
     ObjectNode request =
         Json.object()
             .put("code", cell.body())
             .put("limit", cell.limit(settings))
             .put("pool", cell.option("pool").orElse(null))
             .put("application", spark.inUse().map(application -> application.key).orElse(""));
-    Worker worker = python();
+    Worker worker = worker(cell.kind());
     ranCode = true;
     return worker.execute(request, spark::cancelCell).path("status").asText().equals("ok");
   }
 
   /** Answers a request such as for completion, or gives a missing node. It builds nothing. */
   JsonNode ask(Cell.Kind kind, String type, JsonNode content) {
-    Worker worker = python;
-    return worker == null || kind != Cell.Kind.PYSPARK
-        ? MissingNode.getInstance()
-        : worker.ask(type, content, QUICK);
+    Worker worker = workers.get(kind);
+    return worker == null ? MissingNode.getInstance() : worker.ask(type, content, QUICK);
   }
 
-  Worker python() throws IOException, InterruptedException {
-    Worker worker = python;
-    if (worker != null && !worker.isAlive()) {
+  Worker worker(Cell.Kind kind) throws IOException, InterruptedException {
+    Worker worker = workers.get(kind);
+    if (worker != null && worker.isAlive()) {
+      return worker;
+    }
+    if (worker != null) {
+      workers.remove(kind);
       worker.unreportedDeath().ifPresent(relay::status);
       worker.close();
-      worker = null;
     }
-    if (worker == null) {
-      python = null;
-      worker =
-          PythonWorker.start(
-              host,
-              workspace,
-              new SparkSettings(workspace.spark, settings.spark(), workspace.host),
-              relay,
-              questions);
-      python = worker;
-    }
+    SparkSettings forSpark = new SparkSettings(workspace.spark, settings.spark(), workspace.host);
+    worker =
+        kind == Cell.Kind.PYSPARK
+            ? PythonWorker.start(host, workspace, forSpark, relay, questions)
+            : RWorker.start(kind, host, workspace, forSpark, relay, questions);
+    workers.put(kind, worker);
     return worker;
   }
 
@@ -126,6 +126,7 @@ final class Engine implements Closeable {
   @Override
   public void close() throws IOException {
     spark.stop();
-    IOUtils.close(python, spark);
+    IOUtils.close(
+        Stream.concat(workers.values().stream(), Stream.of(spark)).toArray(Closeable[]::new));
   }
 }

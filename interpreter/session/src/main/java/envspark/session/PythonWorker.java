@@ -77,7 +77,7 @@ final class PythonWorker {
                     scratch.folder.toString()))
             .toString());
     return new Worker(
-        "Python",
+        Worker.Language.PYTHON,
         process,
         () -> IOUtils.close(resources.toArray(new Closeable[0])),
         relay,

@@ -2,7 +2,6 @@ package envspark.session;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.process.Json;
 import java.io.IOException;
@@ -29,11 +28,7 @@ final class Questions implements Worker.Answers {
     String what = question.path("what").asText();
     switch (what) {
       case "spark":
-        Application application = spark.await();
-        ObjectNode gateway = (ObjectNode) application.driver.call("python", Json.object());
-        return gateway
-            .put("application", application.key)
-            .put("executor_python", application.executorPython());
+        return spark.await().gateway(question.path("client").asText());
       case "form":
         return relay.output().form(question);
       case "input":
@@ -46,6 +41,11 @@ final class Questions implements Worker.Answers {
       default:
         throw new IllegalArgumentException("Unknown question " + what);
     }
+  }
+
+  @Override
+  public String explain(String report) {
+    return Diagnosis.of(report, spark.inUse().map(Application::lastRError).orElse(""));
   }
 
   /** What z.put has under this name, as text. */

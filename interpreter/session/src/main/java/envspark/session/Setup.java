@@ -7,10 +7,12 @@ import envspark.packer.Environment;
 import envspark.packer.conda.Python;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.spark.EnvironmentChoice;
+import envspark.session.spark.RSupport;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -63,9 +65,7 @@ final class Setup implements Closeable {
     cell.allowOptions(
         Stream.concat(EnvironmentChoice.OPTIONS.stream(), Stream.of("restart")).collect(toSet()));
     Map<String, String> options = new HashMap<>(cell.options());
-    if (!cell.flag("update")) {
-      options.remove("update");
-    }
+    Stream.of("update", "slim").filter(flag -> !cell.flag(flag)).forEach(options::remove);
     boolean restart = cell.flag("restart");
     // Nothing that runs is touched until the new environment is whole.
     Workspace next =
@@ -88,9 +88,11 @@ final class Setup implements Closeable {
     want(same.orElse(next));
     apply(restart);
     Engine current = engine();
-    if (Python.in(current.workspace.environment.prefix()).isPresent()) {
+    Path prefix = current.workspace.environment.prefix();
+    // R packages can bring in a Python that the user never meant to use.
+    if (Python.in(prefix).isPresent() && !RSupport.isIn(prefix)) {
       // So that completion works at once, and the first paragraph need not wait for it.
-      current.python();
+      current.worker(Cell.Kind.PYSPARK);
     }
   }
 

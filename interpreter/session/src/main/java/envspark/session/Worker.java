@@ -24,7 +24,7 @@ final class Worker implements Closeable, Child.Listener {
   private static final Duration GRACE = Duration.ofSeconds(2);
   private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  private final String language;
+  private final Language language;
   private final Relay relay;
   private final Answers answers;
   private final Closeable resources;
@@ -33,7 +33,8 @@ final class Worker implements Closeable, Child.Listener {
   private boolean reported;
   private volatile CompletableFuture<Void> flushed = new CompletableFuture<>();
 
-  Worker(String language, ProcessBuilder process, Closeable resources, Relay relay, Answers answers)
+  Worker(
+      Language language, ProcessBuilder process, Closeable resources, Relay relay, Answers answers)
       throws IOException {
     this.language = language;
     this.relay = relay;
@@ -82,6 +83,9 @@ final class Worker implements Closeable, Child.Listener {
                   + language
                   + " code ignored the first cancel, so its process was killed and its variables are lost.",
               e);
+        }
+        if (language == Language.R) {
+          child.signalInterrupt();
         }
         child.send("interrupt_request", Json.object());
         questions.forEach(question -> question.cancel(true));
@@ -132,10 +136,10 @@ final class Worker implements Closeable, Child.Listener {
   }
 
   /** A worker gives a failed job's report as it is, beside the traceback of the user's own code. */
-  private static JsonNode explained(ObjectNode error) {
+  private JsonNode explained(ObjectNode error) {
     List<String> traceback = Json.strings(error.path("traceback"));
     if (error.has("spark")) {
-      String cause = Diagnosis.of(error.remove("spark").asText());
+      String cause = answers.explain(error.remove("spark").asText());
       traceback.add(0, cause);
       error.put("evalue", cause);
     } else {
@@ -169,5 +173,24 @@ final class Worker implements Closeable, Child.Listener {
   /** Answers what a worker asks while it runs a cell, such as how to reach Spark. */
   interface Answers {
     JsonNode to(JsonNode question) throws IOException, InterruptedException;
+
+    /** The cause in a failed job's report. */
+    String explain(String report);
+  }
+
+  /** R has one thread, so it cannot read a cancel while it runs a cell, and needs a signal. */
+  enum Language {
+    PYTHON("Python"),
+    R("R");
+    private final String spelling;
+
+    Language(String spelling) {
+      this.spelling = spelling;
+    }
+
+    @Override
+    public String toString() {
+      return spelling;
+    }
   }
 }

@@ -41,4 +41,18 @@ public final class Interpreters {
       super(Cell.Kind.SQL, properties);
     }
   }
+
+  /** {@code %envspark.r}. */
+  public static final class R extends EnvsparkInterpreter {
+    public R(Properties properties) {
+      super(Cell.Kind.R, properties);
+    }
+  }
+
+  /** {@code %envspark.sparklyr}. */
+  public static final class Sparklyr extends EnvsparkInterpreter {
+    public Sparklyr(Properties properties) {
+      super(Cell.Kind.SPARKLYR, properties);
+    }
+  }
 }

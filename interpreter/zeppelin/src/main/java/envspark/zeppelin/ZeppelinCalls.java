@@ -55,7 +55,7 @@ final class ZeppelinCalls extends ZeppelinContext {
       case "contains":
         return json(containsKey(name));
       case "angular":
-        return json(angular(name, interpreterContext.getNoteId()));
+        return json(angular(name, interpreterContext.getNoteId(), null));
       default:
         try {
           act(method, name, arguments);

@@ -1,16 +1,13 @@
 package envspark.packer.archive;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import envspark.packer.conda.DeclaredVariables;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Resources;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -99,6 +96,9 @@ public final class Activation {
   /** This environment's own steps, in conda's order: declared variables, then scripts. */
   private static String steps(Path prefix, Quoter quoter) throws IOException {
     StringBuilder steps = new StringBuilder();
+    if (Files.isDirectory(prefix.resolve("lib/R/library"))) {
+      steps.append("_envspark_prefer_own_r_packages\n");
+    }
     for (Map.Entry<String, String> variable : DeclaredVariables.read(prefix).entrySet()) {
       steps.append(
           "_envspark_set " + variable.getKey() + " " + quoter.quote(variable.getValue()) + "\n");
@@ -128,12 +128,15 @@ public final class Activation {
     return "'" + text.replace("'", "'\\''") + "'";
   }
 
+  /**
+   * The script that takes the place of Rscript, once that has moved to {@code lib/R/bin/.Rscript}.
+   */
+  public static String rscript() {
+    return resource("rscript.sh");
+  }
+
   static String resource(String name) {
-    try (InputStream in = requireNonNull(Activation.class.getResourceAsStream(name), name)) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Resources.text(Activation.class, name);
   }
 
   private interface Quoter {

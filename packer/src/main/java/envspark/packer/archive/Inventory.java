@@ -8,9 +8,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
@@ -39,14 +41,22 @@ final class Inventory {
     for (Entry entry : DiskWalk.list(prefix, options.filters())) {
       inventory.entries.put(entry.name, entry);
     }
+    List<InstalledPackage> packages = new ArrayList<>();
+    for (Future<InstalledPackage> record : records) {
+      packages.add(Tasks.await(record));
+    }
+    if (options.slim()) {
+      inventory.dropToolchain(packages);
+    }
     inventory.dropLinksToNothing(options);
+    inventory.wrapRscript();
     PipInstalls pip = PipInstalls.read(prefix, inventory.entries.values());
     if (!options.ignoreEditablePackages()) {
       pip.refuseEditable();
     }
     MissingFiles missing = new MissingFiles(prefix, options.filters());
-    for (Future<InstalledPackage> record : records) {
-      inventory.claim(Tasks.await(record), missing, options);
+    for (InstalledPackage record : packages) {
+      inventory.claim(record, missing, options);
     }
     if (!options.ignoreMissingFiles()) {
       missing.refuse();
@@ -58,9 +68,29 @@ final class Inventory {
     return inventory;
   }
 
+  private void dropToolchain(List<InstalledPackage> packages) {
+    Set<String> files = new HashSet<>();
+    packages.stream().filter(Toolchain::has).forEach(record -> files.addAll(record.files));
+    packages.removeIf(Toolchain::has);
+    packages.forEach(record -> record.files.forEach(files::remove));
+    entries.keySet().removeAll(files);
+  }
+
+  private void wrapRscript() {
+    Entry binary = entries.get("lib/R/bin/Rscript");
+    if (binary != null
+        && binary.kind == Entry.Kind.FILE
+        && !entries.containsKey("lib/R/bin/.Rscript")) {
+      add(binary.renamed("lib/R/bin/.Rscript"), "~activation");
+      for (String name : List.of("lib/R/bin/Rscript", "bin/Rscript")) {
+        entries.put(name, Entry.generated(name, 0755, Activation.rscript()));
+      }
+    }
+  }
+
   /** A filter may have taken away what a link points to. */
   private void dropLinksToNothing(PackOptions options) {
-    if (!options.filters().isEmpty()) {
+    if (options.slim() || !options.filters().isEmpty()) {
       NavigableMap<String, Entry> sorted = new TreeMap<>(entries);
       entries
           .values()

@@ -39,6 +39,9 @@ public abstract class PackOptions {
 
   public abstract boolean ignoreMissingFiles();
 
+  /** Whether the {@link Toolchain} is left out. */
+  public abstract boolean slim();
+
   public static Builder builder() {
     return new AutoValue_PackOptions.Builder()
         .format(Format.TAR_GZ)
@@ -47,7 +50,8 @@ public abstract class PackOptions {
         .arcroot("")
         .filters(List.of())
         .ignoreEditablePackages(false)
-        .ignoreMissingFiles(false);
+        .ignoreMissingFiles(false)
+        .slim(false);
   }
 
   /** What precedes every name in the archive. */
@@ -74,6 +78,8 @@ public abstract class PackOptions {
     public abstract Builder ignoreEditablePackages(boolean ignore);
 
     public abstract Builder ignoreMissingFiles(boolean ignore);
+
+    public abstract Builder slim(boolean slim);
 
     abstract PackOptions autoBuild();
 

@@ -3,12 +3,12 @@ package envspark.packer.support;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -20,14 +20,35 @@ import java.util.concurrent.TimeUnit;
 public final class Command {
   private static final long TICK_MILLIS = 250;
 
+  private static final String TETHER = Resources.text(Command.class, "tether.sh");
+
   private final ProcessBuilder builder;
   private Runnable tick = () -> {};
 
   /** The program gets exactly these {@code variables}, and no input. */
   public Command(List<String> arguments, Map<String, String> variables) {
-    builder = new ProcessBuilder(arguments).redirectInput(new File("/dev/null"));
+    builder = new ProcessBuilder(tethered(arguments, Duration.ZERO));
     builder.environment().clear();
     builder.environment().putAll(variables);
+  }
+
+  /**
+   * A command line that runs the program in a process group of its own, which is killed when our
+   * end of its stdin closes. So it does not outlive this JVM, even one that is killed.
+   */
+  public static List<String> tethered(List<String> arguments, Duration grace) {
+    List<String> line =
+        new ArrayList<>(
+            List.of(
+                "setsid",
+                "/bin/bash",
+                "-p",
+                "-c",
+                TETHER,
+                "tether",
+                Long.toString(grace.toSeconds())));
+    line.addAll(arguments);
+    return line;
   }
 
   public Command in(Path folder) {

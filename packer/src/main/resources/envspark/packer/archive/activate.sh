@@ -13,6 +13,7 @@ if ! [ "${ENVSPARK_ACTIVE-}" -ef "$_envspark_prefix" ]; then
   # For child processes that do not inherit the descriptor.
   _envspark_default SSL_CERT_FILE ssl/cacert.pem
   _envspark_default TERMINFO_DIRS share/terminfo :
+  _envspark_default TZDIR share/zoneinfo
   _envspark_default FONTCONFIG_PATH etc/fonts
   . "$_envspark_prefix/etc/envspark/steps.sh"
 fi

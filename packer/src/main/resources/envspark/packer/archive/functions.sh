@@ -45,6 +45,14 @@ _envspark_source() {
   fi
 }
 
+# R would look in the host's R_LIBS and R_LIBS_USER first.
+_envspark_prefer_own_r_packages() {
+  local home=$CONDA_PREFIX/lib/R
+  _envspark_set R_LIBS "$home/site-library:$home/library${R_LIBS:+:$R_LIBS}"
+  # The host's R is another, and R complains of that on stdout.
+  unset R_HOME RHOME
+}
+
 _envspark_start() {
   local path=/usr/local/bin:/usr/bin:/bin
   # Where it inherits no PATH, bash makes one up that ends with the working directory.

@@ -73,12 +73,13 @@ public final class Child {
     write(Json.object().put("type", type).set("content", content));
   }
 
-  public boolean isAlive() {
-    return process.isAlive();
+  /** Sends SIGINT to the process alone. */
+  public void signalInterrupt() throws IOException {
+    new ProcessBuilder("/bin/sh", "-c", "kill -INT " + process.pid()).start().onExit().join();
   }
 
-  public long pid() {
-    return process.pid();
+  public boolean isAlive() {
+    return process.isAlive();
   }
 
   /** How the process ended, as the end of a sentence. */

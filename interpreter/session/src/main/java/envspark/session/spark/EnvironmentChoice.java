@@ -25,7 +25,8 @@ public final class EnvironmentChoice {
           "lock",
           "update",
           "code",
-          "glibc");
+          "glibc",
+          "slim");
 
   private static final List<String> PLACES = List.of("file", "name", "prefix", "archive");
 
@@ -89,6 +90,7 @@ public final class EnvironmentChoice {
         .environment(text("environment"))
         .glibc(text("glibc"))
         .update(options.containsKey("update"))
+        .slim(options.containsKey("slim"))
         .code(code)
         .build();
   }

@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Environment;
 import envspark.packer.Environments;
+import envspark.packer.cache.Cache;
 import envspark.packer.conda.Python;
 import envspark.packer.support.Command;
+import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
@@ -18,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -26,23 +29,26 @@ public final class SparkHome implements Closeable {
   /** The Spark for those who have none. */
   private static final String PYSPARK = "pyspark=4.1";
 
-  private static final Pattern CORE_JAR = Pattern.compile("spark-core_[\\d.]+-(.+)\\.jar");
+  private static final Pattern CORE_JAR = Pattern.compile("spark-core_([\\d.]+)-(.+)\\.jar");
 
   public final Path folder;
   public final String version;
+  public final String scala;
   private final Closeable lease;
 
   private SparkHome(Path folder, Closeable lease) throws IOException {
     this.folder = folder;
     this.lease = lease;
-    this.version =
-        version(folder)
+    MatchResult core =
+        coreJar(folder)
             .orElseThrow(
                 () ->
                     new EnvsparkException(
                         "SPARK_HOME is "
                             + folder
                             + ", which has no jars/spark-core jar. Point it at a Spark installation, or unset it."));
+    this.scala = core.group(1);
+    this.version = core.group(2);
   }
 
   public static SparkHome find(
@@ -70,10 +76,42 @@ public final class SparkHome implements Closeable {
     return new SparkHome(pyspark(cached.prefix()).orElseThrow(), cached);
   }
 
+  /** This Spark with SparkR in it: its own, else the environment's. Keep this one open as well. */
+  SparkHome withSparkR(Environment environment, Cache cache, Progress progress)
+      throws IOException, InterruptedException {
+    Optional<Path> sparkr =
+        Optional.of(folder.resolve("R/lib/SparkR"))
+            .filter(Files::isDirectory)
+            .or(() -> RSupport.library(environment.prefix(), "SparkR"));
+    if (sparkr.isEmpty() || sparkrZip().isPresent() || !RSupport.isIn(environment.prefix())) {
+      return this;
+    }
+    Path mirror =
+        cache
+            .folder("code")
+            .resolve(
+                Digests.key(List.of(environment.hash(), version, Folders.list(folder).toString())));
+    Closeable held = cache.use(mirror);
+    try (Closeable unused = cache.build(mirror, progress);
+        Cache.Scratch scratch = cache.scratch()) {
+      if (!Files.exists(mirror.resolve("R/lib/sparkr.zip"))) {
+        RSupport.mirror(folder, sparkr.get(), scratch.folder.resolve("spark"));
+        Folders.delete(mirror);
+        Folders.replace(scratch.folder.resolve("spark"), mirror);
+      }
+    }
+    return new SparkHome(mirror, held);
+  }
+
+  /** SparkR for executors. */
+  public Optional<Path> sparkrZip() {
+    return Optional.of(folder.resolve("R/lib/sparkr.zip")).filter(Files::exists);
+  }
+
   /** The version of the Spark that a prefix has as its pyspark. */
   public static Optional<String> versionIn(Path prefix) throws IOException {
     Optional<Path> own = pyspark(prefix);
-    return own.isPresent() ? version(own.get()) : Optional.empty();
+    return own.isPresent() ? coreJar(own.get()).map(core -> core.group(2)) : Optional.empty();
   }
 
   /** The zips of pyspark and py4j: the same that executors get. */
@@ -109,11 +147,11 @@ public final class SparkHome implements Closeable {
         .filter(home -> Files.isDirectory(home.resolve("jars")));
   }
 
-  private static Optional<String> version(Path home) throws IOException {
+  private static Optional<MatchResult> coreJar(Path home) throws IOException {
     return Folders.list(home.resolve("jars")).stream()
         .map(jar -> CORE_JAR.matcher(jar.getFileName().toString()))
         .filter(Matcher::matches)
-        .map(name -> name.group(1))
+        .map(Matcher::toMatchResult)
         .findFirst();
   }
 

@@ -87,6 +87,13 @@ public final class SparkSettings {
     }
   }
 
+  /** Points Spark at the environment's R, for a job. */
+  void useR(Path prefix, boolean cluster) {
+    put("spark.r.command", (yarn ? ON_NODES : prefix.toString()) + "/bin/Rscript");
+    put("spark.r.driver.command", cluster ? get("spark.r.command") : prefix + "/bin/Rscript");
+    put("spark.r.shell.command", prefix + "/bin/R");
+  }
+
   /** Not spark.archives, which would unpack it again on the driver and in each executor. */
   public void useArchive(Path archive) {
     append("spark.yarn.dist.archives", uri(archive) + "#environment");

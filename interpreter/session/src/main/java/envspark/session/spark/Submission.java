@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.conda.Python;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
@@ -12,8 +13,10 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -43,6 +46,7 @@ public final class Submission {
           "Cluster mode needs a cluster. Set HADOOP_CONF_DIR, or use client mode.");
     }
     settings.usePython(workspace.environment.prefix());
+    settings.useR(workspace.environment.prefix(), cluster);
     if (cluster) {
       settings.put("spark.pyspark.driver.python", settings.get("spark.pyspark.python"));
     }
@@ -64,6 +68,7 @@ public final class Submission {
 
   /** Runs a program of Spark's {@code bin}, and returns the job's exit status. */
   public int run(String program) throws IOException, InterruptedException {
+    checkLanguage(program);
     try (Cache.Scratch scratch = workspace.environments.cache().scratch()) {
       List<String> line =
           new ArrayList<>(List.of(workspace.spark.folder.resolve("bin/" + program).toString()));
@@ -96,6 +101,18 @@ public final class Submission {
         Command.kill(process);
         descendants.forEach(ProcessHandle::destroy);
       }
+    }
+  }
+
+  private void checkLanguage(String program) throws IOException {
+    String job = arguments.job().orElse("").toLowerCase(Locale.ROOT);
+    Path prefix = workspace.environment.prefix();
+    if ((program.equals("sparkR") || job.endsWith(".r"))
+        && (!RSupport.isIn(prefix) || workspace.spark.sparkrZip().isEmpty())) {
+      throw new EnvsparkException(
+          "The environment cannot run SparkR. Add r-base and r-sparkr to its dependencies.");
+    } else if ((program.equals("pyspark") || job.endsWith(".py")) && Python.in(prefix).isEmpty()) {
+      throw new EnvsparkException("The environment has no Python. Add python to its dependencies.");
     }
   }
 

@@ -7,8 +7,10 @@ import envspark.packer.Environment;
 import envspark.packer.Environments;
 import envspark.packer.Resolution;
 import envspark.packer.archive.Activation;
+import envspark.packer.archive.Toolchain;
 import envspark.packer.lock.Changes;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Sizes;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,6 +24,8 @@ import org.apache.commons.io.IOUtils;
 
 /** What a job or a notebook starts from: one environment, its project's code, and a Spark. */
 public final class Workspace implements Closeable {
+  private static final long WORTH_SLIMMING = 100_000_000;
+
   public final Environments environments;
   public final Environment environment;
   public final SparkHome spark;
@@ -51,7 +55,10 @@ public final class Workspace implements Closeable {
       }
       environment = hold(environments.open(choice.source(download), progress));
       code = environment.code(hold(environments.cache().scratch()).folder, progress);
-      spark = hold(SparkHome.find(host, Optional.of(environment.prefix()), environments, progress));
+      spark =
+          hold(
+              hold(SparkHome.find(host, Optional.of(environment.prefix()), environments, progress))
+                  .withSparkR(environment, environments.cache(), progress));
       Map<String, String> clean = new HashMap<>(host);
       clean.keySet().removeAll(List.of("PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP"));
       clean.put("PYTHONNOUSERSITE", "1");
@@ -73,6 +80,9 @@ public final class Workspace implements Closeable {
 
   /** How this differs from an {@code earlier} one, in words; empty if in nothing. */
   public String changeFrom(Workspace earlier) {
+    if (environment.isSlim() != earlier.environment.isSlim()) {
+      return "slim has changed";
+    }
     if (environment.hash().equals(earlier.environment.hash())) {
       return names(code).equals(names(earlier.code)) ? "" : "the project's code has changed";
     }
@@ -115,12 +125,20 @@ public final class Workspace implements Closeable {
               + " is used, not the environment's "
               + own.get();
     }
-    return line;
+    return line + (settings.isYarn() ? slimHint() : "");
   }
 
-  /** What the solver had to say, such as what an update changed. */
+  /** What the user should hear once, such as what an update changed. */
   public List<String> notes() {
     return environment.resolution().map(resolution -> resolution.notes).orElse(List.of());
+  }
+
+  /** What to add to a status line where a slim archive would be much smaller; else nothing. */
+  private String slimHint() throws IOException {
+    long bytes = environment.isSlim() ? 0 : Toolchain.size(environment.prefix());
+    return bytes < WORTH_SLIMMING
+        ? ""
+        : " | slim=true would spare each node " + Sizes.describe(bytes) + " of compilers";
   }
 
   /** The variables of a process that runs the user's code on this machine. */

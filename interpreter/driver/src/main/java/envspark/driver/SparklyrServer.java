@@ -1,0 +1,106 @@
+package envspark.driver;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.util.UUID;
+
+/**
+ * Serves sparklyr's calls in this JVM, so that it shares the notebook's application. sparklyr's own
+ * server lets in any local user, takes a fixed port, and ends the JVM when R leaves; this one wants
+ * a secret first, and hands each call to sparklyr's handler. The jar is the environment's, so it is
+ * reached by reflection.
+ */
+final class SparklyrServer {
+  private static final int LOGIN_MILLIS = 10_000;
+
+  final String secret = UUID.randomUUID().toString();
+  private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+  private final Object handler;
+  private final Object logger;
+  private final java.lang.reflect.Method read;
+
+  SparklyrServer() throws IOException, ReflectiveOperationException {
+    java.lang.reflect.Field backend = type("Shell$").getDeclaredField("backend");
+    backend.setAccessible(true);
+    backend.set(type("Shell$").getField("MODULE$").get(null), create("Backend"));
+    Object tracker = create("JVMObjectTracker");
+    handler = create("StreamHandler", create("Serializer", tracker), tracker, scala.Option.empty());
+    logger = create("Logger", "Session", 0);
+    read =
+        handler
+            .getClass()
+            .getMethod(
+                "read",
+                byte[].class,
+                scala.collection.immutable.Map.class,
+                type("Logger"),
+                String.class);
+    DriverMain.daemon(this::accept);
+  }
+
+  int port() {
+    return server.getLocalPort();
+  }
+
+  private void accept() {
+    try {
+      while (true) {
+        java.net.Socket socket = server.accept();
+        DriverMain.daemon(() -> serve(socket));
+      }
+    } catch (IOException e) {
+      System.err.println("sparklyr can no longer connect: " + e);
+    }
+  }
+
+  private void serve(java.net.Socket connection) {
+    try (java.net.Socket socket = connection) {
+      java.io.DataInputStream in =
+          new java.io.DataInputStream(new BufferedInputStream(socket.getInputStream()));
+      byte[] given = new byte[secret.length()];
+      socket.setSoTimeout(LOGIN_MILLIS);
+      in.readFully(given);
+      if (!MessageDigest.isEqual(given, secret.getBytes(UTF_8))) {
+        return;
+      }
+      socket.setSoTimeout(0);
+      socket.setTcpNoDelay(true);
+      while (true) {
+        byte[] call = new byte[in.readInt()];
+        in.readFully(call);
+        // A call starts with its target: a length, and a name that ends in NUL.
+        String target = new String(call, 4, ByteBuffer.wrap(call).getInt() - 1, UTF_8);
+        if (target.equals("stopBackend") || target.equals("terminateBackend")) {
+          socket.getOutputStream().write(new byte[] {0, 0, 0, 0, 'n'});
+          return;
+        }
+        byte[] reply = (byte[]) read.invoke(handler, call, null, logger, null);
+        if (!target.equals("rm")) {
+          socket.getOutputStream().write(reply);
+        }
+      }
+    } catch (IOException | ReflectiveOperationException e) {
+      System.err.println("A connection of sparklyr's ended: " + e);
+    }
+  }
+
+  private static Class<?> type(String name) throws ClassNotFoundException {
+    return Class.forName("sparklyr." + name);
+  }
+
+  private static Object create(String name, Object... arguments)
+      throws ReflectiveOperationException {
+    for (java.lang.reflect.Constructor<?> constructor : type(name).getConstructors()) {
+      if (constructor.getParameterCount() == arguments.length) {
+        return constructor.newInstance(arguments);
+      }
+    }
+    throw new NoSuchMethodException("This sparklyr's " + name + " is not as in version 1.9");
+  }
+}

@@ -1,0 +1,66 @@
+# Connects sparklyr to the session's driver, at the moment that a cell first uses sc.
+
+connection <- NULL
+gateway <- NULL
+
+start <- function() {
+  suppressPackageStartupMessages(library(sparklyr))
+  # Copying a frame would print a note for each of its rows.
+  options(rlib_name_repair_verbosity = "quiet")
+  registerS3method("spark_connect_method", "spark_method_envspark", open_connection,
+                   asNamespace("sparklyr"))
+  makeActiveBinding("sc", function() if (may_attach) connect(), helpers)
+}
+
+open_socket <- function() {
+  # sparklyr polls: a read that gives up each second lets R notice a cancel.
+  socket <- socketConnection("127.0.0.1", gateway$port, blocking = TRUE, open = "wb", timeout = 1)
+  writeBin(charToRaw(gateway$secret), socket)
+  class(socket) <- c(class(socket), "shell_backend")
+  socket
+}
+
+open_connection <- function(x, method, master, config, ...) {
+  sparklyr:::new_spark_gateway_connection(list(
+    master = master, method = "gateway", app_name = gateway$name, config = config,
+    state = new.env(), home_version = numeric_version(sub("-.*", "", gateway$version)),
+    backend = open_socket(), monitoring = open_socket(), gateway = open_socket()))
+}
+
+connect <- function() {
+  if (is.null(connection) || !sparklyr::connection_is_open(connection)) {
+    gateway <<- ask("spark", client = "sparklyr")
+    config <- sparklyr::spark_config()
+    # The application has its settings already, and executors have the packages.
+    config <- config[!startsWith(names(config), "spark.")]
+    config$sparklyr.apply.packages <- FALSE
+    config$sparklyr.connect.enablehivesupport <- FALSE
+    config$sparklyr.progress <- FALSE
+    connection <<- sparklyr::spark_connect(gateway$master, method = "envspark", config = config,
+                                           app_name = gateway$name)
+  }
+  connection
+}
+
+let_go <- function() {
+  for (socket in connection[c("backend", "monitoring", "gateway")]) try(close(socket), silent = TRUE)
+  connection <<- gateway <<- NULL
+}
+
+application <- function() gateway$application
+
+# sparklyr finds its place in the stream again by itself.
+after_interrupt <- function() NULL
+
+table <- function(value, limit) {
+  if (inherits(value, "tbl_spark")) {
+    from_json(sparklyr::invoke_static(sparklyr::spark_connection(value), "envspark.driver.Tables",
+                                      "json", sparklyr::spark_dataframe(value), as.integer(limit)))
+  }
+}
+
+report <- function(error) {
+  if (grepl("sparklyr worker rscript failure", conditionMessage(error), fixed = TRUE)) {
+    conditionMessage(error)
+  }
+}

@@ -1,0 +1,66 @@
+# Attaches SparkR to the session's driver, at the moment that a cell first touches Spark.
+
+state <- NULL
+gateway <- NULL
+# Every use of Spark reads one of these.
+triggers <- c(".sparkRCon", ".sparkRjsc", ".sparkRsession")
+
+start <- function() {
+  if (!nzchar(system.file(package = "SparkR"))) {
+    send("stream", list(name = "stderr", text = paste(
+      "envspark: this R cannot reach Spark. Add r-sparkr to the environment,",
+      "or use a SPARK_HOME that has R/lib/SparkR.\n")))
+    return()
+  }
+  # Spark 4 warns that SparkR is deprecated.
+  suppressWarnings(suppressPackageStartupMessages(library(SparkR)))
+  state <<- SparkR:::.sparkREnv
+  makeActiveBinding("spark", function() if (may_attach) get(".sparkRsession", state), helpers)
+  let_go()
+}
+
+forget <- function() rm(list = intersect(triggers, ls(state, all.names = TRUE)), envir = state)
+
+let_go <- function() {
+  if (is.null(state)) return()
+  if (!is.null(gateway)) try(close(state$.sparkRCon), silent = TRUE)
+  gateway <<- NULL
+  forget()
+  lapply(triggers, function(name) makeActiveBinding(name, function(value) connect(name), state))
+}
+
+connect <- function(wanted) {
+  if (!may_attach) stop("Spark has not started")
+  details <- ask("spark", client = "sparkr")
+  forget()
+  Sys.setenv(EXISTING_SPARKR_BACKEND_PORT = details$port, SPARKR_BACKEND_AUTH_SECRET = details$secret)
+  on.exit({
+    Sys.unsetenv(c("EXISTING_SPARKR_BACKEND_PORT", "SPARKR_BACKEND_AUTH_SECRET"))
+    if (is.null(gateway)) let_go()
+  })
+  # It warns even where only the last digit of the versions differs.
+  if (startsWith(details$version, format(packageVersion("SparkR")[, 1:2]))) quietly <- suppressWarnings
+  else quietly <- identity
+  quietly(suppressMessages(SparkR::sparkR.session(enableHiveSupport = FALSE)))
+  gateway <<- details
+  get(wanted, state)
+}
+
+application <- function() gateway$application
+
+# The answer to the interrupted call would be taken for that of the next.
+after_interrupt <- function() {
+  if (is.null(gateway)) return()
+  close(state$.sparkRCon)
+  SparkR:::connectBackend("localhost", gateway$port, 6000, gateway$secret)
+}
+
+table <- function(value, limit) {
+  if (inherits(value, "SparkDataFrame")) {
+    from_json(SparkR:::callJStatic("envspark.driver.Tables", "json", value@sdf, as.integer(limit)))
+  }
+}
+
+report <- function(error) {
+  if (grepl("\n\tat ", conditionMessage(error), fixed = TRUE)) conditionMessage(error)
+}

@@ -1,0 +1,54 @@
+# Answers the session's requests, one at a time. Its names stay out of the user's workspace.
+
+local(envir = new.env(parent = baseenv()), {
+  if (!l10n_info()[["UTF-8"]]) suppressWarnings(Sys.setlocale("LC_CTYPE", "C.UTF-8"))
+  worker <- environment()
+  folder <- Sys.getenv("ENVSPARK_WORKER")
+  packageVersion <- utils::packageVersion
+  sys.source(file.path(folder, "channel.R"), worker)
+  sys.source(file.path(folder, "console.R"), worker)
+  # sparkr.R or sparklyr.R, which define the same functions.
+  spark <- new.env(parent = worker)
+  sys.source(file.path(folder, paste0(Sys.getenv("ENVSPARK_CLIENT"), ".R")), spark)
+  Sys.unsetenv(c("ENVSPARK_WORKER", "ENVSPARK_CLIENT"))
+  options(device = open_plot)
+
+  may_attach <- FALSE
+  helpers <- attach(NULL, name = "envspark")
+  helpers$display <- helpers$z.show <- display
+  helpers$z.input <- function(name, default = "") {
+    ask("form", kind = "textbox", name = name, default = as.character(default))
+  }
+  helpers$z.put <- function(name, value) {
+    invisible(ask("z", method = "put", arguments = list(name, value)))
+  }
+  helpers$z.get <- function(name) ask("z", method = "get", arguments = list(name))
+  spark$start()
+
+  execute <- function(request) {
+    row_limit <<- request$limit
+    if (!is.null(spark$application()) && spark$application() != request$application) spark$let_go()
+    may_attach <<- TRUE
+    on.exit({
+      may_attach <<- FALSE
+      send("flushed", NULL, to = "err")
+    })
+    status <- run_cell(request$code)
+    try(send_plots())
+    list(status = status)
+  }
+
+  answer <- function(request) {
+    switch(request$type,
+           execute_request = execute(request$content),
+           complete_request = tryCatch(complete(request$content$code), error = function(e) NULL),
+           # Anything else, such as the message that follows a cancel's signal, uses up a signal
+           # that came too late for its cell.
+           Sys.sleep(0))
+  }
+
+  suspendInterrupts(while (!is.null(request <- receive())) {
+    reply <- tryCatch(allowInterrupts(answer(request)), interrupt = function(e) list(status = "error"))
+    if (!is.null(request$id)) send("reply", reply, request$id)
+  })
+})

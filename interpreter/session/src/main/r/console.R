@@ -100,9 +100,6 @@ run_cell <- function(code) {
     text <- describe("Error", error)
     if (is.null(report)) fail("Error", text, traceback = I(text))
     else fail("Error", text, spark = report, traceback = list())
-  }, interrupt = function(interrupt) {
-    spark$after_interrupt()
-    fail("Interrupt", "", traceback = I("Cancelled. Your variables are kept."))
   })
 }
 

@@ -21,9 +21,11 @@ open_socket <- function() {
 }
 
 open_connection <- function(x, method, master, config, ...) {
+  # On any error sparklyr would cancel all jobs, those of other languages too. This stops it.
+  state <- list2env(list(cancelling_all_jobs = TRUE))
   sparklyr:::new_spark_gateway_connection(list(
     master = master, method = "gateway", app_name = gateway$name, config = config,
-    state = new.env(), home_version = numeric_version(sub("-.*", "", gateway$version)),
+    state = state, home_version = numeric_version(sub("-.*", "", gateway$version)),
     backend = open_socket(), monitoring = open_socket(), gateway = open_socket()))
 }
 
@@ -60,7 +62,6 @@ table <- function(value, limit) {
 }
 
 report <- function(error) {
-  if (grepl("sparklyr worker rscript failure", conditionMessage(error), fixed = TRUE)) {
-    conditionMessage(error)
-  }
+  text <- gsub("\\s+", " ", conditionMessage(error))
+  if (grepl("sparklyr worker rscript failure", text, fixed = TRUE)) text
 }

@@ -33,7 +33,10 @@ local(envir = new.env(parent = baseenv()), {
       may_attach <<- FALSE
       send("flushed", NULL, to = "err")
     })
-    status <- run_cell(request$code)
+    status <- tryCatch(allowInterrupts(run_cell(request$code)), interrupt = function(signal) {
+      try(spark$after_interrupt())
+      fail("Interrupt", "", traceback = I("Cancelled. Your variables are kept."))
+    })
     try(send_plots())
     list(status = status)
   }
@@ -44,11 +47,11 @@ local(envir = new.env(parent = baseenv()), {
            complete_request = tryCatch(complete(request$content$code), error = function(e) NULL),
            # Anything else, such as the message that follows a cancel's signal, uses up a signal
            # that came too late for its cell.
-           Sys.sleep(0))
+           tryCatch(allowInterrupts(Sys.sleep(0)), interrupt = function(signal) NULL))
   }
 
   suspendInterrupts(while (!is.null(request <- receive())) {
-    reply <- tryCatch(allowInterrupts(answer(request)), interrupt = function(e) list(status = "error"))
+    reply <- answer(request)
     if (!is.null(request$id)) send("reply", reply, request$id)
   })
 })

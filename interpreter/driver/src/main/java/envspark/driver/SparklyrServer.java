@@ -74,17 +74,8 @@ final class SparklyrServer {
       while (true) {
         byte[] call = new byte[in.readInt()];
         in.readFully(call);
-        // A call starts with its target: a length, and a name that ends in NUL.
-        String target = new String(call, 4, ByteBuffer.wrap(call).getInt() - 1, UTF_8);
-        if (target.equals("stopBackend") || target.equals("terminateBackend")) {
-          socket.getOutputStream().write(new byte[] {0, 0, 0, 0, 'n'});
-          return;
-        }
-        byte[] reply = (byte[]) read.invoke(handler, call, null, logger, null);
-        if (!target.equals("rm")) {
-          socket.getOutputStream().write(reply);
-        }
-      }
+        socket.getOutputStream().write((byte[]) read.invoke(handler, call, null, logger, null));
+}
     } catch (IOException | ReflectiveOperationException e) {
       System.err.println("A connection of sparklyr's ended: " + e);
     }

@@ -1,8 +1,20 @@
 package envspark.e2e;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** SparkR and sparklyr on a cluster that has no R. */
 class RTest {
-  private static final String SPEC = "channels: [conda-forge]\ndependencies: [r-base=4.5, r-sparkr, r-sparklyr, r-dbplyr=2.5.2, r-broom]";
+  private static final String SPEC =
+      "channels: [conda-forge]\ndependencies: [r-base=4.5, r-sparkr, r-sparklyr, r-dbplyr=2.5.2, r-broom]";
   private static final String ENV = "%envspark.env(slim=true)\n" + SPEC;
 
   /** What a UDF must be able to do wherever it runs. It gives "ok" and R's home. */
@@ -37,14 +49,21 @@ class RTest {
 
   @Test
   void itFeelsLikeAConsole() throws Exception {
-    assertThat(note.ok("%envspark.r\nvalue <- 'caf\u00e9'\nvalue\nmessage('note')\nf <- function() warning('careful')\nf()\ninvisible(1)\ncat('end')"))
+    assertThat(
+            note.ok(
+                "%envspark.r\nvalue <- 'caf\u00e9'\nvalue\nmessage('note')\nf <- function() warning('careful')\nf()\ninvisible(1)\ncat('end')"))
         .isEqualTo("[1] \"caf\u00e9\"\nnote\nWarning in f(): careful\nend");
-    assertThat(note.fails("%envspark.r\ng <- function() stop('no')\ng()")).isEqualTo("Error in g(): no\n");
+    assertThat(note.fails("%envspark.r\ng <- function() stop('no')\ng()"))
+        .isEqualTo("Error in g(): no\n");
     assertThat(note.fails("%envspark.r\n1 +")).contains("unexpected end of input");
-    assertThat(note.run("%envspark.r\nplot(1); plot(2)").of("IMG")).hasSize(2).allMatch(image -> image.startsWith("iVBOR"));
-    assertThat(note.run("%envspark.r\ndata.frame(a = c('x\\ty', NA), b = 1:2)").of("TABLE")).containsExactly("a\tb\nx\\ty\t1\nnull\t2\n");
+    assertThat(note.run("%envspark.r\nplot(1); plot(2)").of("IMG"))
+        .hasSize(2)
+        .allMatch(image -> image.startsWith("iVBOR"));
+    assertThat(note.run("%envspark.r\ndata.frame(a = c('x\\ty', NA), b = 1:2)").of("TABLE"))
+        .containsExactly("a\tb\nx\\ty\t1\nnull\t2\n");
     assertThat(page.complete("%envspark.r\nx <- gapplyC")).contains("gapplyCollect");
-    assertThat(note.ok("%envspark.r\nz.put('from_r', z.input('name', 'abc')); z.get('from_r')")).isEqualTo("[1] \"abc\"\n");
+    assertThat(note.ok("%envspark.r\nz.put('from_r', z.input('name', 'abc')); z.get('from_r')"))
+        .isEqualTo("[1] \"abc\"\n");
   }
 
   @Test
@@ -59,17 +78,29 @@ class RTest {
         cat(spark.lapply(1, probe)[[1]])
         """;
 
-    assertThat(note.ok("%envspark.r\n" + PROBE + code)).containsPattern("3 32 3 3 ok /\\S+/filecache/\\S+/lib/R$");
-    assertThat(note.run("%envspark.sql\nselect count(*) n from cars").of("TABLE")).containsExactly("n\n32\n");
-    assertThat(note.ok("%envspark.sparklyr\nsdf_nrow(dplyr::tbl(sc, 'cars'))")).isEqualTo("[1] 32\n");
-    assertThat(note.run("%envspark.r(limit=2)\ndisplay(cars)").of("TABLE")).containsExactly("cyl\tmpg\n6.0\t21.0\n6.0\t21.0\n");
-    assertThat(note.ok("%envspark.r\nspark.lapply(1, function(i) length(Sys.glob(file.path(R.home(), '../../bin/*-gcc'))))[[1]]")).as("compilers in a slim archive").isEqualTo("[1] 0\n");
+    assertThat(note.ok("%envspark.r\n" + PROBE + code))
+        .containsPattern("3 32 3 3 ok /\\S+/filecache/\\S+/lib/R$");
+    assertThat(note.run("%envspark.sql\nselect count(*) n from cars").of("TABLE"))
+        .containsExactly("n\n32\n");
+    assertThat(note.ok("%envspark.sparklyr\nsdf_nrow(dplyr::tbl(sc, 'cars'))"))
+        .isEqualTo("[1] 32\n");
+    assertThat(note.run("%envspark.r(limit=2)\ndisplay(cars)").of("TABLE"))
+        .containsExactly("cyl\tmpg\n6.0\t21.0\n6.0\t21.0\n");
+    assertThat(
+            note.ok(
+                "%envspark.r\nspark.lapply(1, function(i) length(Sys.glob(file.path(R.home(), '../../bin/*-gcc'))))[[1]]"))
+        .as("compilers in a slim archive")
+        .isEqualTo("[1] 0\n");
   }
 
   @Test
   void anErrorInAUdfShowsRsOwnMessage() throws Exception {
-    assertThat(note.fails("%envspark.r\nspark.lapply(1, function(i) library(absent))")).contains("On an executor:", "no package called", "  - r-absent");
-    assertThat(note.fails("%envspark.sparklyr\nspark_apply(sdf_len(sc, 1), function(e) stop('my own words'))")).contains("On an executor:\nmy own words");
+    assertThat(note.fails("%envspark.r\nspark.lapply(1, function(i) library(absent))"))
+        .contains("On an executor:", "no package called", "  - r-absent");
+    assertThat(
+            note.fails(
+                "%envspark.sparklyr\nspark_apply(sdf_len(sc, 1), function(e) stop('my own words'))"))
+        .contains("On an executor:\nmy own words");
   }
 
   @ParameterizedTest
@@ -86,7 +117,10 @@ class RTest {
     note.cancel(paragraph);
 
     assertThat(note.result(paragraph).text()).containsIgnoringCase("cancel");
-    String count = text.contains("sparklyr") ? "sparklyr\nkept + sdf_nrow(sdf_len(sc, 2))" : "r\nkept + count(sql('select * from range(2)'))";
+    String count =
+        text.contains("sparklyr")
+            ? "sparklyr\nkept + sdf_nrow(sdf_len(sc, 2))"
+            : "r\nkept + count(sql('select * from range(2)'))";
     assertThat(note.ok("%envspark." + count)).endsWith("[1] 3\n");
   }
 
@@ -94,12 +128,18 @@ class RTest {
   void sparklyrConnectsTwentyTimesWhileAnotherNoteUsesItToo() throws Exception {
     try (Note other = new Note(Zeppelin.shared())) {
       other.ok(ENV);
-      String fit = other.start("%envspark.sparklyr\nsdf_copy_to(sc, iris, repartition = 1) %>% spark_apply(function(e) broom::tidy(lm(Petal_Length ~ Petal_Width, e)), packages = FALSE)");
+      String fit =
+          other.start(
+              "%envspark.sparklyr\nsdf_copy_to(sc, iris, repartition = 1) %>% spark_apply(function(e) broom::tidy(lm(Petal_Length ~ Petal_Width, e)), packages = FALSE)");
 
-      String connects = note.ok("%envspark.sparklyr\nsum(replicate(20, { rows <- sdf_nrow(sdf_len(sc, 1)); spark_disconnect(sc); rows }))");
+      String connects =
+          note.ok(
+              "%envspark.sparklyr\nsum(replicate(20, { rows <- sdf_nrow(sdf_len(sc, 1)); spark_disconnect(sc); rows }))");
 
       assertThat(connects).endsWith("[1] 20\n");
-      assertThat(other.result(fit).succeeds().text()).containsPattern("\\(Intercept\\) +1.08").containsPattern("Petal_Width +2.23");
+      assertThat(other.result(fit).succeeds().text())
+          .containsPattern("\\(Intercept\\) +1.08")
+          .containsPattern("Petal_Width +2.23");
     }
   }
 
@@ -107,11 +147,24 @@ class RTest {
   void scriptsAndTheShellRun() throws Exception {
     Path folder = World.folder();
     World.write(folder.resolve("environment.yml"), SPEC);
-    World.write(folder.resolve("job.R"), PROBE + "library(SparkR)\nsparkR.session()\nstopifnot(startsWith(probe(), 'ok'), startsWith(spark.lapply(1, probe)[[1]], 'ok'))");
+    World.write(
+        folder.resolve("job.R"),
+        PROBE
+            + "library(SparkR)\nsparkR.session()\nstopifnot(startsWith(probe(), 'ok'), startsWith(spark.lapply(1, probe)[[1]], 'ok'))");
 
-    World.envspark(Cluster.shared().variables(), "submit", "--env", folder.resolve("environment.yml"), "--slim", "--deploy-mode", "cluster", folder.resolve("job.R")).succeeds();
+    World.envspark(
+            Cluster.shared().variables(),
+            "submit",
+            "--env",
+            folder.resolve("environment.yml"),
+            "--slim",
+            "--deploy-mode",
+            "cluster",
+            folder.resolve("job.R"))
+        .succeeds();
 
-    try (Terminal terminal = new Terminal(Cluster.shared().variables(), folder, "shell --r --env environment.yml")) {
+    try (Terminal terminal =
+        new Terminal(Cluster.shared().variables(), folder, "shell --r --env environment.yml")) {
       terminal.await("slim=true would spare each node");
       terminal.await("SparkSession available");
       terminal.type("spark.lapply(6, function(i) i * 7)[[1]]\nquit('no')\n");
@@ -124,18 +177,50 @@ class RTest {
   void debiansRIsShippedWithItsLibraries() throws Exception {
     Path folder = World.folder();
     Run.of(World.variables(), "cp", "-rL", "/usr/lib/R", folder.resolve("R")).succeeds();
-    String library = World.find("\"(.*)\"", note.ok("%envspark.r\nsystem.file(package = 'SparkR')"));
+    String library =
+        World.find("\"(.*)\"", note.ok("%envspark.r\nsystem.file(package = 'SparkR')"));
     Run.of(World.variables(), "cp", "-rL", library, folder.resolve("R/site-library")).succeeds();
-    Run.of(World.variables(), System.getProperty("java.home") + "/bin/jar", "--create", "--no-manifest", "--file", folder.resolve("R.zip"), "-C", folder, "R").succeeds();
-    String where = "\nfar <- function(i) c(probe(), grep('libR.so|blas|libpcre2', readLines('/proc/self/maps'), value = TRUE))\ncat(spark.lapply(1, far)[[1]], sep = '\\n')";
+    Run.of(
+            World.variables(),
+            System.getProperty("java.home") + "/bin/jar",
+            "--create",
+            "--no-manifest",
+            "--file",
+            folder.resolve("R.zip"),
+            "-C",
+            folder,
+            "R")
+        .succeeds();
+    String where =
+        "\nfar <- function(i) c(probe(), grep('libR.so|blas|libpcre2', readLines('/proc/self/maps'), value = TRUE))\ncat(spark.lapply(1, far)[[1]], sep = '\\n')";
 
-    Run run = World.envspark(Cluster.shared().variables(), "run", World.note(folder, "%envspark.env(archive=R.zip)", "%envspark.r\n" + PROBE + where));
+    Run run =
+        World.envspark(
+            Cluster.shared().variables(),
+            "run",
+            World.note(folder, "%envspark.env(archive=R.zip)", "%envspark.r\n" + PROBE + where));
 
-    assertThat(run.succeeds().out().lines()).hasSizeGreaterThan(3).allMatch(line -> line.contains("/filecache/")).first().asString().startsWith("ok ");
-    assertThat(World.envspark(World.variables(), "run", World.note(folder, "%envspark.env(prefix=R)", "%envspark.r\n6 * 7")).succeeds().out()).isEqualTo("[1] 42\n");
+    assertThat(run.succeeds().out().lines())
+        .hasSizeGreaterThan(3)
+        .allMatch(line -> line.contains("/filecache/"))
+        .first()
+        .asString()
+        .startsWith("ok ");
+    assertThat(
+            World.envspark(
+                    World.variables(),
+                    "run",
+                    World.note(folder, "%envspark.env(prefix=R)", "%envspark.r\n6 * 7"))
+                .succeeds()
+                .out())
+        .isEqualTo("[1] 42\n");
 
     Path module = folder.resolve("R/modules/internet.so");
-    Files.writeString(module, Files.readString(module, ISO_8859_1).replace("libcurl.so.4", "libgone.so.4"), ISO_8859_1);
-    World.envspark(World.variables(), "run", World.note(folder, "%envspark.env(prefix=R)")).failsWith("libgone.so.4 (for modules/internet.so)");
+    Files.writeString(
+        module,
+        Files.readString(module, ISO_8859_1).replace("libcurl.so.4", "libgone.so.4"),
+        ISO_8859_1);
+    World.envspark(World.variables(), "run", World.note(folder, "%envspark.env(prefix=R)"))
+        .failsWith("libgone.so.4 (for modules/internet.so)");
   }
 }

@@ -11,6 +11,7 @@
     <module>interpreter/driver</module>
     <module>interpreter/session</module>
     <module>interpreter/zeppelin</module>
+    <module>interpreter/jupyter</module>
     <module>interpreter/sandbox</module>
     <module>interpreter/cli</module>
     <module>interpreter/e2e/zeppelin-server</module>

@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>org.envspark</groupId>
-      <artifactId>envspark-session</artifactId>
+      <artifactId>envspark-jupyter</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -17,6 +17,8 @@ Message = dict[str, Any]
 # A frame stays under the 4096 bytes that a pipe takes in one piece.
 PAYLOAD = 4000
 EXIT_SECONDS = 1.5
+# The requests that can be cancelled.
+RUN_CODE = ("execute_request", "comm_request")
 
 
 class EnvsparkError(Exception):
@@ -90,7 +92,7 @@ class Channel:
                 if waiting is not None:
                     waiting.put(message["content"])
             else:
-                if message["type"] == "execute_request":
+                if message["type"] in RUN_CODE:
                     self.cancelled.clear()
                 self.requests.put(message)
         # The session is gone. An idle worker exits in order; a busy one is killed.

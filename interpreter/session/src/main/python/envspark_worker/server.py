@@ -6,11 +6,12 @@ import builtins
 import faulthandler
 import getpass
 import signal
-from typing import Any
+from typing import Any, Callable
 
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
-from .channel import Channel, Message
+from .channel import RUN_CODE, Channel, Message
+from .jupyter import Kernel
 from .shell import Shell
 from .spark import Attachment
 from .z import ZeppelinContext
@@ -24,6 +25,9 @@ class Server:
         self._shell = Shell.create(channel, setup)
         self._spark = Attachment(channel, self._shell.user_ns, setup["code"])
         self._shell.user_ns["z"] = ZeppelinContext(self._shell)
+        self._kernel = Kernel(self._shell)
+        if setup["host"] == "JUPYTER":
+            self._shell.kernel = self._kernel
         setattr(builtins, "input", lambda prompt="": self._input(prompt, False))
         setattr(getpass, "getpass", lambda prompt="Password: ", **_: self._input(prompt, True))
 
@@ -35,14 +39,33 @@ class Server:
         return self._channel.ask("input", prompt=str(prompt), password=password)
 
     def execute_request(self, request: Message) -> Message:
+        def run() -> bool:
+            self._spark.begin_cell(request["application"], request["pool"], request["code"])
+            silent = request.get("silent", False)
+            return bool(self._shell.run_cell(
+                request["code"], silent=silent,
+                store_history=request.get("store_history", not silent)).success)
+
         self._shell.row_limit = request["limit"]
+        if "header" in request:
+            self._kernel.begin(request)
+        reply = self._interruptibly(run)
+        reply["payload"] = self._shell.payload_manager.read_payload()
+        self._shell.payload_manager.clear_payload()
+        reply["user_expressions"] = self._shell.user_expressions(request.get("user_expressions", {}))
+        return reply
+
+    def comm_request(self, message: Message) -> Message:
+        """A widget's callback is the user's code, like a cell."""
+        return self._interruptibly(lambda: self._kernel.deliver(message))
+
+    def _interruptibly(self, work: Callable[[], bool]) -> Message:
         try:
             self._running = True
-            self._spark.begin_cell(request["application"], request["pool"], request["code"])
             # A cancel can come while the worker is still starting.
             if self._channel.cancelled.is_set():
                 raise KeyboardInterrupt
-            succeeded = self._shell.run_cell(request["code"], store_history=True).success
+            succeeded = work()
             self._running = False
         except KeyboardInterrupt:
             self._running = succeeded = False
@@ -53,7 +76,7 @@ class Server:
     def complete_request(self, request: Message) -> Message:
         """The cursor is at the end of the code."""
         code = request["code"]
-        with self._spark.only_looking(), provisionalcompleter():
+        with provisionalcompleter():
             found = list(rectify_completions(
                 code, self._shell.Completer.completions(code, len(code))))
         start = found[0].start if found else len(code)
@@ -62,13 +85,16 @@ class Server:
                 "cursor_start": len(code[:start].encode("utf-16-le", "surrogatepass")) // 2}
 
     def answer(self, request: Message) -> Message:
+        kind = request["type"]
+        handler: Callable[[Message], Message] = getattr(
+            self if hasattr(self, kind) else self._kernel, kind)
+        if kind in RUN_CODE:
+            return handler(request["content"])
         try:
-            reply: Message = getattr(self, request["type"])(request["content"])
-            return reply
+            with self._spark.only_looking():
+                return handler(request["content"])
         except Exception as error:
             # Completion and help look at the user's objects, which can raise anything.
-            if request["type"] == "execute_request":
-                raise
             return {"status": "error", "evalue": str(error)}
 
 

@@ -8,6 +8,7 @@ import sys
 from typing import Any, Iterator
 
 from IPython import display
+from IPython.core import page, payloadpage
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
@@ -77,8 +78,11 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         cls.channel, cls.host = channel, setup["host"]
         config = Config()
         config.HistoryManager.hist_file = ":memory:"
-        config.InteractiveShell.display_page = True
-        if cls.host != "JUPYTER":
+        if cls.host == "JUPYTER":
+            # How tqdm and others tell that they are in a notebook.
+            config.IPKernelApp.parent_appname = "envspark"
+        else:
+            config.InteractiveShell.display_page = True
             config.InteractiveShell.colors = "nocolor"
             config.InteractiveShell.xmode = "Plain"
         shell: Shell = cls.instance(config=config, ipython_dir=setup["folder"],
@@ -87,6 +91,8 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         sys.path.pop(0)
         first_site = next(i for i, path in enumerate(sys.path) if path.endswith("site-packages"))
         sys.path.insert(first_site, "")
+        if cls.host == "JUPYTER":
+            shell.set_hook("show_in_pager", page.as_hook(payloadpage.page), 99)
         plots: Any = InlinePlots()
         sys.meta_path.insert(0, plots)
         shell.events.register("post_run_cell", plots.forget)
@@ -127,6 +133,10 @@ class Shell(InteractiveShell):  # type: ignore[misc]
     def _tee(self, channel: str) -> Iterator[None]:
         """IPython 9 would keep a copy of all that cells print."""
         yield
+
+    def set_next_input(self, text: str, replace: bool = False) -> None:
+        self.payload_manager.write_payload(
+            {"source": "set_next_input", "text": text, "replace": replace})
 
     def init_virtualenv(self) -> None:
         """IPython would add the packages of the host's VIRTUAL_ENV."""

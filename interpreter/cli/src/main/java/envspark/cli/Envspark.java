@@ -89,6 +89,7 @@ public final class Envspark {
     commands.put("submit", SubmitCommand::new);
     commands.put("shell", ShellCommand::new);
     commands.put("cache", CacheCommand::new);
+    commands.put("kernel", KernelCommand::new);
     commands.put("install", InstallCommand::new);
     commands.put("sandbox", SandboxCommand::new);
     // Reading each command's annotations takes time, so only the one that was named is read.

@@ -1,11 +1,16 @@
 package envspark.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.session.process.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -26,23 +31,76 @@ final class InstallCommand {
           zeppelinHome
               + " has no conf or interpreter folder. Give the folder that Zeppelin is installed in.");
     }
-    Path target = Files.createDirectories(zeppelinHome.resolve("interpreter")).resolve("envspark");
+    Path target = zeppelinHome.resolve("interpreter/envspark");
+    replace(
+        target,
+        draft -> {
+          FileUtils.copyDirectory(Envspark.home().resolve("zeppelin").toFile(), draft.toFile());
+          try (java.nio.file.FileSystem jar =
+              java.nio.file.FileSystems.newFileSystem(
+                  draft.resolve("envspark-zeppelin.jar"), (ClassLoader) null)) {
+            Files.copy(
+                jar.getPath("interpreter-setting.json"), draft.resolve("interpreter-setting.json"));
+          }
+        });
+    Envspark.ERR.println(
+        "envspark: installed in " + target + ". Restart Zeppelin to use %envspark.");
+  }
+
+  @CommandLine.Command(description = "Installs the kernel 'envspark'.")
+  void jupyter(
+      @Option(
+              names = "--prefix",
+              paramLabel = "DIR",
+              description = "The environment that Jupyter is in (default: for this user).")
+          @Nullable Path prefix)
+      throws IOException {
+    Map<String, String> variables = System.getenv();
+    String data =
+        variables.getOrDefault(
+            "XDG_DATA_HOME",
+            variables.getOrDefault("HOME", System.getProperty("user.home")) + "/.local/share");
+    Path jupyter =
+        prefix != null
+            ? prefix.resolve("share/jupyter")
+            : Path.of(variables.getOrDefault("JUPYTER_DATA_DIR", data + "/jupyter"));
+    Path target = jupyter.resolve("kernels/envspark").toAbsolutePath();
+    replace(
+        target,
+        draft -> {
+          // A copy of its own, so that the kernel does not depend on where envspark was unpacked or
+          // built.
+          for (String folder : List.of("bin", "lib")) {
+            FileUtils.copyDirectory(
+                Envspark.home().resolve(folder).toFile(), draft.resolve(folder).toFile());
+          }
+          ObjectNode spec =
+              Json.object()
+                  .put("display_name", "envspark")
+                  .put("language", "python")
+                  .put("interrupt_mode", "message");
+          spec.putArray("argv")
+              .add("/bin/bash")
+              .add(target.resolve("bin/envspark").toString())
+              .add("kernel")
+              .add("{connection_file}");
+          Files.writeString(draft.resolve("kernel.json"), spec.toPrettyString() + "\n");
+        });
+    Envspark.ERR.println(
+        "envspark: installed in " + target + ". Choose the kernel 'envspark' in Jupyter.");
+  }
+
+  /** Jars of an earlier version must not stay on the class path. */
+  private static void replace(Path target, org.apache.commons.io.function.IOConsumer<Path> fill)
+      throws IOException {
+    Files.createDirectories(Folders.parent(target));
     Path draft = Folders.aside(target);
     try {
-      FileUtils.copyDirectory(Envspark.home().resolve("zeppelin").toFile(), draft.toFile());
-      try (java.nio.file.FileSystem jar =
-          java.nio.file.FileSystems.newFileSystem(
-              draft.resolve("envspark-zeppelin.jar"), (ClassLoader) null)) {
-        Files.copy(
-            jar.getPath("interpreter-setting.json"), draft.resolve("interpreter-setting.json"));
-      }
-      // Jars of an earlier version must not stay on the class path.
+      fill.accept(draft);
       Folders.delete(target);
       Folders.replace(draft, target);
     } finally {
       Folders.delete(draft);
     }
-    Envspark.ERR.println(
-        "envspark: installed in " + target + ". Restart Zeppelin to use %envspark.");
   }
 }

@@ -31,10 +31,17 @@ final class Notebook {
               + ". Give a notebook as Zeppelin or Jupyter saved it.",
           e);
     }
-    if (!root.path("paragraphs").isArray()) {
-      throw new EnvsparkException(file + " is not a notebook. Give a .zpln file.");
+    if (!root.path("paragraphs").isArray() && !root.path("cells").isArray()) {
+      throw new EnvsparkException(file + " is not a notebook. Give a .zpln or an .ipynb file.");
     }
     List<Step> cells = new ArrayList<>();
+    for (JsonNode cell : root.path("cells")) {
+      JsonNode source = cell.path("source");
+      String text = source.isArray() ? String.join("", Json.strings(source)) : source.asText("");
+      if (cell.path("cell_type").asText().equals("code") && !text.isBlank()) {
+        cells.add(new Step(Cell.ofJupyter(text), Json.object()));
+      }
+    }
     for (JsonNode paragraph : root.path("paragraphs")) {
       String text = paragraph.path("text").asText("");
       if (!text.isBlank() && paragraph.path("config").path("enabled").asBoolean(true)) {

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(description = "Runs a notebook headless, and stops at the first failure.")
 final class RunCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "NOTEBOOK", description = "A .zpln file.")
+  @Parameters(paramLabel = "NOTEBOOK", description = "A .zpln or .ipynb file.")
   Path notebook;
 
   @Option(

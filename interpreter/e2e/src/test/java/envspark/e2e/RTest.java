@@ -176,7 +176,13 @@ class RTest {
   @Test
   void debiansRIsShippedWithItsLibraries() throws Exception {
     Path folder = World.folder();
-    Run.of(World.variables(), "cp", "-rL", "/usr/lib/R", folder.resolve("R")).succeeds();
+    Run.of(
+            World.variables(),
+            "cp",
+            "-rL",
+            World.systemPart("ls -d /usr/lib/R"),
+            folder.resolve("R"))
+        .succeeds();
     String library =
         World.find("\"(.*)\"", note.ok("%envspark.r\nsystem.file(package = 'SparkR')"));
     Run.of(World.variables(), "cp", "-rL", library, folder.resolve("R/site-library")).succeeds();

@@ -112,6 +112,19 @@ final class World {
     return found.out().strip();
   }
 
+  /**
+   * What a shell command prints of a part that the system must have. Only CI may not go without.
+   */
+  static String systemPart(String find) throws Exception {
+    Run found = Run.of(variables(), "sh", "-c", find);
+    if (System.getenv("CI") == null) {
+      org.junit.jupiter.api.Assumptions.assumeTrue(
+          found.exit() == 0, "Not on this machine: " + find);
+    }
+    assertThat(found.exit()).as(find).isZero();
+    return found.out().strip();
+  }
+
   /** A new prefix, made by the conda tool as a user would. */
   static Path newPrefix(Path prefix, String... packages) throws Exception {
     List<Object> command =

@@ -34,6 +34,8 @@ public abstract class Cell {
 
   private static final Pattern PARAGRAPH =
       Pattern.compile("\\s*%([\\w.]+)(?:\\(((?:\"[^\"]*\"|[^)\"])*)\\))?[ \\t]*(?:\\r?\\n)?");
+  private static final Pattern MAGIC =
+      Pattern.compile("\\s*%%(envspark[\\w.]*|sql|[rR]|sparklyr)(?![\\w.])(.*)(?:\\r?\\n)?");
   private static final Pattern OPTION =
       Pattern.compile("\\s*([\\w.-]+)\\s*(?:=\\s*(?:\"([^\"]*)\"|([^,\"]*?)))?\\s*(?:,|$)");
 
@@ -79,6 +81,46 @@ public abstract class Cell {
     }
     return Optional.of(
         of(kind, options(Objects.toString(head.group(2), "")), text.substring(head.end())));
+  }
+
+  /** Reads a Jupyter cell. It is Python unless it starts with one of our cell magics. */
+  public static Cell ofJupyter(String text) {
+    Matcher head = MAGIC.matcher(text);
+    if (!head.lookingAt()) {
+      return of(Kind.PYSPARK, Map.of(), text);
+    }
+    Map<String, Kind> kinds =
+        Map.of(
+            "envspark.env",
+            Kind.ENV,
+            "envspark.session",
+            Kind.SESSION,
+            "sql",
+            Kind.SQL,
+            "r",
+            Kind.R,
+            "sparklyr",
+            Kind.SPARKLYR);
+    Kind kind = kinds.get(head.group(1).toLowerCase(Locale.ROOT));
+    if (kind == null) {
+      throw new EnvsparkException(
+          "%%"
+              + head.group(1)
+              + " is not a cell of envspark. "
+              + NearMatch.advice(head.group(1), kinds.keySet()));
+    }
+    String line = head.group(2).strip();
+    if (kind == Kind.SESSION
+        && Settings.COMMANDS.contains(line)
+        && text.substring(head.end()).isBlank()) {
+      return of(kind, Map.of(), line);
+    }
+    // Without brackets, spaces may stand between the options.
+    String options =
+        line.startsWith("(") && line.endsWith(")")
+            ? line.substring(1, line.length() - 1)
+            : line.replaceAll("(?<![,=\\s])\\s+(?![,=\\s])(?=([^\"]*\"[^\"]*\")*[^\"]*$)", ",");
+    return of(kind, options(options), text.substring(head.end()));
   }
 
   /** Reads {@code a=1, b="x, y", c}, where a name alone stands for itself, as in Zeppelin. */

@@ -68,7 +68,22 @@ final class Engine implements Closeable {
             .put("application", spark.inUse().map(application -> application.key).orElse(""));
     Worker worker = worker(cell.kind());
     ranCode = true;
-    return worker.execute(request, spark::cancelCell).path("status").asText().equals("ok");
+    request.setAll((ObjectNode) relay.output().request());
+    JsonNode reply = worker.execute("execute_request", request, spark::cancelCell);
+    relay.content("execute_reply", reply);
+    return reply.path("status").asText().equals("ok");
+  }
+
+  /** Hands Python a message of a widget's, and tells whether it took it. */
+  boolean deliver(JsonNode message) throws IOException {
+    Worker worker = workers.get(Cell.Kind.PYSPARK);
+    return worker != null
+        && worker.isAlive()
+        && worker
+            .execute("comm_request", message, spark::cancelCell)
+            .path("status")
+            .asText()
+            .equals("ok");
   }
 
   /** Answers a request such as for completion, or gives a missing node. It builds nothing. */

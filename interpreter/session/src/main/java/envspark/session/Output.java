@@ -2,6 +2,7 @@ package envspark.session;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.EnvsparkException;
+import envspark.session.process.Json;
 import java.util.Optional;
 
 /**
@@ -36,6 +37,16 @@ public interface Output {
 
   /** A line from envspark itself, which stays. */
   void status(String line);
+
+  /** What Jupyter's request adds to the worker's: a header, the count, and so on. */
+  default JsonNode request() {
+    return Json.object();
+  }
+
+  /** Whether it also takes what comes between this cell and the next. */
+  default boolean outlivesCell() {
+    return false;
+  }
 
   /** Whether more printed text would only be dropped. */
   default boolean isFull() {

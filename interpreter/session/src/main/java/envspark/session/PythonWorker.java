@@ -24,7 +24,8 @@ import org.apache.commons.io.IOUtils;
 /** Starts IPython in the environment's own Python. */
 final class PythonWorker {
   private static final List<String> MODULES =
-      List.of("__init__", "channel", "errors", "server", "shell", "spark", "tables", "z");
+      List.of(
+          "__init__", "channel", "errors", "jupyter", "server", "shell", "spark", "tables", "z");
 
   private PythonWorker() {}
 

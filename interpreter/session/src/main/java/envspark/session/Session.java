@@ -23,16 +23,26 @@ public final class Session implements Closeable {
 
   /** Runs a cell and tells whether it succeeded. If not, the cause has gone to the output. */
   public boolean run(Cell cell, Output output) {
+    return inTurn(output, () -> dispatch(cell));
+  }
+
+  /** Hands Python a comm message of Jupyter's, and tells whether it took it. */
+  public boolean deliver(JsonNode message, Output output) {
+    return inTurn(
+        output, () -> setup.running().isPresent() && setup.running().get().deliver(message));
+  }
+
+  private boolean inTurn(Output output, Work work) {
     try (Turns.Turn unused = turns.take(output)) {
       relay.switchTo(output);
       try {
-        return dispatch(cell);
+        return work.run();
       } catch (InterruptedException | InterruptedIOException | ClosedByInterruptException e) {
         relay.error("Cancelled", "Cancelled.");
       } catch (IOException | RuntimeException e) {
         relay.error("EnvsparkError", EnvsparkException.explain(e));
       } finally {
-        relay.switchTo(Output.NONE);
+        relay.switchTo(output.outlivesCell() ? output : Output.NONE);
       }
     } catch (InterruptedException cancelledWhileQueued) {
       output.status("Cancelled before it ran.");
@@ -66,6 +76,7 @@ public final class Session implements Closeable {
     } else if (cell.kind() == Cell.Kind.SESSION) {
       setup.session(cell);
     } else {
+      setup.findEnvironment();
       return setup.engine().run(cell);
     }
     return true;
@@ -77,5 +88,9 @@ public final class Session implements Closeable {
     try (Turns.Turn unused = turns.takeLast()) {
       setup.close();
     }
+  }
+
+  private interface Work {
+    boolean run() throws IOException, InterruptedException;
   }
 }

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.toSet;
 
 import envspark.packer.Environment;
 import envspark.packer.conda.Python;
+import envspark.packer.lock.FolderEnvironment;
+import envspark.packer.lock.Platforms;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.spark.EnvironmentChoice;
 import envspark.session.spark.RSupport;
@@ -38,6 +40,7 @@ final class Setup implements Closeable {
   private @Nullable Workspace wanted;
   private volatile @Nullable Engine engine;
   private String pending = "";
+  private boolean named;
 
   Setup(Host host, Relay relay) {
     this.host = host;
@@ -51,7 +54,10 @@ final class Setup implements Closeable {
   Engine engine() {
     if (wanted == null) {
       throw new EnvsparkException(
-          "This notebook has named no environment. Run an envspark.env paragraph first.");
+          "This notebook has named no environment. Run an envspark.env paragraph first"
+              + (host.kind() == Host.Kind.ZEPPELIN
+                  ? "."
+                  : ", or put an environment.yml beside it."));
     }
     Engine current = engine;
     if (current == null) {
@@ -61,7 +67,30 @@ final class Setup implements Closeable {
     return current;
   }
 
+  /** Where no cell has named one, takes the environment that lies beside the notebook. */
+  void findEnvironment() throws IOException, InterruptedException {
+    // Zeppelin's notes have no folder.
+    Optional<FolderEnvironment> found =
+        wanted == null && !named && host.kind() != Host.Kind.ZEPPELIN
+            ? FolderEnvironment.find(host.folder(), Platforms.host())
+            : Optional.empty();
+    if (found.isPresent()) {
+      Map<String, String> options = new HashMap<>(Map.of("file", found.get().file.toString()));
+      found.get().lock.ifPresent(lock -> options.put("lock", lock.toString()));
+      use(
+          Cell.of(Cell.Kind.ENV, options, ""),
+          " | from "
+              + found.get().file.getFileName()
+              + found.get().lock.map(lock -> " and " + lock.getFileName()).orElse(""));
+    }
+  }
+
   void environment(Cell cell) throws IOException, InterruptedException {
+    named = true;
+    use(cell, "");
+  }
+
+  private void use(Cell cell, String origin) throws IOException, InterruptedException {
     cell.allowOptions(
         Stream.concat(EnvironmentChoice.OPTIONS.stream(), Stream.of("restart")).collect(toSet()));
     Map<String, String> options = new HashMap<>(cell.options());
@@ -80,7 +109,8 @@ final class Setup implements Closeable {
       throw e;
     }
     next.notes().forEach(relay::status);
-    relay.status(next.describe() + " | " + next.environment.packages().size() + " packages");
+    relay.status(
+        next.describe() + " | " + next.environment.packages().size() + " packages" + origin);
     Optional<Workspace> same = running().map(current -> current.workspace).filter(next::isSameAs);
     if (same.isPresent()) {
       next.close();

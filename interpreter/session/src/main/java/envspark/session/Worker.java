@@ -53,12 +53,12 @@ final class Worker implements Closeable, Child.Listener {
    * Runs a cell to its end. Interrupting the caller interrupts the cell, after {@code onCancel}.
    * Code that ignores that is killed if the caller is interrupted again a while later.
    */
-  JsonNode execute(JsonNode request, Runnable onCancel) throws IOException {
+  JsonNode execute(String type, JsonNode request, Runnable onCancel) throws IOException {
     flushed = new CompletableFuture<>();
     // The reply comes on stdout, and must not overtake the last words on stderr.
     Future<JsonNode> reply =
         child
-            .request("execute_request", request)
+            .request(type, request)
             .thenCompose(
                 answer ->
                     flushed

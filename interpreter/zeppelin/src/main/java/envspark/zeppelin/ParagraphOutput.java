@@ -34,7 +34,7 @@ final class ParagraphOutput implements Output {
   @Override
   public void message(String type, JsonNode message) {
     JsonNode content = message.path("content");
-    if (type.equals("clear_output") || clearsNext) {
+    if (type.equals("clear_output") || (clearsNext && !type.equals("execute_reply"))) {
       clearsNext = content.path("wait").asBoolean();
       if (!clearsNext) {
         results.clear();

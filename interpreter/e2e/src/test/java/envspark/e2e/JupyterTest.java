@@ -1,0 +1,185 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** The kernel under Jupyter's own client, nbclient, papermill and JupyterLab. */
+class JupyterTest {
+  private static final Path EXAMPLES = World.CHECKOUT.resolve("notebooks");
+  private static Path jupyter;
+
+  private final Path folder = World.folder();
+  private final Map<String, String> variables = Cluster.shared().variables();
+
+  JupyterTest() throws Exception {
+    for (String name : List.of("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR")) {
+      variables.put(name, World.folder().toString());
+    }
+    variables.put("PATH", jupyter.resolve("bin") + ":" + variables.get("PATH"));
+  }
+
+  static Path installedJupyter() throws Exception {
+    Path prefix =
+        World.prefix("python=3.13", "jupyterlab", "nbclient", "papermill", "jupyter_kernel_test");
+    World.envspark(World.variables(), "install", "jupyter", "--prefix", prefix).succeeds();
+    return prefix;
+  }
+
+  @BeforeAll
+  static void install() throws Exception {
+    jupyter = installedJupyter();
+  }
+
+  private Run run(String program, Object... arguments) throws Exception {
+    Object[] line =
+        Stream.concat(Stream.of(jupyter.resolve("bin/" + program)), Arrays.stream(arguments))
+            .toArray();
+    return Run.of(Run.builder(variables, line).directory(folder.toFile())).succeeds();
+  }
+
+  @Test
+  void theKernelSpeaksTheProtocolAndEndsItsApplications() throws Exception {
+    World.write(
+        folder.resolve("environment.yml"),
+        "channels: [conda-forge]\ndependencies: [python=3.13, ipywidgets, tqdm]");
+    variables.put("PYTHONPATH", World.resource("").toString());
+    variables.put("PYTHONDONTWRITEBYTECODE", "1");
+
+    Run run = run("python", "-m", "unittest", "kernel_test");
+
+    assertThat(run.err()).as("nothing is skipped").endsWith("OK\n");
+    List<String> applications =
+        Pattern.compile("application_\\d+_\\d+")
+            .matcher(run.out())
+            .results()
+            .map(MatchResult::group)
+            .distinct()
+            .toList();
+    assertThat(applications).hasSize(2).allSatisfy(Cluster.shared()::awaitEnd);
+  }
+
+  @Test
+  void papermillRunsTheExampleWithParameters() throws Exception {
+    run("papermill", EXAMPLES.resolve("quickstart.ipynb"), "out.ipynb", "-p", "trip_count", "9");
+
+    String outputs =
+        World.JSON.readTree(folder.resolve("out.ipynb").toFile()).findValues("outputs").toString();
+    assertThat(outputs)
+        .contains("| yarn | application_", "image/png")
+        .containsPattern("Lisbon +3 ")
+        .doesNotContain("<progress");
+  }
+
+  @Test
+  void nbclientRunsTheRExample() throws Exception {
+    Files.copy(EXAMPLES.resolve("r.ipynb"), folder.resolve("r.ipynb"));
+
+    run("jupyter-execute", "--inplace", "r.ipynb");
+
+    assertThat(
+            World.JSON
+                .readTree(folder.resolve("r.ipynb").toFile())
+                .findValues("outputs")
+                .toString())
+        .contains("| yarn | application_", "(Intercept)", "image/png");
+  }
+
+  @Test
+  void filesBesideTheNotebookMustAgree() throws Exception {
+    Path notebook =
+        World.write(
+            folder.resolve("a.ipynb"),
+            "{\"cells\": [{\"cell_type\": \"code\", \"source\": [\"6 *\", \" 7\"]}]}");
+    Path spec = World.write(folder.resolve("environment.yml"), World.PYTHON_ONLY);
+    World.envspark(variables, "lock", spec, "-o", folder.resolve("env.lock")).succeeds();
+    Run run = World.envspark(variables, "run", notebook).succeeds();
+    assertThat(run.out()).isEqualTo("42\n");
+    assertThat(run.err()).contains("from environment.yml and env.lock");
+
+    World.write(spec, World.PYTHON_ONLY.replace("3.13", "3.11"));
+    World.envspark(variables, "run", notebook)
+        .failsWith("different environments: env.lock, environment.yml");
+  }
+
+  @Test
+  void jupyterLabBuildsRunsShowsAndInterrupts() throws Exception {
+    String chromium = World.systemPart("command -v chromium || command -v chromium-browser");
+    String npm = World.systemPart("command -v npm");
+    Path node = World.folder();
+    Run.of(
+            variables,
+            npm,
+            "install",
+            "--prefix",
+            node,
+            "--no-audit",
+            "--no-fund",
+            "playwright-core@1")
+        .succeeds();
+    variables.put("NODE_PATH", node.resolve("node_modules").toString());
+    // A variable makes it an environment that no other test has built.
+    World.write(
+        folder.resolve("quickstart.ipynb"),
+        Files.readString(EXAMPLES.resolve("quickstart.ipynb"))
+            .replace("matplotlib-base]", "matplotlib-base]\\nvariables: {TZ: UTC}"));
+    int port = Zeppelin.freePort();
+    String token = UUID.randomUUID().toString();
+    variables.put("JUPYTER_TOKEN", token);
+    World.write(
+        Path.of(
+            variables.get("JUPYTER_CONFIG_DIR"),
+            "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"),
+        "{\"fetchNews\": \"false\"}");
+    Path log = node.resolve("lab.log");
+    Process lab =
+        Run.builder(
+                variables,
+                jupyter.resolve("bin/jupyter-lab"),
+                "--no-browser",
+                "--allow-root",
+                "--ip=127.0.0.1",
+                "--port=" + port,
+                "--LabApp.extension_manager=readonly",
+                "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+            .directory(folder.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile())
+            .start();
+    try {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> Files.readString(log).contains("is running at"));
+      Path screenshots =
+          Files.createDirectories(World.CHECKOUT.resolve("interpreter/e2e/target/screenshots"));
+
+      Run.of(
+              variables,
+              "env",
+              "node",
+              World.resource("lab.js"),
+              "http://127.0.0.1:" + port + "/lab/tree/quickstart.ipynb?token=" + token,
+              chromium,
+              screenshots)
+          .succeeds();
+    } finally {
+      lab.destroy();
+      lab.waitFor(30, TimeUnit.SECONDS);
+      Run.kill(lab.toHandle());
+    }
+    await().atMost(Duration.ofSeconds(40)).until(() -> Cluster.shared().live().isEmpty());
+  }
+}

@@ -1,0 +1,142 @@
+"""The kernel through Jupyter's own client. Run in a folder with an environment.yml."""
+import os
+import queue
+import signal
+import subprocess
+import sys
+import time
+import unittest
+
+import jupyter_kernel_test
+from jupyter_client.manager import start_new_kernel
+from jupyter_client.session import Session
+
+
+def run(client, code, **options):
+    """The reply's content and the outputs of a cell."""
+    outputs = []
+    reply = client.execute_interactive(code, timeout=240, output_hook=outputs.append, **options)
+    return reply["content"], [m for m in outputs if m["msg_type"] not in ("status", "execute_input")]
+
+
+def of(kind, outputs):
+    return [message for message in outputs if message["msg_type"] == kind]
+
+
+def runs(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as stat:
+            return stat.read().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+class Protocol(jupyter_kernel_test.KernelTests):
+    kernel_name = "envspark"
+    language_name = "python"
+    file_extension = ".py"
+    code_hello_world = "print('hello, world')"
+    code_stderr = "import sys; print('oops', file=sys.stderr)"
+    completion_samples = [{"text": "'\U0001f600'; zi", "matches": {"zip"}},
+                          {"text": "%%sql\nSELE", "matches": {"SELECT"}}]
+    complete_code_samples = ["1", "def f():\n  return 1\n\n"]
+    incomplete_code_samples = ["def f():", "print('''a"]
+    invalid_code_samples = ["import = 7q"]
+    code_page_something = "zip?"
+    code_generate_error = "raise ValueError('on purpose')"
+    code_execute_result = [{"code": "1+2+3", "result": "6"}, {"code": "'a' * 2", "result": "'aa'"}]
+    code_display_data = [{"code": "from IPython.display import HTML; display(HTML('<b>1</b>'))",
+                          "mime": "text/html"}]
+    code_history_pattern = "1?2*"
+    supported_history_operations = ("tail", "range", "search")
+    code_inspect_sample = "zip"
+    code_clear_output = "from IPython.display import clear_output; clear_output()"
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.first = run(cls.kc, "import os")[1]
+
+    def test_the_environment_beside_the_notebook_is_named(self):
+        self.assertIn("from environment.yml", str(self.first))
+
+    def test_input(self):
+        _, outputs = run(self.kc, "input('Name? ')", allow_stdin=True,
+                         stdin_hook=lambda ask: self.kc.input(ask["content"]["prompt"] + "Ada"))
+        self.assertEqual(outputs[-1]["content"]["data"]["text/plain"], "'Name? Ada'")
+
+    def test_a_display_is_updated(self):
+        _, (shown, update) = run(self.kc, "display(1, display_id=True).update(2)")
+        self.assertEqual(update["msg_type"], "update_display_data")
+        self.assertEqual(update["content"]["transient"], shown["content"]["transient"])
+
+    def test_an_error_stops_the_queue(self):
+        sent = [self.kc.execute(code) for code in ("import time; time.sleep(0.5); 1 / 0", "ran = 1")]
+        replies = [self.kc.get_shell_msg(timeout=10)["content"]["status"] for _ in sent]
+        self.assertEqual(replies, ["error", "aborted"])
+        self.assertEqual(run(self.kc, "ran")[0]["ename"], "NameError")
+
+    def test_interrupt(self):
+        self.kc.execute("kept = 1\nprint('looping')\nwhile True: pass")
+        while "looping\n" != self.kc.get_iopub_msg(timeout=10)["content"].get("text"):
+            pass
+        self.km.interrupt_kernel()
+        self.assertEqual(self.kc.get_shell_msg(timeout=10)["content"]["ename"], "KeyboardInterrupt")
+        self.assertEqual(run(self.kc, "kept")[0]["status"], "ok")
+
+    def test_widgets_talk_both_ways(self):
+        _, outputs = run(self.kc, "import ipywidgets\nslider = ipywidgets.IntSlider()\n"
+                                  "ipywidgets.Image(value=b'abc')\nslider")
+        opened = of("comm_open", outputs)
+        self.assertIn([b"abc"], [[bytes(part) for part in m["buffers"]] for m in opened])
+        view = outputs[-1]["content"]["data"]["application/vnd.jupyter.widget-view+json"]
+        self.kc.shell_channel.send(self.kc.session.msg("comm_msg", {
+            "comm_id": view["model_id"], "data": {"method": "update", "state": {"value": 7}}}))
+        self.assertEqual(run(self.kc, "slider.value")[1][-1]["content"]["data"]["text/plain"], "7")
+        self.assertTrue(of("comm_open", run(self.kc, "import tqdm.auto\nlist(tqdm.auto.trange(2))")[1]))
+
+    def test_a_message_with_another_key_is_ignored(self):
+        self.flush_channels()
+        Session(key=b"wrong").send(self.kc.shell_channel.socket, "execute_request",
+                                   {"code": "forged = 1"})
+        self.assertRaises(queue.Empty, self.kc.get_shell_msg, timeout=0.5)
+        self.assertEqual(run(self.kc, "forged")[0]["ename"], "NameError")
+
+    def test_sockets_are_only_where_the_connection_file_says(self):
+        pid = self.km.provisioner.pid
+        own = {os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")}
+        rows = [line.split() for table in ("tcp", "tcp6") for line in open(f"/proc/net/{table}")]
+        listening = {row[1][-13:] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own}
+        self.assertEqual(listening, {"0100007F:%04X" % port for port in self.km.ports})
+
+
+class Life(unittest.TestCase):
+    """Prints the ids of its applications, which must all have ended."""
+
+    def start_spark(self, client):
+        _, outputs = run(client, "%%sql limit=1\nselect '<b>$x$</b>' as `<i>` from range(2)")
+        table = of("display_data", outputs)[-1]["content"]["data"]["text/html"]
+        self.assertRegex(table, r"&lt;i&gt;[\s\S]*&lt;b&gt;\$x\$[\s\S]*first 1 rows")
+        print(outputs)
+
+    def test_a_restart_ends_the_application(self):
+        manager, client = start_new_kernel(kernel_name="envspark")
+        self.start_spark(client)
+        manager.restart_kernel()
+        client.wait_for_ready(timeout=30)
+        self.assertEqual(run(client, "")[0]["execution_count"], 1)
+        manager.shutdown_kernel()
+
+    def test_a_killed_server_ends_the_application(self):
+        script = ("import kernel_test, time\n"
+                  "manager, client = kernel_test.start_new_kernel(kernel_name='envspark')\n"
+                  "kernel_test.Life().start_spark(client)\n"
+                  "print(manager.provisioner.pid, flush=True)\ntime.sleep(600)")
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as server:
+            print(server.stdout.readline())
+            kernel = int(server.stdout.readline())
+            server.send_signal(signal.SIGKILL)
+        for _ in range(300):
+            if runs(kernel):
+                time.sleep(0.1)
+        self.assertFalse(runs(kernel))

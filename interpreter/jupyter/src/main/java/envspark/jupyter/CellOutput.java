@@ -1,0 +1,220 @@
+package envspark.jupyter;
+
+import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
+import envspark.session.Output;
+import envspark.session.Table;
+import envspark.session.process.Json;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** Publishes a session's messages as the results of one request. */
+final class CellOutput implements Output {
+  /** Jupyter's server drops output that comes as more than a thousand messages a second. */
+  private static final long GATHER_MILLIS = 50;
+
+  /** A job that is over sooner gets no bar. */
+  private static final long QUICK_JOB_MILLIS = 500;
+
+  private static final int MOST_GATHERED = 1 << 20;
+
+  private final Sockets sockets;
+  private final Message request;
+  private final int executionCount;
+  private final ObjectNode reply = Json.object();
+  private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
+  private final StringBuilder gathered = new StringBuilder();
+  private final StatusLine waiting = new StatusLine(this::publish);
+  private final StatusLine jobs = new StatusLine(this::publish);
+  private String stream = "";
+  private String jobUrl = "";
+  private Runnable showJobs = () -> {};
+  private boolean jobsDue;
+  private boolean finished;
+
+  CellOutput(Sockets sockets, Message request, int executionCount) {
+    this.sockets = sockets;
+    this.request = request;
+    this.executionCount = executionCount;
+    reply.put("execution_count", executionCount).putArray("payload");
+    reply.putObject("user_expressions");
+  }
+
+  @Override
+  public JsonNode request() {
+    ObjectNode details =
+        Json.object().put("execution_count", executionCount).set("header", request.header);
+    Stream.of("silent", "store_history", "user_expressions")
+        .filter(request.content::has)
+        .forEach(key -> details.set(key, request.content.get(key)));
+    return details;
+  }
+
+  /** Threads and widgets go on writing to the last cell, as with Jupyter's own kernel. */
+  @Override
+  public boolean outlivesCell() {
+    return true;
+  }
+
+  @Override
+  public synchronized void message(String type, JsonNode message) {
+    ObjectNode content = (ObjectNode) message.path("content");
+    if (type.equals("stream")) {
+      gather(content.path("name").asText(), content.path("text").asText());
+    } else if (type.equals("execute_reply")) {
+      Stream.of("payload", "user_expressions")
+          .filter(content::has)
+          .forEach(key -> reply.set(key, content.get(key)));
+    } else if (type.startsWith("comm_")) {
+      flush();
+      List<byte[]> buffers =
+          Json.strings(message.path("buffers")).stream()
+              .map(Base64.getDecoder()::decode)
+              .collect(toList());
+      sockets.send(
+          Sockets.Channel.IOPUB, request.child(type, content, message.path("metadata"), buffers));
+    } else {
+      if (type.equals("error")) {
+        reply.setAll(content);
+      } else if (content.has("data")) {
+        complete(content, type.equals("execute_result"));
+      }
+      publish(type, content);
+    }
+  }
+
+  private void complete(ObjectNode display, boolean isResult) {
+    display.putIfAbsent("metadata", Json.object());
+    if (isResult) {
+      display.put("execution_count", executionCount);
+    }
+    if (display.path("data").has(Table.MIME)) {
+      Table table = new Table(display.path("data").path(Table.MIME));
+      display.putObject("data").put("text/html", table.toHtml()).put("text/plain", table.toText());
+    }
+  }
+
+  @Override
+  public synchronized void progress(String stage, double fraction) {
+    if (stage.isEmpty()) {
+      waiting.hide();
+    } else {
+      waiting.show(Output.describe(stage, fraction), fraction, "");
+    }
+  }
+
+  @Override
+  public synchronized void status(String line) {
+    waiting.keep("envspark: " + line);
+  }
+
+  @Override
+  public synchronized void link(Link kind, String url) {
+    jobUrl = url;
+  }
+
+  @Override
+  public synchronized void tasks(long done, long total, boolean running) {
+    showJobs =
+        running
+            ? () ->
+                jobs.show(
+                    "Spark: " + done + " of " + total + " tasks",
+                    done / Math.max(1.0, total),
+                    jobUrl)
+            : jobs::hide;
+    if (!jobsDue) {
+      jobsDue = true;
+      later(QUICK_JOB_MILLIS, this::updateJobs);
+    }
+  }
+
+  private synchronized void updateJobs() {
+    jobsDue = false;
+    if (!finished) {
+      showJobs.run();
+    }
+  }
+
+  @Override
+  public String input(String prompt, boolean password) throws InterruptedException {
+    if (!request.content.path("allow_stdin").asBoolean()) {
+      throw new EnvsparkException("Nobody can answer input() here: this client takes no input.");
+    }
+    flush();
+    answers.clear();
+    sockets.send(
+        Sockets.Channel.STDIN,
+        request.child(
+            "input_request", Json.object().put("prompt", prompt).put("password", password)));
+    return answers.take();
+  }
+
+  void answer(String line) {
+    answers.add(line);
+  }
+
+  void fail(String cause) {
+    message(
+        "error",
+        Json.of(
+            Map.of(
+                "content",
+                Map.of("ename", "EnvsparkError", "evalue", cause, "traceback", List.of(cause)))));
+  }
+
+  /** Returns the content of the request's reply. */
+  synchronized ObjectNode finish(boolean succeeded) {
+    finished = true;
+    jobs.hide();
+    flush();
+    if (succeeded) {
+      return reply.deepCopy().without(List.of("ename", "evalue", "traceback"));
+    }
+    return Json.object()
+        .put("status", "error")
+        .put("ename", "Error")
+        .put("evalue", "")
+        .<ObjectNode>set("traceback", Json.of(List.of()))
+        .setAll(reply);
+  }
+
+  private void gather(String name, String text) {
+    if (!name.equals(stream) || gathered.length() > MOST_GATHERED) {
+      flush();
+    }
+    if (gathered.length() == 0) {
+      later(GATHER_MILLIS, this::flush);
+    }
+    stream = name;
+    gathered.append(text);
+  }
+
+  private synchronized void flush() {
+    if (gathered.length() > 0) {
+      sockets.send(
+          Sockets.Channel.IOPUB,
+          request.child(
+              "stream", Json.object().put("name", stream).put("text", gathered.toString())));
+      gathered.setLength(0);
+    }
+  }
+
+  private void publish(String type, JsonNode content) {
+    flush();
+    sockets.send(Sockets.Channel.IOPUB, request.child(type, content));
+  }
+
+  private static void later(long millis, Runnable work) {
+    CompletableFuture.delayedExecutor(millis, TimeUnit.MILLISECONDS, Runnable::run).execute(work);
+  }
+}

@@ -1,0 +1,220 @@
+package envspark.jupyter;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
+import envspark.session.Cell;
+import envspark.session.Session;
+import envspark.session.process.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Answers the requests of Jupyter's shell channel. */
+final class Requests {
+  private final Sockets sockets;
+  private final Session session;
+  private final Queue<Message> waiting;
+  private volatile @Nullable CellOutput current;
+  private int executionCount;
+
+  Requests(Sockets sockets, Session session, Queue<Message> waiting) {
+    this.sockets = sockets;
+    this.session = session;
+    this.waiting = waiting;
+  }
+
+  Optional<CellOutput> current() {
+    return Optional.ofNullable(current);
+  }
+
+  static ObjectNode kernelInfo() {
+    String version = Objects.toString(Requests.class.getPackage().getImplementationVersion(), "");
+    ObjectNode info =
+        Json.object()
+            .put("protocol_version", Message.VERSION)
+            .put("implementation", "envspark")
+            .put("implementation_version", version)
+            .put("banner", "envspark " + version);
+    info.putArray("help_links");
+    info.putObject("language_info")
+        .put("name", "python")
+        .put("version", "3")
+        .put("mimetype", "text/x-python")
+        .put("file_extension", ".py")
+        .put("pygments_lexer", "ipython3")
+        .put("nbconvert_exporter", "python")
+        .putObject("codemirror_mode")
+        .put("name", "ipython")
+        .put("version", 3);
+    return info;
+  }
+
+  /** Replies between a busy and an idle status. The reply's status is ok unless it has one. */
+  void respond(Sockets.Channel channel, Message request, Supplier<ObjectNode> work) {
+    status(request, "busy");
+    ObjectNode reply = Json.object().put("status", "ok").setAll(work.get());
+    if (request.type().endsWith("_request")) {
+      sockets.send(channel, request.child(request.type().replace("_request", "_reply"), reply));
+    }
+    status(request, "idle");
+  }
+
+  void handle(Message request) {
+    List<Message> aborted = new ArrayList<>();
+    respond(Sockets.Channel.SHELL, request, () -> answer(request, aborted));
+    for (Message queued : aborted) {
+      respond(Sockets.Channel.SHELL, queued, () -> Json.object().put("status", "aborted"));
+    }
+  }
+
+  private ObjectNode answer(Message request, List<Message> aborted) {
+    switch (request.type()) {
+      case "execute_request":
+        ObjectNode reply = execute(request);
+        // Before the reply goes out, so that what the user sends in answer to it is not hit.
+        if (reply.has("ename")
+            && request.content.path("stop_on_error").asBoolean(true)
+            && !request.content.path("silent").asBoolean()) {
+          waiting.stream()
+              .filter(queued -> queued.type().equals("execute_request"))
+              .forEach(aborted::add);
+          waiting.removeAll(aborted);
+        }
+        return reply;
+      case "kernel_info_request":
+        return kernelInfo();
+      case "complete_request":
+        return complete(request.content);
+      case "inspect_request":
+        return ask(
+            request, Json.of(Map.of("found", false, "data", Map.of(), "metadata", Map.of())));
+      case "is_complete_request":
+        return ask(request, Json.of(Map.of("status", "unknown")));
+      case "history_request":
+        return ask(request, Json.of(Map.of("history", List.of())));
+      case "comm_info_request":
+        return ask(request, Json.of(Map.of("comms", Map.of())));
+      default:
+        if (request.type().startsWith("comm_")) {
+          comm(request);
+        }
+        return Json.object()
+            .put("status", "error")
+            .put("ename", "Unsupported")
+            .put("evalue", request.type())
+            .set("traceback", Json.of(List.of()));
+    }
+  }
+
+  private ObjectNode execute(Message request) {
+    String code = request.content.path("code").asText();
+    boolean silent = request.content.path("silent").asBoolean();
+    if (!silent && request.content.path("store_history").asBoolean(true)) {
+      executionCount++;
+    }
+    if (!silent) {
+      sockets.send(
+          Sockets.Channel.IOPUB,
+          request.child(
+              "execute_input",
+              Json.object().put("code", code).put("execution_count", executionCount)));
+    }
+    CellOutput output = begin(request);
+    // Clients send an empty cell to learn the count, which must not build anything.
+    boolean empty = code.isBlank() && request.content.path("user_expressions").isEmpty();
+    try {
+      return output.finish(
+          empty
+              || session.run(
+                  Cell.ofJupyter(code).withId(request.metadata.path("cellId").asText()), output));
+    } catch (EnvsparkException e) {
+      output.fail(String.valueOf(e.getMessage()));
+      return output.finish(false);
+    }
+  }
+
+  private void comm(Message request) {
+    ObjectNode message = Json.object().put("msg_type", request.type());
+    message.setAll(
+        Map.of(
+            "content",
+            request.content,
+            "metadata",
+            request.metadata,
+            "header",
+            request.header,
+            "buffers",
+            Json.of(request.buffers)));
+    CellOutput output = begin(request);
+    if (!session.deliver(message, output) && request.type().equals("comm_open")) {
+      // The protocol's way to say that there is no such target.
+      sockets.send(
+          Sockets.Channel.IOPUB,
+          request.child(
+              "comm_close",
+              Json.of(Map.of("comm_id", request.content.path("comm_id"), "data", Map.of()))));
+    }
+    output.finish(true);
+  }
+
+  private CellOutput begin(Message request) {
+    CellOutput output = new CellOutput(sockets, request, executionCount);
+    current = output;
+    return output;
+  }
+
+  /** Jupyter counts code points, and Java UTF-16 units. */
+  private ObjectNode complete(JsonNode request) {
+    String code = request.path("code").asText();
+    int points =
+        Math.max(
+            0, Math.min(request.path("cursor_pos").asInt(), code.codePointCount(0, code.length())));
+    String before = code.substring(0, code.offsetByCodePoints(0, points));
+    ObjectNode reply = Json.object().put("cursor_start", points).put("cursor_end", points);
+    reply.putObject("metadata");
+    reply.putArray("matches");
+    Optional<Cell> cell = readable(code);
+    int head = cell.map(known -> code.length() - known.body().length()).orElse(Integer.MAX_VALUE);
+    if (cell.isPresent() && before.length() >= head) {
+      JsonNode found =
+          session.complete(cell.get().kind(), cell.get().body(), before.length() - head);
+      if (found.has("matches")) {
+        reply
+            .put("cursor_start", code.codePointCount(0, head + found.path("cursor_start").asInt()))
+            .set("matches", found.path("matches"));
+      }
+    }
+    return reply;
+  }
+
+  /** Asks Python, if it runs and the code is its own. */
+  private ObjectNode ask(Message request, JsonNode otherwise) {
+    boolean python =
+        readable(request.content.path("code").asText())
+            .filter(cell -> cell.kind() == Cell.Kind.PYSPARK)
+            .isPresent();
+    JsonNode reply =
+        python ? session.ask(Cell.Kind.PYSPARK, request.type(), request.content) : otherwise;
+    return (ObjectNode) (reply.isObject() && !reply.has("evalue") ? reply : otherwise);
+  }
+
+  private static Optional<Cell> readable(String code) {
+    try {
+      return Optional.of(Cell.ofJupyter(code));
+    } catch (EnvsparkException stillBeingTyped) {
+      return Optional.empty();
+    }
+  }
+
+  private void status(Message request, String state) {
+    sockets.send(
+        Sockets.Channel.IOPUB,
+        request.child("status", Json.object().put("execution_state", state)));
+  }
+}

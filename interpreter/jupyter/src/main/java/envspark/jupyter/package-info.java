@@ -1,0 +1,2 @@
+/** The kernel {@code envspark}: translates between Jupyter's messaging protocol and a session. */
+package envspark.jupyter;

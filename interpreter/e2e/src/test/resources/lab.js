@@ -24,8 +24,7 @@ const [url, executablePath, folder] = process.argv.slice(2);
     await output('div', /\| yarn \| application_/).waitFor();
     await output('table', 'Lisbon').waitFor();
     await output('img').waitFor();
-    await page.locator('.jp-Cell').first().click();
-    await page.screenshot({ path: `${folder}/results.png` });
+    await page.screenshot({ path: `${folder}/results.png`, clip: { x: 0, y: 0, width: 1000, height: 980 } });
 
     await page.locator('.jp-Notebook-footer').click();
     const run = async (code) => {
@@ -37,6 +36,8 @@ const [url, executablePath, folder] = process.argv.slice(2);
     await page.screenshot({ path: `${folder}/job.png` });
     await page.locator('[data-command="notebook:interrupt-kernel"]').click();
     await output('pre', 'KeyboardInterrupt').waitFor();
+    await page.getByText('envspark | Idle').waitFor();
+    await page.locator('.jp-InputPrompt', { hasText: '[6]' }).waitFor();
     await run('print("rows:", trips.count())');
     assert.match(await output('pre', 'rows:').innerText(), /rows: 20000/);
   } finally {

@@ -51,8 +51,20 @@ let_go <- function() {
 
 application <- function() gateway$application
 
-# sparklyr finds its place in the stream again by itself.
-after_interrupt <- function() NULL
+# The answer to the interrupted call would be taken for that of the next. Every table holds a copy
+# of sc with the socket's number in it, so the new socket must get that number: R takes the lowest
+# that is free.
+after_interrupt <- function() {
+  if (is.null(connection)) return()
+  number <- as.integer(connection$backend)
+  close(getConnection(number))
+  opened <- list(open_socket())
+  while (as.integer(opened[[1]]) < number) opened <- c(list(open_socket()), opened)
+  lapply(opened[-1], close)
+  # Kept, or R would close it as unused.
+  connection$state$reopened <- opened[[1]]
+  connection$state$status <- list()
+}
 
 table <- function(value, limit) {
   if (inherits(value, "tbl_spark")) {

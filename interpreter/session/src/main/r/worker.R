@@ -23,11 +23,26 @@ local(envir = new.env(parent = baseenv()), {
     invisible(ask("z", method = "put", arguments = list(name, value)))
   }
   helpers$z.get <- function(name) ask("z", method = "get", arguments = list(name))
+  helpers$install.packages <- function(pkgs, ...) {
+    follow(ask("install", tool = "conda", words = I(paste0("r-", tolower(pkgs)))))
+  }
   spark$start()
+
+  # Packages are added as a new prefix, which has all that the old one had.
+  prefix <- Sys.getenv("CONDA_PREFIX")
+  follow <- function(environment) {
+    if (environment$prefix != prefix) {
+      .libPaths(sub(prefix, environment$prefix, .libPaths(), fixed = TRUE))
+      do.call(Sys.setenv, environment$variables)
+      prefix <<- environment$prefix
+    }
+    invisible()
+  }
 
   execute <- function(request) {
     row_limit <<- request$limit
     if (!is.null(spark$application()) && spark$application() != request$application) spark$let_go()
+    follow(request$environment)
     may_attach <<- TRUE
     on.exit({
       may_attach <<- FALSE

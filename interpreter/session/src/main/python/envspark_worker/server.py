@@ -12,6 +12,7 @@ from IPython.core.completer import provisionalcompleter, rectify_completions
 
 from .channel import RUN_CODE, Channel, Message
 from .jupyter import Kernel
+from .live import Live
 from .shell import Shell
 from .spark import Attachment
 from .z import ZeppelinContext
@@ -23,7 +24,8 @@ class Server:
         self._running = False
         signal.signal(signal.SIGINT, self._on_interrupt)
         self._shell = Shell.create(channel, setup)
-        self._spark = Attachment(channel, self._shell.user_ns, setup["code"])
+        self._spark = Attachment(channel, self._shell.user_ns)
+        self._live = Live(self._shell, setup["environment"], self._spark.use_code)
         self._shell.user_ns["z"] = ZeppelinContext(self._shell)
         self._kernel = Kernel(self._shell)
         if setup["host"] == "JUPYTER":
@@ -40,6 +42,7 @@ class Server:
 
     def execute_request(self, request: Message) -> Message:
         def run() -> bool:
+            self._live.follow(request["environment"])
             self._spark.begin_cell(request["application"], request["pool"], request["code"])
             silent = request.get("silent", False)
             return bool(self._shell.run_cell(

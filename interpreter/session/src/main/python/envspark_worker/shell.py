@@ -5,6 +5,7 @@ import base64
 import contextlib
 import os
 import sys
+import types
 from typing import Any, Iterator
 
 from IPython import display
@@ -55,13 +56,21 @@ class Displays(DisplayPublisher):  # type: ignore[misc]
         self.shell.channel.send("clear_output", {"wait": wait})
 
 
-class InlinePlots:
-    """Chooses matplotlib's backend as it is imported. In the process's variables for good, the
-    choice would break matplotlib in subprocesses, which have no IPython."""
+class ImportHints:
+    """Tells libraries what they look for as they are imported, and no longer than that. Left in
+    the process's variables, the backend would break matplotlib in subprocesses."""
+
+    def __init__(self, in_jupyter: bool) -> None:
+        self._in_jupyter = in_jupyter
+        self._kernel = types.ModuleType("ipykernel.zmqshell")
 
     def find_spec(self, name: str, *_: Any) -> None:
+        if sys.modules.get(self._kernel.__name__) is self._kernel:
+            del sys.modules[self._kernel.__name__]
         if name == "matplotlib":
             os.environ["MPLBACKEND"] = INLINE_PLOTS
+        elif name == "tqdm.autonotebook" and self._in_jupyter:
+            sys.modules.setdefault(self._kernel.__name__, self._kernel)
 
     def forget(self, *_: Any) -> None:
         if os.environ.get("MPLBACKEND") == INLINE_PLOTS:
@@ -79,7 +88,7 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         config = Config()
         config.HistoryManager.hist_file = ":memory:"
         if cls.host == "JUPYTER":
-            # How tqdm and others tell that they are in a notebook.
+            # How libraries tell that they are in a notebook.
             config.IPKernelApp.parent_appname = "envspark"
         else:
             config.InteractiveShell.display_page = True
@@ -93,9 +102,9 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         sys.path.insert(first_site, "")
         if cls.host == "JUPYTER":
             shell.set_hook("show_in_pager", page.as_hook(payloadpage.page), 99)
-        plots: Any = InlinePlots()
-        sys.meta_path.insert(0, plots)
-        shell.events.register("post_run_cell", plots.forget)
+        hints: Any = ImportHints(cls.host == "JUPYTER")
+        sys.meta_path.insert(0, hints)
+        shell.events.register("post_run_cell", hints.forget)
         shell.user_ns["display"] = shell.display
         shell.register_magic_function(
             lambda _: print(errors.jvm_trace(getattr(sys, "last_value", None))), "line", "jvm_trace")

@@ -5,7 +5,6 @@ import contextlib
 import logging
 import os
 import signal
-import sys
 import threading
 import warnings
 from typing import Any, Iterator
@@ -15,7 +14,7 @@ from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession, SQLContext
 
-from .channel import Channel
+from .channel import Channel, Message
 
 try:
     from pyspark.logger import PySparkLogger
@@ -29,9 +28,8 @@ PYSPARK_STATE = [(SparkContext, "_active_spark_context"), (SparkContext, "_gatew
 
 
 class Attachment:
-    def __init__(self, channel: Channel, namespace: dict[str, Any], code: list[str]) -> None:
-        self._code = code
-        sys.path[:0] = code
+    def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
+        self._includes: list[str] = []
         self._channel = channel
         self._namespace = namespace
         self._lock = threading.RLock()
@@ -69,6 +67,20 @@ class Attachment:
             self._job_properties["spark.scheduler.pool"] = pool
         self._label_jobs()
 
+    def use_code(self, environment: Message) -> None:
+        """Executors have the project's zips under fixed names, which follow each edit."""
+        count = len(environment["code"])
+        self._includes = [f"envspark-code{number}.zip" for number in reversed(range(count))]
+        self._include_code()
+
+    def _include_code(self) -> None:
+        # The user may have made a context of their own.
+        with self.only_looking():
+            context = SparkContext._active_spark_context
+        if context is not None:
+            includes = context._python_includes
+            includes.extend(name for name in self._includes if name not in includes)
+
     def _label_jobs(self) -> None:
         # The driver may have died just now, which the cell's own first call will report.
         with contextlib.suppress(Py4JError, OSError):
@@ -98,8 +110,7 @@ class Attachment:
                     self._set_state(lazy=True)
                     raise
                 self._application = gateway["application"]
-                for archive in reversed(self._code):
-                    self._objects["sc"].addPyFile(archive)
+                self._include_code()
                 self._swap(self._stand_ins, self._objects)
                 self._label_jobs()
             return self._objects

@@ -11,6 +11,7 @@ import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /** An environment that is ready on this machine. Pruning spares it until it is closed. */
 public final class Environment implements Closeable {
@@ -29,6 +31,7 @@ public final class Environment implements Closeable {
   private final Source source;
   private final Optional<Resolution> resolution;
   private final Installer installer;
+  private @Nullable Path archive;
   private volatile boolean built;
 
   Environment(
@@ -86,7 +89,7 @@ public final class Environment implements Closeable {
   }
 
   /** The {@code .tar.gz} for Spark's executors, packed on first use. */
-  public Path archive(Progress progress) throws IOException, InterruptedException {
+  public synchronized Path archive(Progress progress) throws IOException, InterruptedException {
     PackOptions options = packOptions(source).slim(source.slim()).build();
     String name =
         Digests.key(
@@ -96,14 +99,31 @@ public final class Environment implements Closeable {
                     options.filters().toString(),
                     "slim " + isSlim()))
             + ".tar.gz";
-    return slot.ensureArchive(
-        name,
-        draft -> {
-          built = true;
-          new Packer(installer.cache, options).pack(prefix, draft, progress);
-          Pruning.bound(installer.cache, installer.variables);
-        },
-        progress);
+    if (archive == null || !Files.exists(archive)) {
+      archive =
+          slot.ensureArchive(
+              name,
+              draft -> {
+                built = true;
+                new Packer(installer.cache, options).pack(prefix, draft, progress);
+                Pruning.bound(installer.cache, installer.variables);
+              },
+              progress);
+    }
+    return archive;
+  }
+
+  /** Writes a {@code .tar.gz} that makes this environment of an {@code earlier} one's archive. */
+  public void packAdditions(Environment earlier, Path file, Progress progress)
+      throws IOException, InterruptedException {
+    new Packer(
+            installer.cache, packOptions(source).slim(source.slim()).base(earlier.prefix).build())
+        .pack(prefix, file, progress);
+  }
+
+  /** Whether the prefix is the cache's, which nothing may change. */
+  public boolean isCached() {
+    return prefix.equals(slot.prefix());
   }
 
   /** Writes the project's own code as zips in {@code folder}, named by their content. */

@@ -68,8 +68,10 @@ public final class Environments {
     Definition definition =
         Definition.read(text, source.platform(), source.python(), source.environment());
     if (definition.spec.isPresent()) {
-      return new Resolver(installer, source, definition.spec.get(), progress).resolve(earlier);
+      return new Resolver(installer, source, source.extend(definition.spec.get()), progress)
+          .resolve(earlier);
     }
+    source.refuseExtras();
     if (source.update() || source.lockFile().isPresent()) {
       throw text.error(
           "it is a lock, so lock= and update= do not apply. Remove them, or give its spec.");
@@ -96,6 +98,7 @@ public final class Environments {
           prefix -> installer.install(resolution, prefix, progress),
           progress);
     }
+    source.refuseExtras();
     Path path =
         source.kind() == Source.Kind.NAME
             ? NamedPrefixes.find(source.value(), variables, cache)

@@ -11,9 +11,9 @@ import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** The size and time of each file that installing left, so that later damage is noticed. */
@@ -21,11 +21,11 @@ final class Manifest {
   private Manifest() {}
 
   static void write(Path manifest, Path prefix) throws IOException {
-    List<String> rows = rows(prefix).stream().sorted().collect(toList());
+    List<String> rows = rows(prefix).keySet().stream().sorted().collect(toList());
     Folders.write(manifest, String.join("\0", rows) + "\0" + rows.size());
   }
 
-  /** Files added since do not count: programs write caches into their prefix. */
+  /** Files that have been added since are removed: executors would not have them. */
   static boolean holds(Path manifest, Path prefix) throws IOException {
     if (!Files.exists(manifest) || !Files.isDirectory(prefix)) {
       return false;
@@ -33,12 +33,26 @@ final class Manifest {
     List<String> rows =
         Arrays.asList(new String(Files.readAllBytes(manifest), UTF_8).split("\0", -1));
     int count = rows.size() - 1;
-    return rows.get(count).equals(Integer.toString(count))
-        && rows(prefix).containsAll(rows.subList(0, count));
+    Map<String, Path> found = rows(prefix);
+    if (!rows.get(count).equals(Integer.toString(count))
+        || !found.keySet().containsAll(rows.subList(0, count))) {
+      return false;
+    }
+    rows.forEach(found::remove);
+    for (Path stray : found.values()) {
+      Files.deleteIfExists(stray);
+      // Python would import an empty folder.
+      for (Path folder = Folders.parent(stray);
+          Folders.list(folder).stream().allMatch(left -> left.endsWith("__pycache__"));
+          folder = Folders.parent(folder)) {
+        Folders.delete(folder);
+      }
+    }
+    return true;
   }
 
-  private static Set<String> rows(Path prefix) throws IOException {
-    Set<String> rows = new HashSet<>();
+  private static Map<String, Path> rows(Path prefix) throws IOException {
+    Map<String, Path> rows = new HashMap<>();
     int start = prefix.toString().length();
     Files.walkFileTree(
         prefix,
@@ -55,12 +69,13 @@ final class Manifest {
             // Names beyond ASCII read differently from one locale to the next.
             String name = file.toString().substring(start);
             String stable = name.chars().allMatch(c -> c < 128) ? name : file.toUri().getRawPath();
-            rows.add(
+            rows.put(
                 attributes.size()
                     + " "
                     + attributes.lastModifiedTime().to(TimeUnit.SECONDS)
                     + " "
-                    + stable);
+                    + stable,
+                file);
             return FileVisitResult.CONTINUE;
           }
         });

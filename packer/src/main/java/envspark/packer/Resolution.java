@@ -2,12 +2,14 @@ package envspark.packer;
 
 import envspark.packer.lock.Lock;
 import envspark.packer.lock.PipPackage;
+import envspark.packer.lock.Spec;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Folders;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** The lock that a source stands for. */
 public final class Resolution {
@@ -21,6 +23,9 @@ public final class Resolution {
   final List<String> pipOptions;
   final List<Path> editable;
   private final String specKey;
+
+  /** What it was solved from. */
+  Optional<Spec> spec = Optional.empty();
 
   Resolution(
       Lock lock,

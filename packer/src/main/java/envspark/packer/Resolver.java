@@ -3,9 +3,9 @@ package envspark.packer;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.conda.Pip;
 import envspark.packer.conda.Solver;
 import envspark.packer.lock.Changes;
-import envspark.packer.lock.CondaPackage;
 import envspark.packer.lock.Definition;
 import envspark.packer.lock.Lock;
 import envspark.packer.lock.PipPackage;
@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * From a spec to its lock. A spec is solved once and keeps that lock. The conda half is kept under
@@ -126,10 +127,58 @@ final class Resolver {
   }
 
   private Lock solve(String platform) throws IOException, InterruptedException {
-    List<CondaPackage> packages =
-        new Solver(installer.conda(), installer.cache, credentials)
-            .solve(spec.channels(), dependencies(), platform, source.glibc(), progress);
-    return Lock.of(platform, packages, List.of(), Map.of());
+    Solver solver = new Solver(installer.conda(), installer.cache, credentials);
+    List<String> pins =
+        held().stream()
+            .flatMap(lock -> lock.conda().stream())
+            .map(p -> p.name() + "==" + p.version() + "=" + p.build())
+            .collect(toList());
+    return Lock.of(
+        platform,
+        preferring(
+            pins,
+            extra ->
+                solver.solve(
+                    spec.channels(),
+                    Stream.concat(dependencies().stream(), extra.stream()).collect(toList()),
+                    platform,
+                    source.glibc(),
+                    progress)),
+        List.of(),
+        Map.of());
+  }
+
+  /**
+   * The lock whose versions are to stay. Were a line gone from the spec, pins would keep its
+   * package.
+   */
+  private Optional<Lock> held() {
+    return source
+        .held()
+        .filter(
+            earlier ->
+                !source.update()
+                    && earlier
+                        .spec
+                        .filter(
+                            old ->
+                                spec.dependencies().containsAll(old.dependencies())
+                                    && spec.channels().containsAll(old.channels()))
+                        .isPresent())
+        .map(earlier -> earlier.lock);
+  }
+
+  /** With the pins if that can be done. If not, what moves shows in the result. */
+  private static <T> T preferring(List<String> pins, Attempt<T> attempt)
+      throws IOException, InterruptedException {
+    try {
+      return attempt.with(pins);
+    } catch (EnvsparkException e) {
+      if (pins.isEmpty()) {
+        throw e;
+      }
+      return attempt.with(List.of());
+    }
   }
 
   /** pip must see which packages conda provides, so they are linked into a scratch prefix. */
@@ -152,9 +201,14 @@ final class Resolver {
               credentials,
               prefix,
               (stage, fraction) -> progress.report("Preparing to resolve pip packages", fraction));
-      return toolbox
-          .pip(prefix, credentials)
-          .resolve(requirements, List.of(), spec.folder(), progress);
+      Pip pip = toolbox.pip(prefix, credentials);
+      List<String> pins =
+          held().stream()
+              .flatMap(lock -> lock.pip().stream())
+              .filter(row -> row.url().matches("http.*\\.(whl|tar\\.gz|zip)"))
+              .map(row -> row.name() + "==" + row.version())
+              .collect(toList());
+      return preferring(pins, extra -> pip.resolve(requirements, extra, spec.folder(), progress));
     }
   }
 
@@ -213,12 +267,15 @@ final class Resolver {
             .filter(project -> project.editable)
             .map(project -> project.path)
             .collect(toList());
-    return new Resolution(
-        lock.withVariables(spec.variables()),
-        specKey,
-        credentials,
-        requirements.indexOptions(),
-        editable);
+    Resolution resolution =
+        new Resolution(
+            lock.withVariables(spec.variables()),
+            specKey,
+            credentials,
+            requirements.indexOptions(),
+            editable);
+    resolution.spec = Optional.of(spec);
+    return resolution;
   }
 
   private Path kept(String key) throws IOException {
@@ -229,5 +286,9 @@ final class Resolver {
     return Files.exists(kept)
         ? Definition.readOwnLock(kept, source.platform()).lock
         : Optional.empty();
+  }
+
+  private interface Attempt<T> {
+    T with(List<String> pins) throws IOException, InterruptedException;
   }
 }

@@ -1,13 +1,17 @@
 package envspark.packer;
 
+import static java.util.stream.Collectors.toList;
+
 import com.google.auto.value.AutoValue;
 import envspark.packer.lock.Platforms;
+import envspark.packer.lock.Spec;
 import envspark.packer.lock.Text;
 import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** How a user names an environment. Options that are not given are empty. */
 @AutoValue
@@ -42,6 +46,14 @@ public abstract class Source {
   abstract Optional<Path> lockFile();
 
   abstract boolean update();
+
+  abstract List<String> extraChannels();
+
+  abstract List<String> extraConda();
+
+  abstract List<String> extraPip();
+
+  abstract Optional<Resolution> held();
 
   abstract boolean slim();
 
@@ -87,11 +99,37 @@ public abstract class Source {
         .environment("")
         .update(false)
         .slim(false)
+        .extraChannels(List.of())
+        .extraConda(List.of())
+        .extraPip(List.of())
         .code(List.of());
   }
 
   final boolean isDefinition() {
     return kind() == Kind.TEXT || kind() == Kind.FILE;
+  }
+
+  /** The spec with the extras. */
+  final Spec extend(Spec spec) {
+    return Spec.of(
+        both(spec.channels(), extraChannels()),
+        both(spec.dependencies(), extraConda()),
+        both(spec.pip(), extraPip()),
+        spec.pylock(),
+        spec.variables(),
+        spec.folder());
+  }
+
+  final void refuseExtras() {
+    if (!extraConda().isEmpty() || !extraPip().isEmpty()) {
+      throw new EnvsparkException(
+          label()
+              + " is not a spec, so nothing can be added to it here. Add the package where it is made, and run the env paragraph again.");
+    }
+  }
+
+  private static List<String> both(List<String> one, List<String> other) {
+    return Stream.concat(one.stream(), other.stream()).distinct().collect(toList());
   }
 
   final Text read() throws IOException {
@@ -133,6 +171,19 @@ public abstract class Source {
 
     /** Leaves the compiler toolchain out of the archive. */
     public abstract Builder slim(boolean slim);
+
+    /** As if the spec had these too. */
+    public abstract Builder extraChannels(List<String> channels);
+
+    public abstract Builder extraConda(List<String> dependencies);
+
+    public abstract Builder extraPip(List<String> requirements);
+
+    /**
+     * Where the spec only adds to that of an earlier resolution, its versions are kept if they can
+     * be.
+     */
+    public abstract Builder held(Optional<Resolution> earlier);
 
     abstract Source autoBuild();
 

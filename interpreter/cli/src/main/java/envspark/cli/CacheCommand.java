@@ -2,9 +2,17 @@ package envspark.cli;
 
 import static java.util.stream.Collectors.toList;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
 import envspark.packer.cache.Pruning;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Sizes;
+import envspark.session.process.Json;
+import envspark.session.spark.Errand;
+import envspark.session.spark.SparkHome;
+import envspark.session.spark.SparkSettings;
+import envspark.session.spark.StoreClient;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,18 +20,28 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
-@CommandLine.Command(description = "Lists or prunes the cache.")
+@CommandLine.Command(description = "Lists or prunes the cache, and the store on HDFS.")
 final class CacheCommand {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm").withZone(ZoneId.systemDefault());
   private static final String ROW = "%-14s %9s  %-16s  %s%n";
 
+  @Option(
+      names = "--store",
+      paramLabel = "PATH",
+      scope = CommandLine.ScopeType.INHERIT,
+      description =
+          "A team's store on HDFS, or off (default: spark.envspark.store, else your own).")
+  @Nullable String store;
+
   @CommandLine.Command(description = "Shows each environment's size, last use and source.")
-  void list() throws IOException {
+  void list() throws IOException, InterruptedException {
     List<Pruning.Item> items = Pruning.list(Cache.open(System.getenv()));
     Envspark.OUT.printf(ROW, "ENTRY", "SIZE", "LAST USE", "SOURCE");
     for (Pruning.Item item : items) {
@@ -54,6 +72,19 @@ final class CacheCommand {
           }
         });
     Envspark.OUT.printf("%-14s %9s%n", "total", size(items));
+    JsonNode store = store(Instant.EPOCH);
+    for (JsonNode file : store.path("files")) {
+      String lastUse =
+          file.path("in_use").asBoolean()
+              ? "in use"
+              : TIME.format(Instant.ofEpochMilli(file.path("last_use").asLong()));
+      Envspark.OUT.printf(
+          ROW,
+          "store",
+          Sizes.describe(file.path("bytes").asLong()),
+          lastUse,
+          store.path("root").asText() + "/" + file.path("name").asText());
+    }
   }
 
   @CommandLine.Command(
@@ -75,11 +106,50 @@ final class CacheCommand {
     Cache cache = Cache.open(System.getenv());
     // Taking a scratch folder sweeps away those of processes that died.
     cache.scratch().close();
-    List<Pruning.Item> removed =
-        Pruning.prune(
-            cache, Sizes.parse("--max-size", size), Instant.now().minus(Duration.ofDays(days)));
+    Instant before = Instant.now().minus(Duration.ofDays(days));
+    long kept = Sizes.parse("--max-size", size);
+    // First, since it needs a Spark, which may itself be pruned. A starting application has
+    // published files that YARN does not yet list as in use.
+    boolean sparesStore = kept > 0 || cache.isUsed(cache.root().resolve("store"));
+    JsonNode store = sparesStore ? Json.object() : store(before);
+    List<Pruning.Item> removed = Pruning.prune(cache, kept, before);
     Envspark.OUT.println(
         "Removed " + size(removed) + "; " + size(Pruning.list(cache)) + " remain.");
+    if (store.has("root")) {
+      long bytes =
+          store
+              .path("files")
+              .valueStream()
+              .filter(file -> file.path("removed").asBoolean())
+              .mapToLong(file -> file.path("bytes").asLong())
+              .sum();
+      Envspark.OUT.println(
+          "Removed " + Sizes.describe(bytes) + " from " + store.path("root").asText() + ".");
+    }
+  }
+
+  /**
+   * The store on HDFS, having removed what is unused since {@code before}. Nothing without a
+   * cluster.
+   */
+  private JsonNode store(Instant before) throws IOException, InterruptedException {
+    Map<String, String> host = System.getenv();
+    if (!SparkSettings.hasCluster(host)) {
+      return Json.object();
+    }
+    Environments environments = new Environments(host);
+    try (TerminalProgress progress = new TerminalProgress();
+        SparkHome spark = SparkHome.find(host, Optional.empty(), environments, progress)) {
+      SparkSettings settings =
+          new SparkSettings(
+              spark, store == null ? Map.of() : Map.of("spark.envspark.store", store), host);
+      try (Errand errand = new Errand(spark, settings, host, environments.cache())) {
+        return new StoreClient(settings, spark).list(errand.driver, before);
+      }
+    } catch (EnvsparkException e) {
+      Envspark.ERR.println("envspark: the store on HDFS is left out. " + e.getMessage());
+      return Json.object();
+    }
   }
 
   private static String size(List<Pruning.Item> items) {

@@ -102,7 +102,7 @@ class SubmitCommand implements Callable<Integer> {
             new Workspace(
                 new EnvironmentChoice(options, "", Path.of("")), System.getenv(), progress)) {
       Submission submission = new Submission(workspace, arguments, progress);
-      workspace.notes().forEach(progress::status);
+      submission.notes.forEach(progress::status);
       progress.status(submission.describe());
       beforeRun();
       return submission.run(program);

@@ -2,6 +2,8 @@ package envspark.driver;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.net.URI;
 import java.util.UUID;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -10,16 +12,26 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts the Spark application. */
 final class Application {
+  private static final long ABANDON_MILLIS = 2000;
+
   private volatile @Nullable YarnWatch starting;
 
+  private volatile @Nullable Thread starter;
+
   /** Adds the settings that were not known when the JVM was launched, and starts. */
-  ObjectNode start(JsonNode request) {
+  ObjectNode start(JsonNode request) throws IOException {
+    starter = Thread.currentThread();
     // As system properties, so that a context that the user makes after spark.stop() has them too.
-    request
-        .path("settings")
+    JsonNode settings = request.path("settings");
+    settings
         .fieldNames()
-        .forEachRemaining(
-            key -> System.setProperty(key, request.path("settings").path(key).asText()));
+        .forEachRemaining(key -> System.setProperty(key, settings.path(key).asText()));
+    JsonNode lists = request.path("lists");
+    lists.fieldNames().forEachRemaining(key -> append(key, lists.path(key).asText()));
+    for (JsonNode jar : request.path("jars")) {
+      ((org.apache.spark.util.MutableURLClassLoader) Thread.currentThread().getContextClassLoader())
+          .addURL(URI.create(jar.asText()).toURL());
+    }
     append("spark.extraListeners", JobWatch.class.getName());
     if (Thread.currentThread().getContextClassLoader().getResource("hive-site.xml") != null) {
       System.getProperties().putIfAbsent("spark.sql.catalogImplementation", "hive");
@@ -27,6 +39,7 @@ final class Application {
     if ("yarn".equals(System.getProperty("spark.master"))) {
       String tag = "envspark-" + UUID.randomUUID();
       append("spark.yarn.tags", tag);
+      System.getProperties().putIfAbsent(YarnWatch.REPORT_INTERVAL, YarnWatch.EAGER);
       starting = new YarnWatch(tag, new SparkConf());
     }
     SparkContext context;
@@ -38,22 +51,39 @@ final class Application {
         watch.stop();
       }
     } finally {
-      abandonStart();
+      withdraw();
+      starter = null;
     }
+    Updates.linkCode();
     return Wire.object()
         .put("id", context.applicationId())
         .put("ui", context.uiWebUrl().isDefined() ? context.uiWebUrl().get() : "");
   }
 
-  /** Spark has no way to withdraw an application that is still waiting in its queue. */
+  /** Stops a start that is under way, so that nothing is submitted after the JVM's last look. */
   void abandonStart() {
+    Thread thread = starter;
+    if (thread != null && starting != null) {
+      thread.interrupt();
+      try {
+        thread.join(ABANDON_MILLIS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
+    withdraw();
+  }
+
+  /** Spark has no way to withdraw an application that is still waiting in its queue. */
+  private synchronized void withdraw() {
     YarnWatch watch = starting;
+    starting = null;
     if (watch != null) {
       watch.kill();
     }
   }
 
-  private static void append(String key, String value) {
+  static void append(String key, String value) {
     String old = System.getProperty(key, "");
     System.setProperty(key, old.isEmpty() ? value : old + "," + value);
   }

@@ -23,6 +23,8 @@ public final class DriverMain {
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
     DriverMain driver = new DriverMain();
+    // Ctrl-C and Jupyter signal the whole process group.
+    Runtime.getRuntime().addShutdownHook(new Thread(driver.application::abandonStart));
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
       JsonNode request = Wire.JSON.readTree(line);
@@ -64,7 +66,9 @@ public final class DriverMain {
   }
 
   private ObjectNode answer(String type, JsonNode content)
-      throws IOException, ReflectiveOperationException {
+      throws IOException,
+          ReflectiveOperationException,
+          org.apache.hadoop.yarn.exceptions.YarnException {
     switch (type) {
       case "start":
         return application.start(content);
@@ -74,6 +78,12 @@ public final class DriverMain {
         return gateways.sparkr();
       case "sparklyr":
         return gateways.sparklyr();
+      case "publish":
+        return Publishing.publish(content);
+      case "store":
+        return Publishing.list(content);
+      case "update":
+        return Updates.send(content);
       case "sql":
         return Queries.sql(content);
       case "names":

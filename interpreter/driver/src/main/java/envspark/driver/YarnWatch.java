@@ -22,6 +22,9 @@ import org.apache.spark.deploy.SparkHadoopUtil;
  * id only once it runs, so it is found by a tag.
  */
 final class YarnWatch {
+  static final String REPORT_INTERVAL = "spark.yarn.report.interval";
+  static final String EAGER = "101ms";
+
   private static final long PERIOD_MILLIS = 1000;
 
   /** Nodes take a few seconds to come back to a ResourceManager that has restarted. */
@@ -35,7 +38,7 @@ final class YarnWatch {
   YarnWatch(String tag, SparkConf spark) {
     this.tag = tag;
     this.spark = spark;
-    this.hadoop = new YarnConfiguration(SparkHadoopUtil.get().newConfiguration(spark));
+    this.hadoop = SparkHadoopUtil.get().newConfiguration(spark);
     DriverMain.daemon(this::watch);
   }
 
@@ -46,7 +49,7 @@ final class YarnWatch {
   /** Kills the application if it was submitted, and removes what was uploaded for it. */
   void kill() {
     stop();
-    try (YarnClient yarn = connect()) {
+    try (YarnClient yarn = connect(hadoop)) {
       for (ApplicationReport report : find(yarn)) {
         yarn.killApplication(report.getApplicationId());
         String root = spark.get("spark.yarn.stagingDir", "");
@@ -63,10 +66,14 @@ final class YarnWatch {
   }
 
   private void watch() {
-    try (YarnClient yarn = connect()) {
+    try (YarnClient yarn = connect(hadoop)) {
       int nodeless = 0;
       while (!stopped.await(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
         for (ApplicationReport report : find(yarn)) {
+          // Spark has read the short interval for its wait by now, and would keep it for good.
+          if (spark.get(REPORT_INTERVAL, "").equals(EAGER)) {
+            org.apache.spark.SparkEnv.get().conf().remove(REPORT_INTERVAL);
+          }
           nodeless = yarn.getYarnClusterMetrics().getNumNodeManagers() == 0 ? nodeless + 1 : 0;
           Wire.event(
               "yarn",
@@ -85,18 +92,20 @@ final class YarnWatch {
   }
 
   private List<ApplicationReport> find(YarnClient yarn) throws IOException, YarnException {
-    EnumSet<YarnApplicationState> live =
-        EnumSet.complementOf(
-            EnumSet.of(
-                YarnApplicationState.FINISHED,
-                YarnApplicationState.FAILED,
-                YarnApplicationState.KILLED));
-    return yarn.getApplications(null, live, Collections.singleton(tag));
+    return yarn.getApplications(null, live(), Collections.singleton(tag));
   }
 
-  private YarnClient connect() {
+  static EnumSet<YarnApplicationState> live() {
+    return EnumSet.complementOf(
+        EnumSet.of(
+            YarnApplicationState.FINISHED,
+            YarnApplicationState.FAILED,
+            YarnApplicationState.KILLED));
+  }
+
+  static YarnClient connect(Configuration hadoop) {
     YarnClient yarn = YarnClient.createYarnClient();
-    yarn.init(hadoop);
+    yarn.init(new YarnConfiguration(hadoop));
     yarn.start();
     return yarn;
   }

@@ -17,7 +17,9 @@ final class Benchmark {
       case "pack" -> PackBenchmark.speed();
       case "scale" -> PackBenchmark.scale();
       case "paragraph" -> ParagraphBenchmark.run();
-      default -> throw new IllegalArgumentException("Name a benchmark: pack, scale or paragraph.");
+      case "start" -> StartBenchmark.run();
+      default ->
+          throw new IllegalArgumentException("Name a benchmark: pack, scale, paragraph or start.");
     }
     System.exit(0);
   }

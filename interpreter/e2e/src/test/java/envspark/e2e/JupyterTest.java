@@ -59,7 +59,7 @@ class JupyterTest {
     variables.put("PYTHONPATH", World.resource("").toString());
     variables.put("PYTHONDONTWRITEBYTECODE", "1");
 
-    Run run = run("python", "-m", "unittest", "kernel_test");
+    Run run = run("python", "-W", "ignore", "-m", "unittest", "kernel_test");
 
     assertThat(run.err()).as("nothing is skipped").endsWith("OK\n");
     List<String> applications =

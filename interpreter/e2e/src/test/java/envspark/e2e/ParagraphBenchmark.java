@@ -3,7 +3,10 @@ package envspark.e2e;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** What a paragraph costs in a running note, through a real Zeppelin on YARN. */
 final class ParagraphBenchmark {
@@ -35,10 +38,6 @@ final class ParagraphBenchmark {
           samples.add(paragraph.getKey(), (System.nanoTime() - start) / 1e6);
         }
       }
-      samples.add(
-          "envspark's overhead, ms",
-          samples.median("a Python paragraph, ms") - samples.median("Zeppelin's round trip, ms"));
-
       samples.add("the interpreter's memory, MB", residentMegabytes(interpreter));
       samples.add(
           "printing 1 GB, s",
@@ -63,6 +62,27 @@ final class ParagraphBenchmark {
                 }));
       }
     }
+    // Zeppelin polls for a result ten times a second, which hides so small a cost.
+    for (int count : List.of(1, 2001)) {
+      Path file =
+          World.note(
+              World.folder(),
+              Stream.concat(
+                      Stream.of(
+                          "%envspark.session\nspark.master local[1]",
+                          "%envspark.env\n" + World.PYTHON_ONLY, "%envspark\nsc.version"),
+                      Collections.nCopies(count, "%envspark\n1 + 1").stream())
+                  .toArray(String[]::new));
+      samples.add(
+          "envspark run, " + count + " paragraphs, s",
+          Benchmark.seconds(
+              () -> World.envspark(Cluster.shared().variables(), "run", file).succeeds()));
+    }
+    samples.add(
+        "a paragraph without Zeppelin, ms",
+        (samples.median("envspark run, 2001 paragraphs, s")
+                - samples.median("envspark run, 1 paragraphs, s"))
+            / 2);
     samples.print();
     samples.ratio(
         "a Python paragraph, of Zeppelin's round trip",

@@ -229,4 +229,21 @@ class RTest {
     World.envspark(World.variables(), "run", World.note(folder, "%envspark.env(prefix=R)"))
         .failsWith("libgone.so.4 (for modules/internet.so)");
   }
+
+  @Test
+  void anRPackageIsAddedLive() throws Exception {
+    String there =
+        "spark.lapply(1, function(i) as.character(jsonlite::toJSON(digest::digest('a', 'crc32', serialize = FALSE))))[[1]]";
+    assertThat(note.fails("%envspark.r\nkept <- 5\n" + there)).contains("r-digest");
+
+    assertThat(note.ok("%envspark.r\ninstall.packages('digest')"))
+        .contains("  - r-digest", "added r-digest");
+
+    assertThat(
+            note.ok(
+                "%envspark.r\ncat(kept, digest::digest('a', 'crc32', serialize = FALSE), "
+                    + there
+                    + ")"))
+        .isEqualTo("5 e8b7be43 [\"e8b7be43\"]");
+  }
 }

@@ -27,7 +27,7 @@ class RunTest {
             variables,
             "%md Prose is skipped.",
             "%envspark.env\n" + World.PYTHON_ONLY,
-            "%envspark\nimport sys\nsc.range(1).map(lambda _: sys.prefix).first() == sys.prefix",
+            "%envspark\nimport os, sys\nsc.range(1).map(lambda _: os.path.realpath(sys.prefix)).first() == sys.prefix",
             "%envspark\nraise ValueError('on purpose')",
             "%envspark\nprint('not reached')");
 

@@ -21,11 +21,12 @@ class SessionTest {
         Page page = new Page(note)) {
       note.ok(LOCAL);
       note.ok("%envspark.env\n    channels: [conda-forge]\n    dependencies: [python=3.13]");
+      note.ok("%envspark.session\nstop");
       note.ok("%envspark\nkept_value = 1");
       assertThat(page.complete("%envspark\nkept_v")).containsExactly("kept_value");
       assertThat(page.complete("%envspark\nspark.createD")).containsExactly("createDataFrame");
       assertThat(page.complete("%envspark.sql\nsel")).containsExactly("select");
-      assertThat(note.ok("%envspark.session\nstatus")).contains("application  none yet");
+      assertThat(note.ok("%envspark.session\nstatus")).contains("application  none");
 
       String loop = note.start("%envspark\nprint('looping')\nwhile True: pass");
       page.awaitOutput(loop, "looping");

@@ -1,32 +1,36 @@
 package envspark.session;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
 import envspark.session.process.Json;
-import envspark.session.process.Payload;
 import envspark.session.spark.Driver;
-import envspark.session.spark.RSupport;
+import envspark.session.spark.SparkHome;
 import envspark.session.spark.SparkSettings;
+import envspark.session.spark.StoreClient;
 import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
 
 /** One Spark application, from the launch of its driver to its end. It starts in the background. */
 final class Application implements Closeable, Child.Listener {
@@ -36,13 +40,18 @@ final class Application implements Closeable, Child.Listener {
   final String key = UUID.randomUUID().toString();
 
   final Driver driver;
-  private final Workspace workspace;
+  private final Cache cache;
+  private final SparkHome spark;
   private final Relay relay;
   private final SparkSettings settings;
   private final String uiTemplate;
   private final Cache.Scratch scratch;
-  private final Future<JsonNode> started;
+  private final Shipment shipment;
+  private final StoreClient store;
 
+  private volatile @Nullable Workspace workspace;
+  private volatile Future<JsonNode> started = new CompletableFuture<>();
+  private volatile String storeNote = "";
   private volatile String stage = "Starting Spark";
   private volatile String hopeless = "";
   private volatile String id = "";
@@ -51,64 +60,158 @@ final class Application implements Closeable, Child.Listener {
   private volatile boolean ended;
   private volatile boolean inUse;
 
-  Application(Host host, Workspace workspace, Settings user, Relay relay)
+  /**
+   * Launches the JVM. Local executors inherit its variables, so they need the {@code local}
+   * environment's.
+   */
+  private Application(
+      Host host,
+      Cache cache,
+      SparkHome spark,
+      Settings user,
+      Optional<Workspace> local,
+      Relay relay)
       throws IOException, InterruptedException {
-    this.workspace = workspace;
+    this.cache = cache;
+    this.spark = spark;
     this.relay = relay;
     this.uiTemplate = user.uiUrl();
-    settings = new SparkSettings(workspace.spark, user.spark(), host.variables());
+    settings = new SparkSettings(spark, user.spark(), host.variables());
     settings.putIfAbsent("spark.app.name", "envspark: " + host.name());
     // What pyspark sets when it makes the context itself.
     settings.putIfAbsent("spark.rdd.compress", "true");
     settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
-    settings.usePython(workspace.environment.prefix());
-    if (settings.isYarn()) {
-      settings.useArchive(workspace.environment.archive(relay));
-    }
-    // Local executors inherit these. SparkLauncher cannot unset a variable, only empty it.
-    Map<String, String> variables = workspace.driverVariables(settings);
-    variables.put("PYTHONHOME", "");
-    Cache cache = workspace.environments.cache();
+    settings.startQuickly();
     scratch = cache.scratch();
-    Files.createSymbolicLink(scratch.folder.resolve("environment"), workspace.environment.prefix());
-    if (RSupport.isIn(workspace.environment.prefix())) {
-      useR(scratch.folder);
+    shipment = new Shipment(scratch.folder, settings);
+    Path link = shipment.link();
+    settings.usePython(link);
+    Map<String, String> variables = spark.launchVariables(host.variables());
+    if (!settings.isYarn()) {
+      String prefix = local.orElseThrow().environment.prefix().toString();
+      local
+          .get()
+          .driverVariables(settings)
+          .forEach(
+              (name, value) ->
+                  variables.put(
+                      name,
+                      name.matches("SPARK_HOME|PYTHONPATH")
+                          ? value
+                          : value.replace(prefix, link.toString())));
+    } else {
+      variables.put("PYTHONPATH", "");
     }
-    driver =
-        new Driver(
-            workspace.spark, settings, variables, host.folder(), cache, scratch.folder, this);
-    started = Tasks.start("start", () -> driver.call("start", Json.object()));
+    // SparkLauncher cannot unset a variable, only empty it.
+    variables.putAll(
+        Map.of(
+            "PYTHONHOME",
+            "",
+            "PYSPARK_PYTHON",
+            settings.executorPython(link),
+            "PYSPARK_DRIVER_PYTHON",
+            link + "/bin/python"));
+    driver = new Driver(spark, settings, variables, host.folder(), cache, scratch.folder, this);
+    store = new StoreClient(settings, spark);
+    if (settings.isYarn()) {
+      store.publishJars(driver);
+    }
   }
 
-  private void useR(Path folder) throws IOException {
-    Path command = Payload.copy("rscript.sh", folder);
-    command.toFile().setExecutable(true);
-    settings.put(
-        "spark.r.command", settings.isYarn() ? "./" + command.getFileName() : command.toString());
-    if (settings.isYarn()) {
-      settings.append("spark.yarn.dist.files", SparkSettings.uri(command));
-      workspace
-          .spark
-          .sparkrZip()
-          .ifPresent(
-              zip ->
-                  settings.append("spark.yarn.dist.archives", SparkSettings.uri(zip) + "#sparkr"));
+  static Application launch(Host host, Workspace workspace, Settings user, Relay relay)
+      throws IOException, InterruptedException {
+    return new Application(
+        host, workspace.environments.cache(), workspace.spark, user, Optional.of(workspace), relay);
+  }
+
+  /** Launches before there is an environment, where the JVM does not depend on which it will be. */
+  static Optional<Application> launchEarly(Host host, Settings user, Relay relay)
+      throws IOException, InterruptedException {
+    if (host.variables().getOrDefault("SPARK_HOME", "").isEmpty()) {
+      return Optional.empty();
     }
-    Optional<Path> sparklyr = RSupport.sparklyrJar(workspace.environment.prefix(), workspace.spark);
-    if (sparklyr.isPresent()) {
-      settings.append("spark.jars", SparkSettings.uri(sparklyr.get()));
-      settings.append("spark.plugins", "envspark.driver.RErrors");
+    Environments environments = new Environments(host.variables());
+    try (SparkHome spark =
+        SparkHome.find(host.variables(), Optional.empty(), environments, relay)) {
+      boolean yarn = new SparkSettings(spark, user.spark(), host.variables()).isYarn();
+      return yarn
+          ? Optional.of(
+              new Application(host, environments.cache(), spark, user, Optional.empty(), relay))
+          : Optional.empty();
     }
+  }
+
+  /** Starts Spark on this environment, in the background, unless it has begun already. */
+  void begin(Workspace first) {
+    if (workspace == null) {
+      workspace = first;
+      started = Tasks.start("start", () -> start(first));
+    }
+  }
+
+  private JsonNode start(Workspace first) throws IOException, InterruptedException {
+    Map<String, String> atLaunch = settings.asMap();
+    ObjectNode request = Json.object().set("jars", Json.of(shipment.first(first)));
+    try (Closeable unused = StoreClient.hold(cache)) {
+      if (settings.isYarn()) {
+        Path archive =
+            first.environment.archive((step, fraction) -> stage = Output.describe(step, fraction));
+        stage = "Starting Spark";
+        storeNote = store.publish(driver, archive);
+      }
+      // spark-submit has resolved the paths in the lists that it got, so those are only added to.
+      settings
+          .asMap()
+          .forEach(
+              (name, value) -> {
+                String old = atLaunch.getOrDefault(name, "");
+                boolean list = !old.isEmpty() && value.startsWith(old + ",");
+                if (!value.equals(old)) {
+                  request
+                      .withObjectProperty(
+                          list || name.matches("spark\\.(jars|files|yarn\\.dist\\..*)")
+                              ? "lists"
+                              : "settings")
+                      .put(name, list ? value.substring(old.length() + 1) : value);
+                }
+              });
+      return driver.call("start", request);
+    }
+  }
+
+  void update(Workspace before, Workspace next) throws IOException, InterruptedException {
+    shipment.update(driver, before, next, relay);
+  }
+
+  /** Whether it failed or ended before any cell used it. */
+  boolean isStillborn() {
+    try {
+      return !inUse
+          && started.isDone()
+          && (Tasks.await(started).isMissingNode() || end().isPresent());
+    } catch (IOException | InterruptedException | EnvsparkException failed) {
+      return true;
+    }
+  }
+
+  boolean hasStarted() {
+    return started.isDone();
+  }
+
+  /** Ends a JVM that was launched for an environment that could not be built. */
+  void abort() {
+    driver.kill();
+    IOUtils.closeQuietly(this);
   }
 
   /** How a worker's {@code client} attaches: python, sparkr or sparklyr. */
   JsonNode gateway(String client) throws IOException, InterruptedException {
     return ((ObjectNode) driver.call(client, Json.object()))
         .put("application", key)
-        .put("executor_python", settings.executorPython(workspace.environment.prefix()))
+        .put("executor_python", settings.executorPython(shipment.link()))
         .put("name", settings.get("spark.app.name"))
         .put("master", settings.get("spark.master"))
-        .put("version", workspace.spark.version);
+        .put("version", spark.version);
   }
 
   /** Waits until the application runs, and the first time says so. */
@@ -140,7 +243,10 @@ final class Application implements Closeable, Child.Listener {
               ? application.path("ui").asText()
               : uiTemplate.replace("{{applicationId}}", id);
       inUse = true;
-      relay.status(workspace.describe(settings, id));
+      relay.status(requireNonNull(workspace).describe(settings, id));
+      if (!storeNote.isEmpty()) {
+        relay.status(storeNote);
+      }
       relay.link(Output.Link.APPLICATION, ui);
     }
   }
@@ -165,12 +271,7 @@ final class Application implements Closeable, Child.Listener {
   List<String> status() throws IOException, InterruptedException {
     List<String> hosts = Json.strings(driver.call("executors", Json.object()).path("executors"));
     return List.of(
-        "application  "
-            + id
-            + " on "
-            + settings.get("spark.master")
-            + ", Spark "
-            + workspace.spark.version,
+        "application  " + id + " on " + settings.get("spark.master") + ", Spark " + spark.version,
         "executors    "
             + hosts.size()
             + (hosts.isEmpty() ? "" : " on " + String.join(", ", new TreeSet<>(hosts))),
@@ -240,6 +341,7 @@ final class Application implements Closeable, Child.Listener {
 
   @Override
   public void close() throws IOException {
+    started.cancel(true);
     IOUtils.close(driver, scratch);
   }
 }

@@ -3,12 +3,17 @@ package envspark.session;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.conda.Python;
 import envspark.session.process.Json;
+import envspark.session.spark.RSupport;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,32 +23,63 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 
-/** What runs on one environment: an application and workers. Each starts when first needed. */
+/** What runs for a notebook between two restarts: an application, and a worker per language. */
 final class Engine implements Closeable {
   private static final Duration QUICK = Duration.ofSeconds(10);
 
-  final Workspace workspace;
   final SparkLink spark;
   private final Host host;
   private final Relay relay;
   private final Questions questions;
   private final Map<Cell.Kind, Worker> workers = new ConcurrentHashMap<>();
-  private volatile Settings settings;
 
+  /** The present one first. Workers still have modules loaded from the earlier ones. */
+  private final Deque<Workspace> workspaces = new java.util.concurrent.ConcurrentLinkedDeque<>();
+
+  private volatile Settings settings;
   private boolean ranCode;
 
-  Engine(Host host, Workspace workspace, Settings first, Relay relay) {
+  /** Takes over a driver that was launched {@code early}, while the environment was being built. */
+  Engine(
+      Host host,
+      Workspace first,
+      Settings firstSettings,
+      Optional<Application> early,
+      Relay relay,
+      Questions.Installer installer) {
     this.host = host;
-    this.workspace = workspace;
-    this.settings = first;
+    this.settings = firstSettings;
     this.relay = relay;
-    this.spark = new SparkLink(() -> new Application(host, workspace, settings, relay), relay);
-    this.questions = new Questions(spark, relay);
+    workspaces.push(first.retain());
+    spark =
+        new SparkLink(
+            early,
+            () -> Application.launch(host, workspace(), settings, relay),
+            this::workspace,
+            relay);
+    questions = new Questions(spark, relay, installer);
+  }
+
+  Workspace workspace() {
+    return workspaces.getFirst();
   }
 
   /** Whether a restart would lose anything. */
   boolean hasState() {
     return ranCode;
+  }
+
+  /** Starts Spark and Python in the background, so that the next cell need not wait for as long. */
+  void warmUp() throws IOException, InterruptedException {
+    Path prefix = workspace().environment.prefix();
+    boolean python = Python.in(prefix).isPresent();
+    if (python || RSupport.isIn(prefix)) {
+      spark.launch();
+    }
+    // R packages can bring in a Python that the user never meant to use.
+    if (python && !RSupport.isIn(prefix)) {
+      worker(Cell.Kind.PYSPARK);
+    }
   }
 
   boolean run(Cell cell) throws IOException, InterruptedException {
@@ -66,9 +102,10 @@ final class Engine implements Closeable {
             .put("limit", cell.limit(settings))
             .put("pool", cell.option("pool").orElse(null))
             .put("application", spark.inUse().map(application -> application.key).orElse(""));
+    request.setAll((ObjectNode) relay.output().request());
+    request.set("environment", workspace().forWorkers());
     Worker worker = worker(cell.kind());
     ranCode = true;
-    request.setAll((ObjectNode) relay.output().request());
     JsonNode reply = worker.execute("execute_request", request, spark::cancelCell);
     relay.content("execute_reply", reply);
     return reply.path("status").asText().equals("ok");
@@ -92,7 +129,7 @@ final class Engine implements Closeable {
     return worker == null ? MissingNode.getInstance() : worker.ask(type, content, QUICK);
   }
 
-  Worker worker(Cell.Kind kind) throws IOException, InterruptedException {
+  private Worker worker(Cell.Kind kind) throws IOException, InterruptedException {
     Worker worker = workers.get(kind);
     if (worker != null && worker.isAlive()) {
       return worker;
@@ -102,22 +139,38 @@ final class Engine implements Closeable {
       worker.unreportedDeath().ifPresent(relay::status);
       worker.close();
     }
-    SparkSettings forSpark = new SparkSettings(workspace.spark, settings.spark(), workspace.host);
     worker =
         kind == Cell.Kind.PYSPARK
-            ? PythonWorker.start(host, workspace, forSpark, relay, questions)
-            : RWorker.start(kind, host, workspace, forSpark, relay, questions);
+            ? PythonWorker.start(host, workspace(), forSpark(settings), relay, questions)
+            : RWorker.start(kind, host, workspace(), forSpark(settings), relay, questions);
     workers.put(kind, worker);
     return worker;
   }
 
+  /** Goes over to {@code next} unless that needs a restart: then it returns why. */
+  String adopt(Workspace next) throws IOException, InterruptedException {
+    Workspace before = workspace();
+    LiveChange change = new LiveChange(before, next, !forSpark(settings).isYarn());
+    if (!change.obstacle.isEmpty() || change.news.isEmpty()) {
+      return change.obstacle;
+    }
+    spark.beginCell();
+    Optional<Application> running = spark.inUse();
+    if (running.isPresent()) {
+      running.get().update(before, next);
+    } else {
+      spark.stop();
+    }
+    workspaces.push(next.retain());
+    relay.status(change.news + (running.isPresent() ? ", on the driver and every executor" : ""));
+    return "";
+  }
+
   /** Takes over the new settings, unless some need a restart: then it returns their names. */
-  List<String> adopt(Settings next) throws IOException, InterruptedException {
+  String adopt(Settings next) throws IOException, InterruptedException {
     ObjectNode changed = Json.object();
-    Map<String, String> before =
-        new SparkSettings(workspace.spark, settings.spark(), workspace.host).asMap();
-    Map<String, String> after =
-        new SparkSettings(workspace.spark, next.spark(), workspace.host).asMap();
+    Map<String, String> before = forSpark(settings).asMap();
+    Map<String, String> after = forSpark(next).asMap();
     Stream.concat(before.keySet().stream(), after.keySet().stream())
         .filter(key -> !Objects.equals(before.get(key), after.get(key)))
         .forEach(key -> changed.put(key, after.get(key)));
@@ -130,18 +183,28 @@ final class Engine implements Closeable {
         List<String> fixed =
             Json.strings(running.get().driver.call("configure", changed).path("fixed"));
         if (!fixed.isEmpty()) {
-          return fixed;
+          return String.join(", ", fixed);
         }
       }
     }
     settings = next;
-    return List.of();
+    return "";
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  private SparkSettings forSpark(Settings user) throws IOException {
+    return new SparkSettings(workspace().spark, user.spark(), host.variables());
   }
 
   @Override
   public void close() throws IOException {
     spark.stop();
     IOUtils.close(
-        Stream.concat(workers.values().stream(), Stream.of(spark)).toArray(Closeable[]::new));
+        Stream.of(workers.values(), List.of(spark), workspaces)
+            .flatMap(Collection::stream)
+            .toArray(Closeable[]::new));
   }
 }

@@ -1,7 +1,5 @@
 package envspark.session;
 
-import static java.util.stream.Collectors.toList;
-
 import envspark.packer.Environment;
 import envspark.packer.cache.Cache;
 import envspark.packer.conda.Python;
@@ -25,7 +23,16 @@ import org.apache.commons.io.IOUtils;
 final class PythonWorker {
   private static final List<String> MODULES =
       List.of(
-          "__init__", "channel", "errors", "jupyter", "server", "shell", "spark", "tables", "z");
+          "__init__",
+          "channel",
+          "errors",
+          "jupyter",
+          "live",
+          "server",
+          "shell",
+          "spark",
+          "tables",
+          "z");
 
   private PythonWorker() {}
 
@@ -72,8 +79,8 @@ final class PythonWorker {
                     host.kind(),
                     "fallback_path",
                     fallback,
-                    "code",
-                    workspace.code.stream().map(Path::toString).collect(toList()),
+                    "environment",
+                    workspace.forWorkers(),
                     "folder",
                     scratch.folder.toString()))
             .toString());

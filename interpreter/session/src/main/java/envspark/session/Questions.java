@@ -14,11 +14,13 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Questions implements Worker.Answers {
   private final SparkLink spark;
   private final Relay relay;
+  private final Installer installer;
 
   /** What z.put keeps, where the host has no place of its own for it. */
   private final Map<String, JsonNode> shared = new ConcurrentHashMap<>();
 
-  Questions(SparkLink spark, Relay relay) {
+  Questions(SparkLink spark, Relay relay, Installer installer) {
+    this.installer = installer;
     this.spark = spark;
     this.relay = relay;
   }
@@ -29,6 +31,9 @@ final class Questions implements Worker.Answers {
     switch (what) {
       case "spark":
         return spark.await().gateway(question.path("client").asText());
+      case "install":
+        return installer.install(
+            Installs.of(question.path("tool").asText(), Json.strings(question.path("words"))));
       case "form":
         return relay.output().form(question);
       case "input":
@@ -75,5 +80,10 @@ final class Questions implements Worker.Answers {
       default:
         throw new EnvsparkException("z." + method + " works only in Zeppelin.");
     }
+  }
+
+  /** Adds packages to the environment. */
+  interface Installer {
+    JsonNode install(Installs packages) throws IOException, InterruptedException;
   }
 }

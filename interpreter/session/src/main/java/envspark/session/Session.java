@@ -76,8 +76,7 @@ public final class Session implements Closeable {
     } else if (cell.kind() == Cell.Kind.SESSION) {
       setup.session(cell);
     } else {
-      setup.findEnvironment();
-      return setup.engine().run(cell);
+      return setup.engineForCode().run(cell);
     }
     return true;
   }

@@ -3,6 +3,7 @@ package envspark.session;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
 import envspark.session.process.Json;
+import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
@@ -11,17 +12,22 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An engine's Spark application: started on demand, and replaced when it has ended. */
 final class SparkLink implements Closeable {
   private final Starter starter;
+  private final Supplier<Workspace> workspace;
   private final Relay relay;
   private final List<Future<?>> closing = new CopyOnWriteArrayList<>();
   private final ReentrantLock launching = new ReentrantLock();
   private final AtomicReference<@Nullable Application> current = new AtomicReference<>();
 
-  SparkLink(Starter starter, Relay relay) {
+  SparkLink(
+      Optional<Application> early, Starter starter, Supplier<Workspace> workspace, Relay relay) {
+    early.ifPresent(current::set);
+    this.workspace = workspace;
     this.starter = starter;
     this.relay = relay;
   }
@@ -35,6 +41,7 @@ final class SparkLink implements Closeable {
         application = starter.start();
         current.set(application);
       }
+      application.begin(workspace.get());
       return application;
     } finally {
       launching.unlock();
@@ -62,8 +69,20 @@ final class SparkLink implements Closeable {
     return Optional.ofNullable(current.get()).filter(Application::isInUse);
   }
 
+  List<String> status() throws IOException, InterruptedException {
+    Application application = current.get();
+    if (application == null || !application.hasStarted()) {
+      return List.of("application  " + (application == null ? "none" : "starting"));
+    }
+    return await().status();
+  }
+
   /** Called before each cell. */
   void beginCell() {
+    // What made it fail may have been mended since; if not, the next start says it again.
+    if (Optional.ofNullable(current.get()).filter(Application::isStillborn).isPresent()) {
+      stop();
+    }
     Optional<String> end = inUse().flatMap(Application::end);
     if (end.isPresent()) {
       relay.status(end.get() + " A new one starts when it is needed.");

@@ -2,7 +2,9 @@ package envspark.packer.archive;
 
 import envspark.packer.conda.InstalledPackage;
 import envspark.packer.support.Tasks;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,6 +30,11 @@ final class Inventory {
   private final Map<String, String> layerNames = new HashMap<>();
   private final Map<String, InstalledPackage> owners = new HashMap<>();
 
+  private final List<InstalledPackage> packages = new ArrayList<>();
+
+  /** Left out, but there where the archive is unpacked. */
+  private final Map<String, Entry> inBase = new HashMap<>();
+
   private Inventory() {}
 
   /** Reads {@code prefix}, which must be a real path. */
@@ -41,12 +48,12 @@ final class Inventory {
     for (Entry entry : DiskWalk.list(prefix, options.filters())) {
       inventory.entries.put(entry.name, entry);
     }
-    List<InstalledPackage> packages = new ArrayList<>();
+    List<InstalledPackage> packages = inventory.packages;
     for (Future<InstalledPackage> record : records) {
       packages.add(Tasks.await(record));
     }
     if (options.slim()) {
-      inventory.dropToolchain(packages);
+      inventory.dropToolchain();
     }
     inventory.dropLinksToNothing(options);
     inventory.wrapRscript();
@@ -65,15 +72,39 @@ final class Inventory {
     for (Entry entry : Activation.entries(prefix, prefixText, inventory.entries.keySet())) {
       inventory.add(entry, "~activation");
     }
+    options.base().ifPresent(inventory::dropAllIn);
     return inventory;
   }
 
-  private void dropToolchain(List<InstalledPackage> packages) {
+  private void dropToolchain() {
     Set<String> files = new HashSet<>();
     packages.stream().filter(Toolchain::has).forEach(record -> files.addAll(record.files));
     packages.removeIf(Toolchain::has);
     packages.forEach(record -> record.files.forEach(files::remove));
     entries.keySet().removeAll(files);
+  }
+
+  /** Keeps the new packages whole, even where they overwrite, and else what is new or resized. */
+  private void dropAllIn(Path base) {
+    inBase.putAll(entries);
+    Set<String> ofNewPackages = new HashSet<>();
+    packages.stream()
+        .filter(record -> !Files.exists(base.resolve("conda-meta/" + record.fileName)))
+        .forEach(record -> ofNewPackages.addAll(record.files));
+    entries
+        .values()
+        .removeIf(
+            entry -> {
+              File old = new File(base.toFile(), entry.name);
+              boolean same =
+                  old.exists()
+                      && (entry.kind != Entry.Kind.FILE
+                          || entry.generated != null
+                          || old.length() == entry.size);
+              return same
+                  && !ofNewPackages.contains(entry.name)
+                  && !"~activation".equals(layerNames.get(entry.name));
+            });
   }
 
   private void wrapRscript() {
@@ -121,7 +152,7 @@ final class Inventory {
   }
 
   @Nullable Entry entry(String name) {
-    return entries.get(name);
+    return entries.getOrDefault(name, inBase.get(name));
   }
 
   @Nullable InstalledPackage owner(Entry entry) {

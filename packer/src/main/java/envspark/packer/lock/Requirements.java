@@ -53,6 +53,10 @@ public final class Requirements {
 
   public static Requirements of(Spec spec) throws IOException {
     Requirements requirements = new Requirements(spec.folder(), spec.pylock());
+    if (!spec.pylock().isEmpty() && !spec.pip().isEmpty()) {
+      throw new EnvsparkException(
+          "A pylock.toml is a lock, so nothing can be added to it here. Lock it again with the package.");
+    }
     requirements.add(spec.pip(), spec.folder(), requirements.lines, 0);
     return requirements;
   }

@@ -112,6 +112,11 @@ public final class Driver implements Closeable {
     child.send(type, content);
   }
 
+  /** For a JVM that has submitted nothing. */
+  public void kill() {
+    child.stop(Duration.ZERO);
+  }
+
   public boolean isAlive() {
     return child.isAlive();
   }

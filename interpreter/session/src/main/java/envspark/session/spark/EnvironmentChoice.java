@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 
 /** The options by which a paragraph or a command names its environment. */
 public final class EnvironmentChoice {
@@ -33,6 +34,7 @@ public final class EnvironmentChoice {
   private final Map<String, String> options;
   private final String body;
   private final Path folder;
+  private UnaryOperator<Source.Builder> adjustment = source -> source;
 
   /** Flags among the {@code options} are there only if they are on. */
   public EnvironmentChoice(Map<String, String> options, String body, Path folder) {
@@ -52,6 +54,12 @@ public final class EnvironmentChoice {
                   + String.join(", ", given)
                   + "). Keep one.");
     }
+  }
+
+  /** Has {@code next} add to the source. */
+  public EnvironmentChoice adjusted(UnaryOperator<Source.Builder> next) {
+    adjustment = next;
+    return this;
   }
 
   /** The archive, if it is on a file system of Hadoop's. */
@@ -85,7 +93,8 @@ public final class EnvironmentChoice {
             .filter(path -> !path.isEmpty())
             .map(path -> LocalPaths.resolve(folder, path))
             .collect(toList());
-    return source
+    return adjustment
+        .apply(source)
         .python(text("python"))
         .environment(text("environment"))
         .glibc(text("glibc"))

@@ -121,12 +121,18 @@ public final class SparkHome implements Closeable {
         .collect(toList());
   }
 
-  /** Runs a main class with Spark's jars and the site's Hadoop settings. */
-  Command.Result runClass(String name, List<String> arguments, Map<String, String> host)
-      throws IOException, InterruptedException {
+  /** The {@code host}'s variables, for this Spark's scripts. */
+  public Map<String, String> launchVariables(Map<String, String> host) {
     Map<String, String> variables = new HashMap<>(host);
     variables.put("SPARK_HOME", folder.toString());
     variables.putIfAbsent("JAVA_HOME", System.getProperty("java.home"));
+    return variables;
+  }
+
+  /** Runs a main class with Spark's jars and the site's Hadoop settings. */
+  Command.Result runClass(String name, List<String> arguments, Map<String, String> host)
+      throws IOException, InterruptedException {
+    Map<String, String> variables = launchVariables(host);
     List<String> line =
         new ArrayList<>(List.of(folder.resolve("bin/spark-class").toString(), name));
     line.addAll(arguments);

@@ -29,10 +29,8 @@ public final class SparkSettings {
       throws IOException {
     values.putAll(spark.defaults(variables));
     values.putAll(user);
-    boolean cluster =
-        Stream.of("HADOOP_CONF_DIR", "YARN_CONF_DIR")
-            .anyMatch(name -> !variables.getOrDefault(name, "").isEmpty());
-    String master = values.getOrDefault("spark.master", cluster ? "yarn" : "local[*]");
+    String master =
+        values.getOrDefault("spark.master", hasCluster(variables) ? "yarn" : "local[*]");
     yarn = master.equals("yarn");
     if (!yarn && !master.matches("local(\\[.+])?")) {
       throw new EnvsparkException(
@@ -49,6 +47,15 @@ public final class SparkSettings {
     }
     // Otherwise a Python UDF in SQL starts in a subfolder, where ./environment is not.
     values.putIfAbsent("spark.sql.artifact.isolation.enabled", "false");
+  }
+
+  private SparkSettings(boolean yarn) {
+    this.yarn = yarn;
+  }
+
+  public static boolean hasCluster(Map<String, String> variables) {
+    return Stream.of("HADOOP_CONF_DIR", "YARN_CONF_DIR")
+        .anyMatch(name -> !variables.getOrDefault(name, "").isEmpty());
   }
 
   public boolean isYarn() {
@@ -94,9 +101,28 @@ public final class SparkSettings {
     put("spark.r.shell.command", prefix + "/bin/R");
   }
 
-  /** Not spark.archives, which would unpack it again on the driver and in each executor. */
-  public void useArchive(Path archive) {
-    append("spark.yarn.dist.archives", uri(archive) + "#environment");
+  /**
+   * Shortens the start of an application whose master only asks for executors, as in client mode.
+   */
+  public void startQuickly() {
+    values.merge(
+        "spark.yarn.am.extraJavaOptions",
+        "-XX:TieredStopAtLevel=1",
+        (own, ours) -> ours + " " + own);
+    putIfAbsent("spark.yarn.scheduler.initial-allocation.interval", "50ms");
+  }
+
+  /** For a JVM that only talks to HDFS and YARN, and need not fetch or load a job's files. */
+  SparkSettings forErrand() {
+    SparkSettings few = new SparkSettings(yarn);
+    values.forEach(
+        (key, value) -> {
+          if (key.matches(
+              "spark\\.(master|hadoop\\..*|kerberos\\..*|envspark\\..*|yarn\\.(stagingDir|queue)|driver\\.extra.*)")) {
+            few.put(key, value);
+          }
+        });
+    return few;
   }
 
   public Map<String, String> asMap() {

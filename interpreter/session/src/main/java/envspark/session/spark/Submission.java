@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -30,6 +31,9 @@ public final class Submission {
 
   private static final long STOP_SECONDS = 20;
 
+  /** What the user should hear before the job starts. */
+  public final List<String> notes = new ArrayList<>();
+
   private final Workspace workspace;
   private final SubmitArguments arguments;
   private final SparkSettings settings;
@@ -39,6 +43,7 @@ public final class Submission {
       throws IOException, InterruptedException {
     this.workspace = workspace;
     this.arguments = arguments;
+    notes.addAll(workspace.notes());
     settings = new SparkSettings(workspace.spark, arguments.settings(), workspace.host);
     cluster = settings.get("spark.submit.deployMode").equals("cluster");
     if (cluster && !settings.isYarn()) {
@@ -56,8 +61,18 @@ public final class Submission {
             archives ->
                 settings.put(
                     settings.isYarn() ? "spark.yarn.dist.archives" : "spark.archives", archives));
+    Cache cache = workspace.environments.cache();
     if (settings.isYarn()) {
-      settings.useArchive(workspace.environment.archive(progress));
+      Path archive = workspace.environment.archive(progress);
+      progress.report("Publishing", Progress.UNKNOWN);
+      try (Errand errand = new Errand(workspace.spark, settings, workspace.host, cache)) {
+        Optional.of(new StoreClient(settings, workspace.spark).publish(errand.driver, archive))
+            .filter(why -> !why.isEmpty())
+            .ifPresent(notes::add);
+      }
+    }
+    if (!cluster) {
+      settings.startQuickly();
     }
     workspace.code.forEach(zip -> settings.append("spark.submit.pyFiles", SparkSettings.uri(zip)));
   }

@@ -1,16 +1,16 @@
 package envspark.session.spark;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.Environment;
 import envspark.packer.Environments;
-import envspark.packer.Resolution;
 import envspark.packer.archive.Activation;
 import envspark.packer.archive.Toolchain;
-import envspark.packer.lock.Changes;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Sizes;
+import envspark.session.process.Json;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.io.IOUtils;
 
 /** What a job or a notebook starts from: one environment, its project's code, and a Spark. */
@@ -40,6 +41,7 @@ public final class Workspace implements Closeable {
   public final Map<String, String> activated;
 
   private final Deque<Closeable> held = new ArrayDeque<>();
+  private final AtomicInteger users = new AtomicInteger(1);
 
   public Workspace(EnvironmentChoice choice, Map<String, String> host, Progress progress)
       throws IOException, InterruptedException {
@@ -74,28 +76,28 @@ public final class Workspace implements Closeable {
     return resource;
   }
 
-  public boolean isSameAs(Workspace other) {
-    return changeFrom(other).isEmpty();
+  /** Keeps it open until one more {@link #close}. */
+  public Workspace retain() {
+    users.incrementAndGet();
+    return this;
   }
 
-  /** How this differs from an {@code earlier} one, in words; empty if in nothing. */
-  public String changeFrom(Workspace earlier) {
-    if (environment.isSlim() != earlier.environment.isSlim()) {
-      return "slim has changed";
-    }
-    if (environment.hash().equals(earlier.environment.hash())) {
-      return names(code).equals(names(earlier.code)) ? "" : "the project's code has changed";
-    }
-    Optional<Resolution> before = earlier.environment.resolution();
-    Optional<Resolution> after = environment.resolution();
-    if (before.isEmpty() || after.isEmpty()) {
-      return "the environment has changed";
-    }
-    List<String> lines = Changes.between(before.get().lock, after.get().lock).lines();
-    return lines.isEmpty()
-        ? "the variables have changed"
-        : lines.stream().limit(10).collect(joining(", "))
-            + (lines.size() > 10 ? " and " + (lines.size() - 10) + " more" : "");
+  public boolean hasSameCode(Workspace other) {
+    return names(code).equals(names(other.code));
+  }
+
+  /**
+   * What a running worker needs to go over to this: the prefix, the code and activation's
+   * variables.
+   */
+  public JsonNode forWorkers() {
+    ObjectNode details = Json.object().put("prefix", environment.prefix().toString());
+    code.stream().map(Path::toString).forEach(details.putArray("code")::add);
+    ObjectNode variables = details.putObject("variables");
+    activated.entrySet().stream()
+        .filter(entry -> !entry.getValue().equals(host.get(entry.getKey())))
+        .forEach(entry -> variables.put(entry.getKey(), entry.getValue()));
+    return details;
   }
 
   private static List<Path> names(List<Path> files) {
@@ -145,8 +147,17 @@ public final class Workspace implements Closeable {
   public Map<String, String> driverVariables(SparkSettings settings) throws IOException {
     Map<String, String> variables = new HashMap<>(activated);
     // An environment may bring a Java of its own, which the cluster's settings are not made for.
-    variables.put("JAVA_HOME", host.getOrDefault("JAVA_HOME", System.getProperty("java.home")));
-    variables.put("SPARK_HOME", spark.folder.toString());
+    spark
+        .launchVariables(host)
+        .forEach(
+            (name, value) -> {
+              if (name.equals("JAVA_HOME") || name.equals("SPARK_HOME")) {
+                variables.put(name, value);
+              }
+            });
+    if (environment.isCached()) { // Keeps a pip that a cell starts from changing the cache.
+      variables.put("PIP_REQUIRE_VIRTUALENV", "1");
+    }
     variables.put("PYSPARK_PYTHON", settings.executorPython(environment.prefix()));
     variables.put("PYSPARK_DRIVER_PYTHON", environment.prefix() + "/bin/python");
     List<String> path = spark.pythonPath().stream().map(Path::toString).collect(toList());
@@ -160,6 +171,8 @@ public final class Workspace implements Closeable {
 
   @Override
   public void close() throws IOException {
-    IOUtils.close(held.toArray(new Closeable[0]));
+    if (users.decrementAndGet() == 0) {
+      IOUtils.close(held.toArray(new Closeable[0]));
+    }
   }
 }

@@ -1,0 +1,112 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.junit.jupiter.api.Test;
+
+/** Publishing to HDFS. */
+class StoreTest {
+  private final Map<String, String> variables = Cluster.shared().variables();
+  private final FileSystem hdfs = FileSystem.get(Cluster.shared().hadoop);
+  private final org.apache.hadoop.fs.Path store =
+      new org.apache.hadoop.fs.Path("/tmp/team-" + UUID.randomUUID());
+  private final Path folder = World.folder();
+
+  StoreTest() throws Exception {
+    World.write(folder.resolve("environment.yml"), World.PYTHON_ONLY);
+  }
+
+  /** Publishes, and then has spark-submit show its settings and fail on a job that is not there. */
+  private String submit(Object... options) throws Exception {
+    List<Object> line =
+        new ArrayList<>(
+            List.of(
+                "submit",
+                "--env",
+                folder.resolve("environment.yml"),
+                "--verbose",
+                "--class",
+                "None"));
+    line.addAll(List.of(options));
+    line.add(folder.resolve("none.jar"));
+    Run run = World.envspark(variables, line.toArray());
+    return run.out() + run.err();
+  }
+
+  private String teamsArchive() throws Exception {
+    return World.find(
+        "(\\w+:/\\S+)#environment", submit("--conf", "spark.envspark.store=" + store));
+  }
+
+  @Test
+  void anArchiveIsPublishedOnceEvenInARaceAndABadOneIsNeverUsed() throws Exception {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    Set<String> uris = new HashSet<>();
+    for (Future<String> uri :
+        threads.invokeAll(Collections.<Callable<String>>nCopies(2, this::teamsArchive))) {
+      uris.add(uri.get());
+    }
+    threads.shutdown();
+    FileStatus[] published = hdfs.listStatus(store);
+    assertThat(published).as("the site has its own jars").hasSize(1);
+    assertThat(uris).containsExactly(published[0].getPath().toString());
+
+    hdfs.setPermission(published[0].getPath(), new FsPermission((short) 0666));
+    org.apache.hadoop.fs.Path second =
+        new org.apache.hadoop.fs.Path(
+            published[0].getPath().toString().replace(".tar.gz", "-1.tar.gz"));
+    hdfs.create(second).close();
+    assertThat(teamsArchive()).endsWith("-2.tar.gz");
+    assertThat(hdfs.getFileStatus(published[0].getPath()).getModificationTime())
+        .isEqualTo(published[0].getModificationTime());
+
+    hdfs.setPermission(store, new FsPermission((short) 0777));
+    assertThat(submit("--conf", "spark.envspark.store=" + store))
+        .contains("the store cannot be used", "can be written by other users")
+        .containsPattern("file:\\S+#environment");
+  }
+
+  @Test
+  void theStoreIsPrivateAndPruningSparesWhatRuns() throws Exception {
+    try (Note note = new Note(Zeppelin.shared())) {
+      // Without the site's jars.
+      note.ok("%envspark.session\nspark.yarn.jars=\nspark.envspark.store " + store);
+      note.ok("%envspark.env\n" + World.PYTHON_ONLY);
+      assertThat(note.ok("%envspark\nsc.range(1).count(), sc.getConf().get('spark.yarn.archive')"))
+          .contains("(1, 'hdfs://", store + "/spark-");
+      hdfs.create(new org.apache.hadoop.fs.Path(store, "0".repeat(32) + "-0.tar.gz")).close();
+      variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+
+      World.envspark(variables, "cache", "prune", "--store", store).succeeds();
+
+      assertThat(
+              World.envspark(variables, "cache", "list", "--store", store)
+                  .succeeds()
+                  .out()
+                  .lines()
+                  .filter(line -> line.startsWith("store")))
+          .hasSize(2)
+          .allMatch(line -> line.contains("in use"));
+    }
+    assertThat(submit()).contains("/.envspark/");
+    assertThat(
+            hdfs.getFileStatus(new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark"))
+                .getPermission())
+        .hasToString("rwx------");
+  }
+}

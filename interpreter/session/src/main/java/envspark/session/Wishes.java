@@ -1,0 +1,104 @@
+package envspark.session;
+
+import static java.util.Objects.requireNonNull;
+
+import envspark.packer.Resolution;
+import envspark.session.spark.EnvironmentChoice;
+import envspark.session.spark.Workspace;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/** What the notebook's env and session paragraphs, and its installs, ask for. */
+final class Wishes implements Closeable {
+  private final Host host;
+  private final Relay relay;
+
+  /** By paragraph, the latest edit last, so that running one again changes nothing. */
+  private final Map<String, Map<String, String>> paragraphs = new LinkedHashMap<>();
+
+  private @Nullable Cell named;
+  private Installs installs = Installs.NONE;
+  private volatile @Nullable Workspace workspace;
+
+  Wishes(Host host, Relay relay) {
+    this.host = host;
+    this.relay = relay;
+  }
+
+  Optional<Workspace> workspace() {
+    return Optional.ofNullable(workspace);
+  }
+
+  Settings settings() {
+    Map<String, String> values = new HashMap<>(host.settings());
+    paragraphs.values().forEach(values::putAll);
+    return new Settings(values);
+  }
+
+  void addSettings(Cell cell) {
+    Map<String, String> values = Settings.parse(cell.body());
+    String id = cell.id().isEmpty() ? values.keySet().toString() : cell.id();
+    if (!values.equals(paragraphs.get(id))) {
+      paragraphs.remove(id);
+      paragraphs.put(id, values);
+    }
+  }
+
+  /** Builds what an env cell names. If that fails, all stays as it was. */
+  Workspace name(Cell cell, Optional<Workspace> running) throws IOException, InterruptedException {
+    boolean unchanged =
+        named != null
+            && named.body().equals(cell.body())
+            && named.option("file").equals(cell.option("file"));
+    Workspace next =
+        build(cell, unchanged ? installs : Installs.NONE, running, cell.flag("update"));
+    named = cell;
+    return next;
+  }
+
+  Workspace install(Installs more, Workspace running) throws IOException, InterruptedException {
+    return build(requireNonNull(named), installs.plus(more), Optional.of(running), false);
+  }
+
+  private Workspace build(Cell cell, Installs extra, Optional<Workspace> running, boolean update)
+      throws IOException, InterruptedException {
+    Map<String, String> options = new HashMap<>(cell.options());
+    options
+        .keySet()
+        .removeIf(
+            name ->
+                (name.equals("update") && !update) || (name.equals("slim") && !cell.flag(name)));
+    if (extra != Installs.NONE) {
+      // The lock file belongs to the spec as it is written.
+      options.remove("lock");
+    }
+    Optional<Resolution> held = running.flatMap(known -> known.environment.resolution());
+    EnvironmentChoice choice =
+        new EnvironmentChoice(options, cell.body(), host.folder())
+            .adjusted(
+                source ->
+                    source
+                        .extraChannels(extra.channels)
+                        .extraConda(extra.conda)
+                        .extraPip(extra.pip)
+                        .held(held));
+    Workspace next = new Workspace(choice, host.variables(), relay);
+    Workspace old = workspace;
+    workspace = next;
+    installs = extra;
+    IOUtils.close(old);
+    return next;
+  }
+
+  @Override
+  public void close() throws IOException {
+    IOUtils.close(workspace);
+    workspace = null;
+  }
+}

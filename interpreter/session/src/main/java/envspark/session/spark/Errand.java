@@ -1,0 +1,46 @@
+package envspark.session.spark;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.cache.Cache;
+import envspark.session.process.Child;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.commons.io.IOUtils;
+
+/** A driver JVM that starts no application: for a word with HDFS or YARN outside a notebook. */
+public final class Errand implements Closeable, Child.Listener {
+  public final Driver driver;
+  private final Cache.Scratch scratch;
+
+  public Errand(SparkHome spark, SparkSettings settings, Map<String, String> host, Cache cache)
+      throws IOException, InterruptedException {
+    Map<String, String> variables = spark.launchVariables(host);
+    variables.merge(
+        "SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1", (own, ours) -> own + " " + ours);
+    scratch = cache.scratch();
+    driver =
+        new Driver(
+            spark,
+            settings.forErrand(),
+            variables,
+            Path.of("").toAbsolutePath(),
+            cache,
+            scratch.folder,
+            this);
+  }
+
+  /** What a site's start-up scripts print is of no interest. */
+  @Override
+  public void text(String stream, String text) {}
+
+  /** Only an application has events. */
+  @Override
+  public void event(String type, JsonNode message) {}
+
+  @Override
+  public void close() throws IOException {
+    IOUtils.close(driver, scratch);
+  }
+}

@@ -1,0 +1,105 @@
+"""Follows the session's environment as packages are added and code is edited."""
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import re
+import shlex
+import site
+import sys
+import zipimport
+from typing import Any, Callable
+
+from .channel import EnvsparkError, Message
+from .shell import Shell
+
+TOOLS = ("pip", "conda", "mamba", "micromamba")
+IN_SHELL = re.compile(r"^(\s*)!\s*(?:\S+\s+-m\s+)?(pip|conda|mamba|micromamba)3?(\s+install\s)")
+
+
+class Live:
+    def __init__(self, shell: Shell, environment: Message,
+                 on_change: Callable[[Message], None]) -> None:
+        self._shell = shell
+        self._environment = environment
+        self._on_change = on_change
+        sys.path[:0] = environment["code"]
+        on_change(environment)
+        for tool in TOOLS:
+            shell.register_magic_function(self._magic_for(tool), "line", tool)
+        shell.input_transformers_cleanup.append(installs_as_magics)
+
+    def follow(self, new: Message) -> None:
+        old, self._environment = self._environment, new
+        if new["prefix"] != old["prefix"]:
+            self._move(old, new)
+        if new["code"] != old["code"]:
+            self._reload(old["code"], new["code"])
+        self._on_change(new)
+
+    def _move(self, old: Message, new: Message) -> None:
+        """The new prefix has all that the old one had, so loaded modules can stay."""
+        def moved(text: str) -> str:
+            return text.replace(old["prefix"], new["prefix"])
+
+        sys.path[:] = map(moved, sys.path)
+        for name in ("prefix", "exec_prefix", "base_prefix", "base_exec_prefix", "executable"):
+            setattr(sys, name, moved(getattr(sys, name)))
+        for module in list(sys.modules.values()):
+            # Some modules import more, or warn, when asked for an attribute that they lack.
+            path = getattr(module, "__dict__", {}).get("__path__")
+            if isinstance(path, list):
+                path[:] = map(moved, path)
+        os.environ.update({name: moved(value) for name, value in os.environ.items()})
+        os.environ.update({name: value for name, value in new["variables"].items()
+                           if value != moved(old["variables"].get(name, ""))})
+        for folder in site.getsitepackages([new["prefix"]]):
+            site.addsitedir(folder)
+        importlib.invalidate_caches()
+
+    def _reload(self, old: list[str], new: list[str]) -> None:
+        sys.path[:] = new + [path for path in sys.path if path not in old]
+        stale = {name: module for name, module in sys.modules.items()
+                 if from_zip(module) in old or any(
+                     str(path).startswith(tuple(old)) for path in namespace_path(module))}
+        for name in stale:
+            del sys.modules[name]
+        importlib.invalidate_caches()
+        # Names for modules follow, since executors would run the new code under them. A function
+        # that was imported by name stays as it was, and is sent to executors as it is.
+        for name, value in list(self._shell.user_ns.items()):
+            if any(value is module for module in stale.values()):
+                for module in stale:
+                    if module.startswith(value.__name__ + ".") and importlib.util.find_spec(module):
+                        importlib.import_module(module)
+                self._shell.user_ns[name] = importlib.import_module(value.__name__)
+
+    def _magic_for(self, tool: str) -> Callable[[str], None]:
+        def magic(line: str) -> None:
+            """Adds packages to this notebook's environment, on the driver and on executors."""
+            verb, *words = shlex.split(line, comments=True) or [""]
+            if verb == "install":
+                self.follow(self._shell.channel.ask("install", tool=tool, words=words))
+            elif verb in ("list", "show", "freeze", "search", "info", "check"):
+                program = f"{shlex.quote(sys.executable)} -m pip" if tool == "pip" else tool
+                self._shell.system(f"{program} {line}")
+            else:
+                raise EnvsparkError(f"%{tool} can only install and list. For other changes, edit "
+                                    "the environment's spec.")
+        return magic
+
+
+def installs_as_magics(lines: list[str]) -> list[str]:
+    """An install by ! would change a cached environment, and on the driver alone."""
+    return [IN_SHELL.sub(r"\1%\2\3", line) for line in lines]
+
+
+def from_zip(module: Any) -> str | None:
+    loader = getattr(module, "__dict__", {}).get("__loader__")
+    return loader.archive if isinstance(loader, zipimport.zipimporter) else None
+
+
+def namespace_path(module: Any) -> list[str]:
+    attributes = getattr(module, "__dict__", {})
+    return list(getattr(attributes.get("__path__"), "_path", ()))

@@ -14,6 +14,7 @@
     <module>interpreter/jupyter</module>
     <module>interpreter/sandbox</module>
     <module>interpreter/cli</module>
+    <module>interpreter/release</module>
     <module>interpreter/e2e/zeppelin-server</module>
     <module>interpreter/e2e</module>
   </modules>

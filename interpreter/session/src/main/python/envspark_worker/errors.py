@@ -4,7 +4,7 @@ from __future__ import annotations
 import traceback
 from types import TracebackType
 
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors.exceptions.captured import CapturedException
 
 from .channel import Message
@@ -14,14 +14,17 @@ LAYERS = ("/pyspark.zip/", "/py4j/", "/IPython/", "/envspark_worker/")
 
 def spark_error(error: BaseException | None, trace: TracebackType | None) -> Message | None:
     """The content of an error message, if Spark raised this. The session finds the cause in it."""
-    if not isinstance(error, (Py4JJavaError, CapturedException)):
+    lost = isinstance(error, ConnectionError) and any(
+        "/py4j/" in frame.filename for frame in traceback.extract_tb(trace))
+    if not lost and not isinstance(error, (Py4JError, CapturedException)):
         return None
     name = type(error).__name__
     own = [frame for frame in traceback.extract_tb(trace)
            if not any(layer in frame.filename for layer in LAYERS)]
     lines = ["", "Called from:", "".join(traceback.format_list(own)).rstrip(),
              "Run %jvm_trace for the JVM's trace."]
-    report = jvm_trace(error)
+    from_jvm = isinstance(error, (Py4JJavaError, CapturedException))
+    report = jvm_trace(error) if from_jvm else f"{name}: {error}"
     if "Traceback (most recent call last):" not in report and isinstance(error, CapturedException):
         report = f"{name}: {error}".partition("JVM stacktrace:")[0]
     return {"ename": name, "spark": report, "traceback": lines}
@@ -29,7 +32,8 @@ def spark_error(error: BaseException | None, trace: TracebackType | None) -> Mes
 
 def jvm_trace(error: BaseException | None) -> str:
     if isinstance(error, CapturedException):
-        return str(getattr(error, "_stackTrace", None) or getattr(error, "stackTrace", None) or error)
+        trace = getattr(error, "_stackTrace", None) or getattr(error, "stackTrace", None)
+        return str(trace or error)
     if isinstance(error, Py4JJavaError):
         try:
             return str(error)

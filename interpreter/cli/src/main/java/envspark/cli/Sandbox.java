@@ -74,6 +74,8 @@ final class Sandbox implements Closeable {
                 "C.UTF-8",
                 "SPARK_LOCAL_IP",
                 "127.0.0.1"));
+    Optional.ofNullable(System.getenv("KRB5_CONFIG"))
+        .ifPresent(file -> builder.command().add(2, "-Djava.security.krb5.conf=" + file));
     Process process = builder.start();
     Sandbox sandbox = new Sandbox(folder, process.toHandle());
     boolean ready = false;

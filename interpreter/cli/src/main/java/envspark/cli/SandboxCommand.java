@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -27,7 +28,12 @@ final class SandboxCommand {
               paramLabel = "N",
               defaultValue = "1",
               description = "NodeManagers to run (default: 1).")
-          int nodes)
+          int nodes,
+      @Option(
+              names = "--site",
+              paramLabel = "XML",
+              description = "Hadoop settings to add, such as for Kerberos.")
+          @Nullable Path site)
       throws IOException, InterruptedException {
     if (nodes < 0 || nodes > 8) {
       throw new EnvsparkException("--nodes must be from 0 to 8.");
@@ -41,6 +47,9 @@ final class SandboxCommand {
       Optional<Sandbox> running = Sandbox.find(folder);
       if (running.isEmpty()) {
         Folders.delete(folder);
+        if (site != null) {
+          Files.copy(site, Files.createDirectories(folder).resolve("site.xml"));
+        }
       }
       Sandbox sandbox =
           running.isPresent() ? running.get() : Sandbox.start(folder, false, nodes, progress);

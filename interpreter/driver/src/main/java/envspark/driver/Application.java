@@ -37,7 +37,7 @@ final class Application {
       System.getProperties().putIfAbsent("spark.sql.catalogImplementation", "hive");
     }
     if ("yarn".equals(System.getProperty("spark.master"))) {
-      String tag = "envspark-" + UUID.randomUUID();
+      String tag = request.path("tag").asText("envspark-" + UUID.randomUUID());
       append("spark.yarn.tags", tag);
       System.getProperties().putIfAbsent(YarnWatch.REPORT_INTERVAL, YarnWatch.EAGER);
       starting = new YarnWatch(tag, new SparkConf());
@@ -55,6 +55,7 @@ final class Application {
       starter = null;
     }
     Updates.linkCode();
+    IdleWatch.start(context);
     return Wire.object()
         .put("id", context.applicationId())
         .put("ui", context.uiWebUrl().isDefined() ? context.uiWebUrl().get() : "");

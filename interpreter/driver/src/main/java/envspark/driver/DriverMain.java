@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.concurrent.TimeUnit;
@@ -23,14 +24,22 @@ public final class DriverMain {
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
     DriverMain driver = new DriverMain();
+    // The session made it for this JVM alone, and may be gone when this ends.
+    File temporary = new File(System.getProperty("java.io.tmpdir"));
+    if (temporary.getName().startsWith("envspark-driver")) {
+      temporary.deleteOnExit();
+    }
     // Ctrl-C and Jupyter signal the whole process group.
     Runtime.getRuntime().addShutdownHook(new Thread(driver.application::abandonStart));
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
       JsonNode request = Wire.JSON.readTree(line);
-      // These two are taken in order, so that a cancel never hits the next cell.
+      // These are taken in order, so that a cancel never hits the next cell.
       if (request.path("type").asText().equals("begin")) {
         JobWatch.beginCell();
+        IdleWatch.cell(true);
+      } else if (request.path("type").asText().equals("end")) {
+        IdleWatch.cell(false);
       } else if (request.path("type").asText().equals("cancel")) {
         JobWatch.cancelCell();
       } else {
@@ -84,6 +93,15 @@ public final class DriverMain {
         return Publishing.list(content);
       case "update":
         return Updates.send(content);
+      case "probe":
+        return Probe.compare(content);
+      case "check":
+        return ClusterChecks.check(content);
+      case "withdraw":
+        YarnWatch.kill(content.path("tag").asText(), new org.apache.spark.SparkConf());
+        return Wire.object();
+      case "ping":
+        return Wire.object();
       case "sql":
         return Queries.sql(content);
       case "names":

@@ -99,6 +99,7 @@ public final class JobWatch extends SparkListener {
 
   @Override
   public void onJobEnd(SparkListenerJobEnd end) {
+    IdleWatch.touch();
     synchronized (LOCK) {
       if (JOBS.remove(end.jobId()) != null) {
         report(true);

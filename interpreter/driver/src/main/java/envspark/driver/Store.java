@@ -44,13 +44,7 @@ final class Store {
    * one.
    */
   Path publish(String name, String extension, long size, Content content) throws IOException {
-    if (root.toUri().getScheme().equals("file")) {
-      throw new IOException("the default file system is not one that nodes share");
-    }
-    if (!files.exists(root)) {
-      FileSystem.mkdirs(files, root, new FsPermission((short) (team ? 0770 : 0700)));
-    }
-    checkFolders();
+    checkUsable();
     for (int attempt = 0; attempt < MOST_NAMES; attempt++) {
       Path file = new Path(root, name + (attempt == 0 ? "" : "-" + attempt) + extension);
       if (!files.exists(file)) {
@@ -67,6 +61,17 @@ final class Store {
             + " in "
             + root
             + " is partial or writable by others; run 'envspark cache prune'");
+  }
+
+  /** Creates the folder if need be. */
+  void checkUsable() throws IOException {
+    if (root.toUri().getScheme().equals("file")) {
+      throw new IOException("the default file system is not one that nodes share");
+    }
+    if (!files.exists(root)) {
+      FileSystem.mkdirs(files, root, new FsPermission((short) (team ? 0770 : 0700)));
+    }
+    checkFolders();
   }
 
   private void upload(Path file, Content content) throws IOException {

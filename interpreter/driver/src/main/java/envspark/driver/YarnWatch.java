@@ -46,11 +46,18 @@ final class YarnWatch {
     stopped.countDown();
   }
 
-  /** Kills the application if it was submitted, and removes what was uploaded for it. */
   void kill() {
     stop();
+    kill(tag, spark);
+  }
+
+  /**
+   * Kills the application with this tag if it was submitted, and removes what was uploaded for it.
+   */
+  static void kill(String tag, SparkConf spark) {
+    Configuration hadoop = SparkHadoopUtil.get().newConfiguration(spark);
     try (YarnClient yarn = connect(hadoop)) {
-      for (ApplicationReport report : find(yarn)) {
+      for (ApplicationReport report : find(yarn, tag)) {
         yarn.killApplication(report.getApplicationId());
         String root = spark.get("spark.yarn.stagingDir", "");
         Path home =
@@ -69,7 +76,7 @@ final class YarnWatch {
     try (YarnClient yarn = connect(hadoop)) {
       int nodeless = 0;
       while (!stopped.await(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
-        for (ApplicationReport report : find(yarn)) {
+        for (ApplicationReport report : find(yarn, tag)) {
           // Spark has read the short interval for its wait by now, and would keep it for good.
           if (spark.get(REPORT_INTERVAL, "").equals(EAGER)) {
             org.apache.spark.SparkEnv.get().conf().remove(REPORT_INTERVAL);
@@ -91,7 +98,8 @@ final class YarnWatch {
     }
   }
 
-  private List<ApplicationReport> find(YarnClient yarn) throws IOException, YarnException {
+  private static List<ApplicationReport> find(YarnClient yarn, String tag)
+      throws IOException, YarnException {
     return yarn.getApplications(null, live(), Collections.singleton(tag));
   }
 

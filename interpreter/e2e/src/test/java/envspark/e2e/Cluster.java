@@ -27,7 +27,11 @@ final class Cluster implements AutoCloseable {
 
   static synchronized Cluster shared() throws Exception {
     if (shared == null) {
-      shared = new Cluster(Map.of());
+      shared =
+          new Cluster(
+              "3.5".equals(System.getProperty("spark"))
+                  ? Map.of("SPARK_HOME", World.spark35().toString())
+                  : Map.of());
       World.closeAtEnd(shared);
     }
     return shared;

@@ -20,10 +20,20 @@ class LiveAddTest {
   @Test
   void packagesAndEditsReachTheDriverAndEveryExecutorAndStateStays() throws Exception {
     Path code = World.write(World.folder().resolve("mylib/__init__.py"), "VALUE = 1");
+    // pyarrow may need an older libgcc than Python alone would get, and that would need a restart.
+    Path spec =
+        World.write(
+            World.folder().resolve("environment.yml"),
+            World.PYTHON_ONLY.replace("3.13", "3.13, pyarrow"));
+    String libgcc =
+        World.find(
+            "/libgcc-(\\d+)", World.envspark(World.variables(), "lock", spec).succeeds().out());
     String env =
         "%envspark.env(code="
             + code.getParent()
-            + ")\nchannels: [conda-forge]\ndependencies: [python=3.13, six]";
+            + ")\nchannels: [conda-forge]\ndependencies: [python=3.13, six, libgcc="
+            + libgcc
+            + "]";
     try (Note note = new Note(Zeppelin.shared());
         Registry registry = new Registry()) {
       note.ok(env);

@@ -88,7 +88,7 @@ class StoreTest {
       note.ok("%envspark.session\nspark.yarn.jars=\nspark.envspark.store " + store);
       note.ok("%envspark.env\n" + World.PYTHON_ONLY);
       assertThat(note.ok("%envspark\nsc.range(1).count(), sc.getConf().get('spark.yarn.archive')"))
-          .contains("(1, 'hdfs://", store + "/spark-");
+          .contains("(1,", "'hdfs://", store + "/spark-");
       hdfs.create(new org.apache.hadoop.fs.Path(store, "0".repeat(32) + "-0.tar.gz")).close();
       variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
 

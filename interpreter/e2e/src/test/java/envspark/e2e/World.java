@@ -158,6 +158,24 @@ final class World {
     return Path.of(Cluster.shared().exports.get("SPARK_HOME"));
   }
 
+  /** Spark 3.5.5, which installs but does not solve: it asks for a numpy that the channel lacks. */
+  static synchronized Path spark35() throws Exception {
+    Path prefix = ROOT.resolve("spark35");
+    if (!Files.exists(prefix)) {
+      String lock =
+          envspark(variables(), "lock", write(folder().resolve("environment.yml"), PYTHON_ONLY))
+              .succeeds()
+              .out();
+      Path list =
+          write(
+              folder().resolve("explicit.txt"),
+              lock + find("(\\S+/noarch/)", lock) + "pyspark-3.5.5-pyhd8ed1ab_0.conda\n");
+      Run.of(variables(), condaTool(), "create", "-y", "-q", "-p", prefix, "--file", list)
+          .succeeds();
+    }
+    return prefix.resolve("lib/python3.13/site-packages/pyspark");
+  }
+
   /** The first match of a pattern, or of its group if it has one. */
   static String find(String pattern, String text) {
     Matcher match = Pattern.compile(pattern).matcher(text);

@@ -21,6 +21,7 @@ import org.apache.hadoop.yarn.server.MiniYARNCluster;
  */
 public final class Cluster {
   private static final String LOOPBACK = "127.0.0.1";
+  private static final int NODES = Integer.getInteger("envspark.sandbox.nodes", 1);
   private static final List<String> FOR_CLIENTS =
       List.of(
           "fs.defaultFS",
@@ -55,6 +56,12 @@ public final class Cluster {
                 () ->
                     ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly)));
     Configuration settings = settings();
+    Configuration extra = new Configuration(false);
+    if (Files.exists(Path.of("site.xml"))) {
+      extra.addResource(Files.newInputStream(Path.of("site.xml")));
+    }
+    extra.forEach(setting -> settings.set(setting.getKey(), setting.getValue()));
+    org.apache.hadoop.security.UserGroupInformation.setConfiguration(settings);
     MiniDFSCluster hdfs =
         new MiniDFSCluster.Builder(settings, new File("hdfs").getAbsoluteFile()).build();
     FileSystem files = hdfs.getFileSystem();
@@ -63,14 +70,43 @@ public final class Cluster {
           files, new org.apache.hadoop.fs.Path(shared), new FsPermission((short) 01777));
     }
     settings.set("fs.defaultFS", "hdfs://" + LOOPBACK + ":" + hdfs.getNameNodePort());
-    MiniYARNCluster yarn =
-        new MiniYARNCluster("yarn", Integer.getInteger("envspark.sandbox.nodes", 1), 1, 1);
+    MiniYARNCluster yarn = new MiniYARNCluster("yarn", NODES, 1, 1);
     yarn.init(settings);
     yarn.start();
     if (!yarn.waitForNodeManagersToConnect(TimeUnit.MINUTES.toMillis(1))) {
       throw new IOException("The NodeManagers did not connect.");
     }
-    writeClientSettings(yarn.getConfig());
+    writeClientSettings(yarn.getConfig(), extra);
+    watchNodes(yarn);
+  }
+
+  /** Each node has a file in {@code nodes}. Deleting it stops the node, to try out losing one. */
+  private static void watchNodes(MiniYARNCluster yarn) throws IOException {
+    Path folder = Files.createDirectories(Path.of("nodes"));
+    for (int node = 0; node < NODES; node++) {
+      Files.writeString(
+          folder.resolve(Integer.toString(node)),
+          yarn.getNodeManager(node).getNMContext().getNodeId().toString());
+    }
+    java.nio.file.WatchService deletions = folder.getFileSystem().newWatchService();
+    folder.register(deletions, java.nio.file.StandardWatchEventKinds.ENTRY_DELETE);
+    new Thread(
+            () -> {
+              try {
+                for (java.nio.file.WatchKey key = deletions.take();
+                    key.reset();
+                    key = deletions.take()) {
+                  key.pollEvents()
+                      .forEach(
+                          event ->
+                              yarn.getNodeManager(Integer.parseInt(event.context().toString()))
+                                  .stop());
+                }
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+              }
+            })
+        .start();
   }
 
   private static Configuration settings() {
@@ -105,8 +141,9 @@ public final class Cluster {
     return settings;
   }
 
-  private static void writeClientSettings(Configuration cluster) throws IOException {
-    Configuration client = new Configuration(false);
+  private static void writeClientSettings(Configuration cluster, Configuration client)
+      throws IOException {
+
     FOR_CLIENTS.forEach(key -> client.set(key, cluster.get(key)));
     // A sandbox that does not answer has stopped, and waiting a quarter of an hour will not help.
     client.setInt("yarn.resourcemanager.connect.max-wait.ms", 5000);

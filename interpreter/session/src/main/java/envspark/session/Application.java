@@ -12,6 +12,7 @@ import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
 import envspark.session.process.Json;
 import envspark.session.spark.Driver;
+import envspark.session.spark.Errand;
 import envspark.session.spark.SparkHome;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.StoreClient;
@@ -19,6 +20,7 @@ import envspark.session.spark.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,10 +38,13 @@ import org.jspecify.annotations.Nullable;
 final class Application implements Closeable, Child.Listener {
   private static final long REPORT_MILLIS = 200;
 
+  private static final Duration PROBE = Duration.ofMinutes(1);
+
   /** Tells a worker whether it is still attached to this one. */
   final String key = UUID.randomUUID().toString();
 
   final Driver driver;
+  private final Map<String, String> hostVariables;
   private final Cache cache;
   private final SparkHome spark;
   private final Relay relay;
@@ -57,6 +62,7 @@ final class Application implements Closeable, Child.Listener {
   private volatile String id = "";
   private volatile String ui = "";
   private volatile String lastRError = "";
+  private volatile String idleAfter = "";
   private volatile boolean ended;
   private volatile boolean inUse;
 
@@ -72,6 +78,7 @@ final class Application implements Closeable, Child.Listener {
       Optional<Workspace> local,
       Relay relay)
       throws IOException, InterruptedException {
+    this.hostVariables = host.variables();
     this.cache = cache;
     this.spark = spark;
     this.relay = relay;
@@ -151,7 +158,8 @@ final class Application implements Closeable, Child.Listener {
 
   private JsonNode start(Workspace first) throws IOException, InterruptedException {
     Map<String, String> atLaunch = settings.asMap();
-    ObjectNode request = Json.object().set("jars", Json.of(shipment.first(first)));
+    ObjectNode request =
+        Json.object().put("tag", "envspark-" + key).set("jars", Json.of(shipment.first(first)));
     try (Closeable unused = StoreClient.hold(cache)) {
       if (settings.isYarn()) {
         Path archive =
@@ -231,7 +239,11 @@ final class Application implements Closeable, Child.Listener {
       announce(Tasks.await(started));
     } catch (EnvsparkException e) {
       throw new EnvsparkException(
-          "Spark did not start. " + e.getMessage() + "\nThe driver's log is " + driver.log(), e);
+          "Spark did not start. "
+              + (e.getMessage() + "\n" + Diagnosis.remedy(String.valueOf(e.getMessage()))).strip()
+              + "\nThe driver's log is "
+              + driver.log(),
+          e);
     }
   }
 
@@ -262,10 +274,33 @@ final class Application implements Closeable, Child.Listener {
 
   /** Why the application is over, if it is. */
   Optional<String> end() {
+    if (!idleAfter.isEmpty()) {
+      return Optional.of(
+          "The Spark application "
+              + id
+              + " was idle for "
+              + idleAfter
+              + ", so its containers were given back.");
+    }
     if (!driver.isAlive()) {
       return Optional.of(driver.obituary());
     }
-    return ended ? Optional.of("The Spark application " + id + " has ended.") : Optional.empty();
+    return ended || !driver.yarnsVerdict().isEmpty()
+        ? Optional.of(
+            ("The Spark application " + id + " has ended. " + driver.yarnsVerdict()).strip())
+        : Optional.empty();
+  }
+
+  /** The facts that {@link Nodes} compares, or a missing node if executors do not answer. */
+  JsonNode probe() {
+    return driver.ask(
+        "probe",
+        Json.object()
+            .put("driver", shipment.link().toString())
+            .put(
+                "executors",
+                settings.isYarn() ? SparkSettings.ON_NODES : shipment.link().toString()),
+        PROBE);
   }
 
   List<String> status() throws IOException, InterruptedException {
@@ -325,6 +360,9 @@ final class Application implements Closeable, Child.Listener {
                 ? ""
                 : ui.replaceFirst("/$", "") + "/jobs/job/?id=" + content.path("id").asInt());
         break;
+      case "idle":
+        idleAfter = content.path("after").asText();
+        break;
       case "r_error":
         lastRError = content.path("log").asText();
         break;
@@ -341,7 +379,20 @@ final class Application implements Closeable, Child.Listener {
 
   @Override
   public void close() throws IOException {
+    boolean orphaned = settings.isYarn() && workspace != null && !driver.isAlive() && !ended;
     started.cancel(true);
     IOUtils.close(driver, scratch);
+    if (orphaned) {
+      withdraw();
+    }
+  }
+
+  /** A driver that was killed may have left its application waiting in the queue. */
+  private void withdraw() throws IOException {
+    try (Errand errand = new Errand(spark, settings, hostVariables, cache)) {
+      errand.driver.ask("withdraw", Json.object().put("tag", "envspark-" + key), PROBE);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 }

@@ -26,6 +26,9 @@ final class Diagnosis {
       Pattern.compile(
           "(?s)(?:R worker produced errors:|R computation failed with|terminated unexpectedly:)\\s*(.*?)(?=\\n\\s+at |\\nCalls: |\\n[\\d/]+ [\\d:]+ [A-Z]+ sparklyr|\\z)");
 
+  private static final Pattern KERBEROS =
+      Pattern.compile(
+          "Client cannot authenticate via|Kerberos tgt|GSS initiate failed|Ticket expired");
   private static final Pattern SPARKS_FRAME =
       Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
 
@@ -69,6 +72,9 @@ final class Diagnosis {
 
   /** What to add to the environment, for an error that names something missing; else nothing. */
   static String remedy(String error) {
+    if (KERBEROS.matcher(error).find()) {
+      return "There is no Kerberos ticket, or it has expired. Run kinit, or set spark.kerberos.principal and spark.kerberos.keytab.";
+    }
     Matcher module = MISSING.matcher(error);
     Matcher library = MISSING_IN_R.matcher(error);
     if (library.find()) {

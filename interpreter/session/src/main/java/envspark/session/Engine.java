@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.conda.Python;
+import envspark.packer.support.EnvsparkException;
 import envspark.session.process.Json;
 import envspark.session.spark.RSupport;
 import envspark.session.spark.SparkSettings;
@@ -84,6 +85,14 @@ final class Engine implements Closeable {
 
   boolean run(Cell cell) throws IOException, InterruptedException {
     spark.beginCell();
+    try {
+      return runCode(cell);
+    } finally {
+      spark.endCell();
+    }
+  }
+
+  private boolean runCode(Cell cell) throws IOException, InterruptedException {
     if (cell.kind() == Cell.Kind.SQL) {
       try {
         new SqlCells(spark, relay).run(cell, settings, questions::sharedText);
@@ -106,7 +115,13 @@ final class Engine implements Closeable {
     request.set("environment", workspace().forWorkers());
     Worker worker = worker(cell.kind());
     ranCode = true;
-    JsonNode reply = worker.execute("execute_request", request, spark::cancelCell);
+    JsonNode reply;
+    try {
+      reply = worker.execute("execute_request", request, spark::cancelCell);
+    } catch (EnvsparkException died) { // Nobody is left to take the result of its job.
+      spark.cancelCell();
+      throw died;
+    }
     relay.content("execute_reply", reply);
     return reply.path("status").asText().equals("ok");
   }
@@ -154,7 +169,7 @@ final class Engine implements Closeable {
     if (!change.obstacle.isEmpty() || change.news.isEmpty()) {
       return change.obstacle;
     }
-    spark.beginCell();
+    spark.dropIfEnded();
     Optional<Application> running = spark.inUse();
     if (running.isPresent()) {
       running.get().update(before, next);
@@ -175,7 +190,7 @@ final class Engine implements Closeable {
         .filter(key -> !Objects.equals(before.get(key), after.get(key)))
         .forEach(key -> changed.put(key, after.get(key)));
     if (!changed.isEmpty()) {
-      spark.beginCell();
+      spark.dropIfEnded();
       Optional<Application> running = spark.inUse();
       if (running.isEmpty()) {
         spark.stop();

@@ -50,7 +50,7 @@ final class Questions implements Worker.Answers {
 
   @Override
   public String explain(String report) {
-    return Diagnosis.of(report, spark.inUse().map(Application::lastRError).orElse(""));
+    return spark.explain(report);
   }
 
   /** What z.put has under this name, as text. */

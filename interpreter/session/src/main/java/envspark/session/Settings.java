@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 
 /** A session's settings: {@code spark.*} for Spark, and {@code envspark.*} for itself. */
 final class Settings {
-  static final Set<String> COMMANDS = Set.of("status", "restart", "stop");
+  static final Set<String> COMMANDS = Set.of("status", "doctor", "restart", "stop");
   static final String ROW_COUNT = "[1-9]\\d{0,5}";
 
   private static final Pattern LINE = Pattern.compile("([^\\s=]+)(?:\\s*=\\s*|\\s+)(.*)");

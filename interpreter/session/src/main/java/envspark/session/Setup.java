@@ -130,6 +130,10 @@ final class Setup implements Closeable {
       case "status":
         relay.stream("stdout", String.join("\n", status()) + "\n");
         break;
+      case "doctor":
+        new Doctor(host, wishes.settings(), relay)
+            .examine(wishes.workspace().map(unused -> engine(Optional.empty())));
+        break;
       case "restart":
         stop();
         relay.status("restarted: variables are cleared, and Spark starts anew");
@@ -194,7 +198,7 @@ final class Setup implements Closeable {
                     + environment.hash().substring(0, 12)
                     + " at "
                     + environment.prefix()));
-    current.spark.beginCell();
+    current.spark.dropIfEnded();
     lines.addAll(current.spark.status());
     if (!pending.isEmpty()) {
       lines.add("on restart   " + pending);

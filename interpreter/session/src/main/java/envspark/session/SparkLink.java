@@ -20,6 +20,7 @@ final class SparkLink implements Closeable {
   private final Starter starter;
   private final Supplier<Workspace> workspace;
   private final Relay relay;
+  private volatile boolean inCell;
   private final List<Future<?>> closing = new CopyOnWriteArrayList<>();
   private final ReentrantLock launching = new ReentrantLock();
   private final AtomicReference<@Nullable Application> current = new AtomicReference<>();
@@ -54,7 +55,11 @@ final class SparkLink implements Closeable {
   Application await() throws IOException, InterruptedException {
     Application application = launch();
     try {
+      boolean fresh = !application.isInUse();
       application.await();
+      if (fresh && inCell) {
+        application.driver.send("begin", Json.object());
+      }
       return application;
     } catch (EnvsparkException | InterruptedException e) {
       if (!application.isInUse()) {
@@ -77,8 +82,13 @@ final class SparkLink implements Closeable {
     return await().status();
   }
 
-  /** Called before each cell. */
   void beginCell() {
+    inCell = true;
+    dropIfEnded();
+    inUse().ifPresent(application -> application.driver.send("begin", Json.object()));
+  }
+
+  void dropIfEnded() {
     // What made it fail may have been mended since; if not, the next start says it again.
     if (Optional.ofNullable(current.get()).filter(Application::isStillborn).isPresent()) {
       stop();
@@ -88,11 +98,31 @@ final class SparkLink implements Closeable {
       relay.status(end.get() + " A new one starts when it is needed.");
       stop();
     }
-    inUse().ifPresent(application -> application.driver.send("begin", Json.object()));
+  }
+
+  void endCell() {
+    inCell = false;
+    inUse().ifPresent(application -> application.driver.send("end", Json.object()));
   }
 
   void cancelCell() {
     inUse().ifPresent(application -> application.driver.send("cancel", Json.object()));
+  }
+
+  /** The cause of a failed job: the application's end, the nodes, or else what its report says. */
+  String explain(String report) {
+    Optional<Application> application = inUse();
+    application.ifPresent(running -> running.driver.awaitAnswerOrEnd());
+    Optional<String> end = application.flatMap(Application::end);
+    if (end.isPresent()) {
+      return end.get();
+    }
+    List<String> faults =
+        application.isPresent() && Nodes.SYMPTOMS.matcher(report).find()
+            ? new Nodes(application.get().probe()).faults
+            : List.of();
+    String cause = Diagnosis.of(report, application.map(Application::lastRError).orElse(""));
+    return faults.isEmpty() ? cause : String.join("\n", faults) + "\n\n" + cause;
   }
 
   /** Ends the application in the background, since YARN can take seconds over that. */

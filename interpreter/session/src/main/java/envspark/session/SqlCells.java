@@ -51,7 +51,7 @@ final class SqlCells {
         spark.cancelCell();
         throw e;
       } catch (Driver.Failure e) {
-        String cause = cell.flag("trace") ? e.trace : Diagnosis.of(e.report(), "");
+        String cause = cell.flag("trace") ? e.trace : spark.explain(e.report());
         throw new EnvsparkException(
             cause
                 + (cell.flag("trace") || !e.trace.contains("Job aborted")

@@ -63,8 +63,8 @@ abstract class EnvsparkInterpreter extends Interpreter {
   @Override
   public void cancel(InterpreterContext context) throws InterpreterException {
     ParagraphOutput output = running.get(key(context));
-    if (output != null) {
-      session(context).cancel(output);
+    if (output != null) { // Whoever cancels may not be who ran it.
+      notes().cancel(output);
     }
   }
 
@@ -108,9 +108,11 @@ abstract class EnvsparkInterpreter extends Interpreter {
   }
 
   private Session session(InterpreterContext context) throws InterpreterException {
-    return getInterpreterInTheSameSessionByClassName(Interpreters.Pyspark.class)
-        .notes
-        .session(context, getProperties());
+    return notes().session(context, getProperties());
+  }
+
+  private Notes notes() throws InterpreterException {
+    return getInterpreterInTheSameSessionByClassName(Interpreters.Pyspark.class).notes;
   }
 
   private static String key(InterpreterContext context) {

@@ -1,12 +1,14 @@
 package envspark.zeppelin;
 
 import envspark.session.Host;
+import envspark.session.Output;
 import envspark.session.Session;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.zeppelin.interpreter.InterpreterContext;
@@ -20,11 +22,15 @@ final class Notes {
   private final Map<String, Session> sessions = new ConcurrentHashMap<>();
 
   Session session(InterpreterContext context, Properties properties) {
+    Optional<String> user = Login.user(context, properties);
+    // Per user too, or one would run code with another's rights.
     return sessions.computeIfAbsent(
-        context.getNoteId(), note -> new Session(host(context, properties)));
+        context.getNoteId() + "/" + user.orElse(""),
+        note -> new Session(host(context, properties, user)));
   }
 
-  private static Host host(InterpreterContext context, Properties properties) {
+  private static Host host(
+      InterpreterContext context, Properties properties, Optional<String> user) {
     Map<String, String> settings = new HashMap<>();
     for (String key : properties.stringPropertyNames()) {
       if (key.matches("(env)?spark\\..*") && !properties.getProperty(key).isBlank()) {
@@ -32,7 +38,14 @@ final class Notes {
       }
     }
     String name = Objects.toString(context.getNoteName(), context.getNoteId());
-    return Host.builder(Host.Kind.ZEPPELIN, name, Path.of("")).settings(settings).build();
+    return Host.builder(Host.Kind.ZEPPELIN, name, Path.of(""))
+        .variables(Login.variables(user))
+        .settings(settings)
+        .build();
+  }
+
+  void cancel(Output output) {
+    sessions.values().forEach(session -> session.cancel(output));
   }
 
   void close() {

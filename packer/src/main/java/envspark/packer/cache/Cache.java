@@ -66,6 +66,12 @@ public final class Cache {
     if (((Integer) Files.getAttribute(root, "unix:mode") & 01000) != 0) {
       throw new FileSystemException(root.toString(), null, "it is shared between users");
     }
+    for (Path above = root.toRealPath().getParent(); above != null; above = above.getParent()) {
+      // Writable by all and not sticky: anybody could put another folder in its place.
+      if (((Integer) Files.getAttribute(above, "unix:mode") & 01002) == 2) {
+        throw new FileSystemException(above.toString(), null, "every user can write to it");
+      }
+    }
     if (!Files.getPosixFilePermissions(root).equals(Folders.PRIVATE.value())) {
       Files.setPosixFilePermissions(root, Folders.PRIVATE.value());
     }

@@ -64,6 +64,12 @@ public final class Pruning {
 
   /** Holds the cache to {@code ENVSPARK_CACHE_MAX}. */
   public static void bound(Cache cache, Map<String, String> variables) throws IOException {
+    for (Path entry : Folders.list(cache.root().resolve("envs"))) {
+      // What a process that was killed left half-built.
+      if (!Files.exists(entry.resolve("source"))) {
+        cache.removeIfUnused(entry);
+      }
+    }
     prune(
         cache,
         Sizes.parse(

@@ -71,7 +71,17 @@ public final class CondaTool {
             + " or set ENVSPARK_CONDA to its path.");
   }
 
-  public Path program() {
+  /** Its path and version. */
+  public String describe() throws IOException, InterruptedException {
+    Command.Result result = command(List.of("--version"), Map.of()).run();
+    if (result.exit != 0) {
+      throw new EnvsparkException(
+          program + " does not run. Install it again, or set ENVSPARK_CONDA.\n" + result.tail());
+    }
+    return program + ", " + result.out.strip().replace('\n', ' ');
+  }
+
+  Path program() {
     return program;
   }
 

@@ -43,6 +43,15 @@ public final class FolderEnvironment {
     Map<Path, Definition> locks = new LinkedHashMap<>();
     for (Path file : Folders.list(folder)) {
       if (isCandidate(file, platform)) {
+        if ((((Integer) Files.getAttribute(file, "unix:mode")
+                    | (Integer) Files.getAttribute(folder, "unix:mode"))
+                & 2)
+            != 0) {
+          throw new EnvsparkException(
+              "Any user could have written "
+                  + file
+                  + ", so it is not used unasked. Name it in an envspark.env cell with file=.");
+        }
         Definition definition = Definition.read(Text.of(file), platform, "", "");
         definition.spec.ifPresentOrElse(
             spec -> specs.put(file, spec), () -> locks.put(file, definition));

@@ -3,16 +3,20 @@ package envspark.session.spark;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
 import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
+import envspark.session.process.Json;
 import envspark.session.process.Payload;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.launcher.SparkLauncher;
 
 /** The driver JVM, from the session's side. Launching it and starting Spark in it are two steps. */
@@ -21,6 +25,12 @@ public final class Driver implements Closeable {
 
   private final DriverLog log;
   private final Child child;
+
+  /**
+   * Spark's spill can be large, so it stays on the system's disk. A killed JVM would leave it
+   * there.
+   */
+  private final Path temporary;
 
   /** The {@code listener} gets the JVM's stdout and its events. */
   public Driver(
@@ -33,12 +43,16 @@ public final class Driver implements Closeable {
       Child.Listener listener)
       throws IOException {
     log = new DriverLog(cache);
+    temporary = Files.createTempDirectory("envspark-driver");
     Path jar = Payload.copy("envspark-driver.jar", scratch);
     Path properties = settings.write(scratch.resolve("spark.properties"));
     Child.Starter starter =
         frame -> {
           Map<String, String> all = new HashMap<>(variables);
           all.putAll(frame);
+          addProperty(all, "java.io.tmpdir", temporary.toString());
+          heedKerberosSettings(all);
+          all.putIfAbsent("SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
           if (settings.isYarn()) {
             workElsewhere(all, folder);
           }
@@ -78,14 +92,25 @@ public final class Driver implements Closeable {
    * made, and is told to resolve the user's relative paths from their own folder.
    */
   private static void workElsewhere(Map<String, String> variables, Path folder) {
-    String quoted = folder.toString().replace("\\", "\\\\").replace("\"", "\\\"");
-    variables.merge(
-        "SPARK_SUBMIT_OPTS", "\"-Duser.dir=" + quoted + "\"", (own, ours) -> own + " " + ours);
+    addProperty(variables, "user.dir", folder.toString());
     for (String name : List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")) {
       variables.computeIfPresent(
           name,
           (unused, path) -> path.isEmpty() ? path : Path.of(path).toAbsolutePath().toString());
     }
+  }
+
+  /** kinit heeds this variable, and Java would not. */
+  static void heedKerberosSettings(Map<String, String> variables) {
+    Optional.ofNullable(variables.get("KRB5_CONFIG"))
+        .ifPresent(file -> addProperty(variables, "java.security.krb5.conf", file));
+  }
+
+  /** Before the site's own options, which win. */
+  private static void addProperty(Map<String, String> variables, String name, String value) {
+    String quoted = value.replace("\\", "\\\\").replace("\"", "\\\"");
+    variables.merge(
+        "SPARK_SUBMIT_OPTS", "\"-D" + name + "=" + quoted + "\"", (own, ours) -> ours + " " + own);
   }
 
   /** Returns the reply, or throws what Spark said, with its stack trace put into the log. */
@@ -121,6 +146,16 @@ public final class Driver implements Closeable {
     return child.isAlive();
   }
 
+  /** Its sockets close a moment before it is seen to have ended. */
+  public void awaitAnswerOrEnd() {
+    child.ask("ping", Json.object(), Duration.ofSeconds(2));
+  }
+
+  /** What YARN said when it ended the application; else nothing. */
+  public String yarnsVerdict() {
+    return log.verdict();
+  }
+
   public Path log() {
     return log.file;
   }
@@ -134,6 +169,7 @@ public final class Driver implements Closeable {
   public void close() throws IOException {
     child.stop(GRACE);
     log.close();
+    Folders.delete(temporary);
   }
 
   /** Spark threw an exception. */

@@ -11,7 +11,10 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /** What the driver JVM writes to stderr, kept in the cache for those who need to look deeper. */
 final class DriverLog implements Closeable {
@@ -19,7 +22,12 @@ final class DriverLog implements Closeable {
   private static final long MOST_BYTES = 32 << 20;
   private static final int TAIL = 4000;
 
+  private static final Pattern VERDICT =
+      Pattern.compile(
+          "YarnClientSchedulerBackend: ((?:YARN application has exited|Diagnostics message).*?)(?: Check the YARN.*)?\n");
+
   final Path file;
+  private final Set<String> verdict = new LinkedHashSet<>();
   private final RandomAccessFile out;
   private final StringBuilder tail = new StringBuilder();
 
@@ -34,7 +42,9 @@ final class DriverLog implements Closeable {
   }
 
   synchronized void write(String text) {
-    tail.append(text).delete(0, Math.max(0, tail.length() - TAIL));
+    tail.append(text);
+    VERDICT.matcher(tail).results().forEach(line -> verdict.add(line.group(1)));
+    tail.delete(0, Math.max(0, tail.length() - TAIL));
     try {
       if (out.length() > MOST_BYTES) {
         out.setLength(0);
@@ -43,6 +53,10 @@ final class DriverLog implements Closeable {
     } catch (IOException full) {
       // A full disk must not stop the job, and the tail is still at hand.
     }
+  }
+
+  synchronized String verdict() {
+    return String.join(" ", verdict);
   }
 
   /** The last lines that are neither routine nor part of a stack trace. */

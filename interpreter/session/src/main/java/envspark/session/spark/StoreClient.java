@@ -11,7 +11,7 @@ import java.time.Instant;
 
 /** The store on HDFS, from the session's side. Only a driver JVM can reach it. */
 public final class StoreClient {
-  private static final String SETTING = "spark.envspark.store";
+  public static final String SETTING = "spark.envspark.store";
 
   private final SparkSettings settings;
   private final ObjectNode request = Json.object();

@@ -15,8 +15,10 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -65,7 +67,9 @@ public final class Submission {
     if (settings.isYarn()) {
       Path archive = workspace.environment.archive(progress);
       progress.report("Publishing", Progress.UNKNOWN);
-      try (Errand errand = new Errand(workspace.spark, settings, workspace.host, cache)) {
+      Map<String, String> asUser = new HashMap<>(workspace.host);
+      arguments.proxyUser().ifPresent(user -> asUser.put("HADOOP_PROXY_USER", user));
+      try (Errand errand = new Errand(workspace.spark, settings, asUser, cache)) {
         Optional.of(new StoreClient(settings, workspace.spark).publish(errand.driver, archive))
             .filter(why -> !why.isEmpty())
             .ifPresent(notes::add);
@@ -101,6 +105,7 @@ public final class Submission {
       ProcessBuilder builder = new ProcessBuilder(line).inheritIO();
       builder.environment().clear();
       builder.environment().putAll(workspace.driverVariables(settings));
+      Driver.heedKerberosSettings(builder.environment());
       Process process =
           (cluster ? builder.redirectError(ProcessBuilder.Redirect.PIPE) : builder).start();
       try {

@@ -18,7 +18,7 @@ public final class SubmitArguments {
   private static final Set<String> SWITCHES =
       Set.of("-v", "--verbose", "--supervise", "--load-spark-defaults");
 
-  /** On the command line these would hide the settings that envspark adds to. */
+  /** envspark adds to these settings, or needs them for publishing. */
   private static final Map<String, String> AS_SETTINGS =
       Map.of(
           "--master",
@@ -26,13 +26,18 @@ public final class SubmitArguments {
           "--deploy-mode",
           "spark.submit.deployMode",
           "--py-files",
-          "spark.submit.pyFiles");
+          "spark.submit.pyFiles",
+          "--principal",
+          "spark.kerberos.principal",
+          "--keytab",
+          "spark.kerberos.keytab");
 
   private final Map<String, String> settings = new HashMap<>();
   private final Map<String, String> own = new HashMap<>();
   private final List<String> rest = new ArrayList<>();
   private final List<String> ours = new ArrayList<>();
-  private Optional<String> job = Optional.empty();
+  private final Optional<String> job;
+  private final int options;
 
   /** Sets apart the options that are {@code envsparks}, by whether each takes a value. */
   public SubmitArguments(List<String> arguments, Map<String, Boolean> envsparks) {
@@ -50,6 +55,7 @@ public final class SubmitArguments {
       }
     }
     job = Optional.ofNullable(ahead.peek());
+    options = rest.size();
     rest.addAll(ahead);
   }
 
@@ -94,6 +100,12 @@ public final class SubmitArguments {
 
   Optional<String> archives() {
     return Optional.ofNullable(own.get("--archives"));
+  }
+
+  Optional<String> proxyUser() {
+    return rest.contains("--proxy-user") && rest.indexOf("--proxy-user") < options
+        ? Optional.of(rest.get(rest.indexOf("--proxy-user") + 1))
+        : Optional.empty();
   }
 
   List<String> rest() {

@@ -1,0 +1,66 @@
+package envspark.driver;
+
+import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.api.records.QueueInfo;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.spark.SparkConf;
+import org.apache.spark.deploy.SparkHadoopUtil;
+
+/** The doctor's questions to HDFS and YARN. Each gives a line of text, or throws the fault. */
+final class ClusterChecks {
+  private ClusterChecks() {}
+
+  static ObjectNode check(JsonNode request) throws IOException, YarnException {
+    SparkConf spark = new SparkConf();
+    Configuration hadoop = SparkHadoopUtil.get().newConfiguration(spark);
+    // By default Hadoop goes on trying for a quarter of an hour.
+    hadoop.setInt("yarn.resourcemanager.connect.max-wait.ms", 3000);
+    hadoop.setInt("yarn.resourcemanager.connect.retry-interval.ms", 1000);
+    hadoop.setInt("ipc.client.connect.max.retries", 1);
+    hadoop.setInt("ipc.client.connect.max.retries.on.timeouts", 1);
+    String what = request.path("what").asText();
+    if (what.equals("credentials")) {
+      FileSystem files = FileSystem.get(hadoop);
+      files.getFileStatus(new org.apache.hadoop.fs.Path("/"));
+      UserGroupInformation user = UserGroupInformation.getCurrentUser();
+      return found(
+          user.getUserName()
+              + " ("
+              + (UserGroupInformation.isSecurityEnabled() ? "Kerberos" : "no authentication")
+              + ") on "
+              + files.getUri());
+    } else if (what.equals("store")) {
+      Store store = new Store(request.path("store").asText());
+      store.checkUsable();
+      store.files.access(store.root, org.apache.hadoop.fs.permission.FsAction.WRITE);
+      return found(store.root.toString());
+    }
+    try (YarnClient yarn = YarnWatch.connect(hadoop)) {
+      String name = spark.get("spark.yarn.queue", "default");
+      int nodes = yarn.getYarnClusterMetrics().getNumNodeManagers();
+      List<String> queues =
+          yarn.getAllQueues().stream().map(QueueInfo::getQueueName).collect(toList());
+      if (queues.stream()
+          .noneMatch(queue -> ("." + name).endsWith("." + queue) || queue.endsWith("." + name))) {
+        throw new IOException(
+            "There is no queue " + name + ", only " + String.join(", ", queues) + ".");
+      } else if (nodes == 0) {
+        throw new IOException("YARN has no running node.");
+      }
+      return found(name + ", " + nodes + " running node(s)");
+    }
+  }
+
+  private static ObjectNode found(String text) {
+    return Wire.object().put("found", text);
+  }
+}

@@ -1,0 +1,67 @@
+package envspark.driver;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.TreeMap;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.JavaSparkContext;
+
+/** Compares this machine with the executors', in Java, which runs where the environment may not. */
+final class Probe {
+  private static final int LONGEST = 600;
+
+  private Probe() {}
+
+  /** The same facts for the {@code driver} and for each kind of {@code executors}. */
+  static ObjectNode compare(JsonNode request) {
+    JavaSparkContext context = new JavaSparkContext(SparkContext.getOrCreate());
+    String onNodes = request.path("executors").asText();
+    int tasks = Math.max(2, context.defaultParallelism());
+    ObjectNode reply = Wire.object();
+    reply.putPOJO("driver", facts(request.path("driver").asText()));
+    reply.putPOJO(
+        "executors",
+        new HashSet<>(
+            context
+                .parallelize(Collections.nCopies(tasks, onNodes), tasks)
+                .map(Probe::facts)
+                .collect()));
+    return reply;
+  }
+
+  private static TreeMap<String, String> facts(String prefix) {
+    TreeMap<String, String> facts = new TreeMap<>();
+    facts.put("architecture", output("uname", "-m"));
+    facts.put("glibc", output("getconf", "GNU_LIBC_VERSION").replace("glibc ", ""));
+    if (new File(prefix, "bin/python").exists()) {
+      facts.put("Python", output(prefix + "/bin/python", "-V"));
+    }
+    if (new File(prefix, "bin/Rscript").exists()) {
+      facts.put("R", output(prefix + "/bin/Rscript", "-e", "cat(R.version.string)"));
+    }
+    return facts;
+  }
+
+  private static String output(String... command) {
+    try {
+      Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+      process.getOutputStream().close();
+      try (BufferedReader lines =
+          new BufferedReader(new InputStreamReader(process.getInputStream(), UTF_8))) {
+        String text = lines.lines().collect(joining(" ")).trim();
+        return text.substring(0, Math.min(LONGEST, text.length()));
+      }
+    } catch (IOException e) {
+      return String.valueOf(e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** The release archive works where there is no checkout and no Maven, here with Spark 3.5. */
+class ReleaseTest {
+  @Test
+  void itInstallsIntoBothHostsAndRunsTheMainJobOnSpark35() throws Exception {
+    Path folder = World.folder();
+    String version =
+        World.find(
+            "envspark (\\S+)", World.envspark(World.variables(), "--version").succeeds().out());
+    Run.of(
+            World.variables(),
+            "tar",
+            "-xzf",
+            World.CHECKOUT.resolve("target/envspark-" + version + ".tar.gz"),
+            "-C",
+            folder)
+        .succeeds();
+    Path envspark = folder.resolve("envspark-" + version + "/bin/envspark");
+    Path hide = Files.copy(World.resource("hide.sh"), folder.resolve("hide.sh"));
+    Map<String, String> variables = Cluster.shared().variables();
+    variables.putAll(
+        Map.of(
+            "SPARK_HOME",
+            World.spark35().toString(),
+            "JUPYTER_DATA_DIR",
+            folder.resolve("jupyter").toString()));
+    Files.createDirectories(folder.resolve("zeppelin/conf"));
+    Path note =
+        World.note(
+            folder,
+            "%envspark.session\nspark.yarn.jars=",
+            "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.9]",
+            "%envspark\nspark.udf.register('twice', lambda x: 2 * x)\nsc.version, sc.range(1).map(lambda _: '/container_' in __import__('sys').executable).first()",
+            "%envspark.sql\nselect twice(21) n",
+            "%envspark\n%conda install six\nsc.range(1).map(lambda _: __import__('six').PY3).first()");
+    String script =
+        "\"$0\" install zeppelin --zeppelin-home \"$1/zeppelin\" && \"$0\" install jupyter && \"$0\" run \"$2\"";
+
+    Run run =
+        Run.of(
+            variables,
+            "bash",
+            hide,
+            World.CHECKOUT,
+            System.getProperty("user.home") + "/.m2",
+            "--",
+            "sh",
+            "-c",
+            script,
+            envspark,
+            folder,
+            note);
+
+    assertThat(run.succeeds().out()).isEqualTo("('3.5.5', True)\nn\n42\nTrue\n");
+    assertThat(folder.resolve("zeppelin/interpreter/envspark/envspark-zeppelin.jar"))
+        .hasSameBinaryContentAs(
+            World.CHECKOUT.resolve("target/envspark/zeppelin/envspark-zeppelin.jar"));
+    assertThat(folder.resolve("jupyter/kernels/envspark/kernel.json"))
+        .content()
+        .contains(folder.toString())
+        .doesNotContain(World.CHECKOUT.toString());
+  }
+}

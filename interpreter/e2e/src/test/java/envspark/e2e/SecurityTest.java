@@ -1,0 +1,134 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Kerberos, Zeppelin's logins, sockets, secrets and odd paths. */
+class SecurityTest {
+  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
+  private static final String WHO =
+      "%envspark\nprint(sc.range(1).count(), sc.sparkUser(), sc.getConf().get('spark.yarn.dist.archives'))";
+  private static final String SHIRO =
+      """
+      [users]
+      bob = password
+      [main]
+      sessionManager = org.apache.shiro.web.session.mgt.DefaultWebSessionManager
+      securityManager.sessionManager = $sessionManager
+      shiro.loginUrl = /api/login
+      [urls]
+      /api/version = anon
+      /** = authc
+      """;
+
+  private final Path folder = World.folder();
+
+  SecurityTest() throws IOException {}
+
+  private static String asBob(Map<String, String> variables) throws Exception {
+    try (Zeppelin zeppelin = new Zeppelin(variables, Map.of("shiro.ini", SHIRO))) {
+      zeppelin.call("POST", "/login", "userName=bob&password=password");
+      try (Note note = new Note(zeppelin)) {
+        note.ok(ENV);
+        return note.ok(WHO);
+      }
+    }
+  }
+
+  @Test
+  void kerberosWorksByTicketByKeytabAndForALogin() throws Exception {
+    try (Kdc kdc = new Kdc()) {
+      kdc.variables.put("SPARK_HOME", World.sparkHome().toString());
+      try (Cluster secured = new Cluster(kdc.variables, "--site", kdc.site().toString())) {
+        Map<String, String> variables = secured.variables();
+        variables.putAll(kdc.variables);
+        // Real nodes have an /etc/krb5.conf.
+        String realm =
+            " -XX:TieredStopAtLevel=1 -Djava.security.krb5.conf="
+                + kdc.variables.get("KRB5_CONFIG")
+                + "\n";
+        Files.writeString(
+            Path.of(variables.get("SPARK_CONF_DIR"), "spark-defaults.conf"),
+            "spark.executor.extraJavaOptions" + realm + "spark.yarn.am.extraJavaOptions" + realm,
+            StandardOpenOption.APPEND);
+        Path note = World.note(folder, ENV, WHO);
+
+        kdc.kinit("1s");
+        World.envspark(variables, "run", note).failsWith("Run kinit");
+        Path byKeytab =
+            World.note(
+                World.folder(),
+                "%envspark.session\nspark.kerberos.principal alice\nspark.kerberos.keytab "
+                    + kdc.keytab,
+                ENV,
+                WHO);
+        assertThat(World.envspark(variables, "run", byKeytab).succeeds().out())
+            .containsPattern("^1 alice hdfs:\\S+/user/alice/.envspark/");
+
+        kdc.kinit("1h");
+        assertThat(asBob(variables))
+            .as("by alice's ticket, for bob")
+            .containsPattern("1 bob hdfs:\\S+/user/bob/.envspark/");
+      }
+    }
+  }
+
+  @Test
+  void aLoginIsTheApplicationsUser() throws Exception {
+    assertThat(asBob(Cluster.shared().variables()))
+        .containsPattern("1 bob hdfs:\\S+/user/bob/.envspark/");
+  }
+
+  @Test
+  void oddPathsWorkSecretsStayHiddenAndSocketsAreOnLoopback() throws Exception {
+    Path odd = folder.resolve("a b 'c' \"d\" #e,f $g");
+    Map<String, String> variables = Cluster.shared().variables();
+    variables.put("ENVSPARK_CACHE_DIR", folder.resolve("a b #e,f $g").toString());
+    World.write(odd.resolve("my lib,#/mylib.py"), "VALUE = 1");
+    World.write(
+        odd.resolve("env $1,#.yml"),
+        World.PYTHON_ONLY + "\nvariables: {KEY: " + Registry.SECRET + "}");
+    String checks =
+        """
+        %envspark
+        import glob, os, socket
+        print(sc.range(1).map(lambda _: __import__('mylib').VALUE).first(), sc.getConf().get('spark.odd'))
+        secret = os.environ['KEY']
+        print(any(secret.encode() in open(line, 'rb').read() for line in glob.glob('/proc/[0-9]*/cmdline') if os.path.exists(line)))
+        print([key for key, value in sc.getConf().getAll() if secret in value])
+        gateway = sc._gateway.gateway_parameters
+        with socket.create_connection(('127.0.0.1', gateway.port)) as stranger:
+            stranger.sendall(b'r\\nu\\njava.lang.System\\nrj\\ne\\n')
+            print(stranger.recv(100)[:2])
+        print({row.split()[1].split(':')[0][-8:] for table in ('tcp', 'tcp6') for row in open('/proc/net/' + table) if row.split()[1].endswith(':%04X' % gateway.port)})
+        """;
+    Path note =
+        World.note(
+            odd,
+            "%envspark.session\nspark.odd a 'b' \"c\" #d,e $f\\\nspark.my.password "
+                + Registry.SECRET,
+            "%envspark.env(file=\"env $1,#.yml\", code=\"my lib,#\")",
+            checks);
+
+    Run run = World.envspark(variables, "run", note).succeeds();
+
+    assertThat(run.out().lines())
+        .containsExactly(
+            "1 a 'b' \"c\" #d,e $f\\", "False", "['spark.my.password']", "b'!x'", "{'0100007F'}");
+    assertThat(
+            Run.of(
+                    variables,
+                    "grep",
+                    "-r",
+                    Registry.SECRET,
+                    variables.get("ENVSPARK_CACHE_DIR") + "/logs")
+                .exit())
+        .isOne();
+  }
+}

@@ -107,6 +107,15 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Each has its own cluster, and works while the other waits for YARN. -->
+          <forkCount>2</forkCount>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <forkedProcessExitTimeoutInSeconds>120</forkedProcessExitTimeoutInSeconds>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- For bin/benchmark. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

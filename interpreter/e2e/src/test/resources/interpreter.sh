@@ -13,5 +13,5 @@ while getopts d:c:p:r:i:l:g:u: option; do
     *) ;;
   esac
 done
-exec "$JAVA_HOME/bin/java" -Xmx1g -cp "$folder/*:$ZEPPELIN_SHADED/*" \
+exec "$JAVA_HOME/bin/java" -Xmx1g -XX:TieredStopAtLevel=1 -cp "$folder/*:$ZEPPELIN_SHADED/*" \
   org.apache.zeppelin.interpreter.remote.RemoteInterpreterServer "$host" "$port" "$group" "$range"

@@ -16,7 +16,8 @@ def run(client, code, **options):
     """The reply's content and the outputs of a cell."""
     outputs = []
     reply = client.execute_interactive(code, timeout=240, output_hook=outputs.append, **options)
-    return reply["content"], [m for m in outputs if m["msg_type"] not in ("status", "execute_input")]
+    shown = [m for m in outputs if m["msg_type"] not in ("status", "execute_input")]
+    return reply["content"], shown
 
 
 def of(kind, outputs):
@@ -71,7 +72,8 @@ class Protocol(jupyter_kernel_test.KernelTests):
         self.assertEqual(update["content"]["transient"], shown["content"]["transient"])
 
     def test_an_error_stops_the_queue(self):
-        sent = [self.kc.execute(code) for code in ("import time; time.sleep(0.5); 1 / 0", "ran = 1")]
+        cells = ("import time; time.sleep(0.5); 1 / 0", "ran = 1")
+        sent = [self.kc.execute(code) for code in cells]
         replies = [self.kc.get_shell_msg(timeout=10)["content"]["status"] for _ in sent]
         self.assertEqual(replies, ["error", "aborted"])
         self.assertEqual(run(self.kc, "ran")[0]["ename"], "NameError")
@@ -93,7 +95,8 @@ class Protocol(jupyter_kernel_test.KernelTests):
         self.kc.shell_channel.send(self.kc.session.msg("comm_msg", {
             "comm_id": view["model_id"], "data": {"method": "update", "state": {"value": 7}}}))
         self.assertEqual(run(self.kc, "slider.value")[1][-1]["content"]["data"]["text/plain"], "7")
-        self.assertTrue(of("comm_open", run(self.kc, "import tqdm.auto\nlist(tqdm.auto.trange(2))")[1]))
+        _, outputs = run(self.kc, "import tqdm.auto\nlist(tqdm.auto.trange(2))")
+        self.assertTrue(of("comm_open", outputs))
 
     def test_a_message_with_another_key_is_ignored(self):
         self.flush_channels()

@@ -55,7 +55,8 @@ class Server:
         reply = self._interruptibly(run)
         reply["payload"] = self._shell.payload_manager.read_payload()
         self._shell.payload_manager.clear_payload()
-        reply["user_expressions"] = self._shell.user_expressions(request.get("user_expressions", {}))
+        expressions = request.get("user_expressions", {})
+        reply["user_expressions"] = self._shell.user_expressions(expressions)
         return reply
 
     def comm_request(self, message: Message) -> Message:

@@ -107,7 +107,8 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         shell.events.register("post_run_cell", hints.forget)
         shell.user_ns["display"] = shell.display
         shell.register_magic_function(
-            lambda _: print(errors.jvm_trace(getattr(sys, "last_value", None))), "line", "jvm_trace")
+            lambda _: print(errors.jvm_trace(getattr(sys, "last_value", None))),
+            "line", "jvm_trace")
         return shell
 
     def display(self, *values: Any, limit: int | None = None, index: bool | None = None,

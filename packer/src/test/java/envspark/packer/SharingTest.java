@@ -132,7 +132,10 @@ class SharingTest {
     }
     waiting.await();
 
-    assertThat(open(variables(), lock("other", root), Progress.NONE)).isEqualTo("other");
+    // micromamba locks its own package cache while it installs.
+    Map<String, String> elsewhere = variables();
+    elsewhere.put("CONDA_PKGS_DIRS", root.resolve("other-pkgs").toString());
+    assertThat(open(elsewhere, lock("other", root), Progress.NONE)).isEqualTo("other");
     assertThat(Pruning.prune(Cache.open(variables()), 0, Instant.now()))
         .filteredOn(item -> item.kind.equals("envs"))
         .hasSize(1);

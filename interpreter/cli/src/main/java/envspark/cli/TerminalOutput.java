@@ -55,7 +55,7 @@ final class TerminalOutput implements Output {
 
   @Override
   public void tasks(long done, long total, boolean running) {
-    progress.bar(running ? "Spark tasks" : "", done / Math.max(1.0, total));
+    progress.bar(running ? "Spark tasks" : "", done / (double) Math.max(1, total));
   }
 
   @Override

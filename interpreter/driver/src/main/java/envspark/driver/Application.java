@@ -39,7 +39,7 @@ final class Application {
     if ("yarn".equals(System.getProperty("spark.master"))) {
       String tag = request.path("tag").asText("envspark-" + UUID.randomUUID());
       append("spark.yarn.tags", tag);
-      System.getProperties().putIfAbsent(YarnWatch.REPORT_INTERVAL, YarnWatch.EAGER);
+
       starting = new YarnWatch(tag, new SparkConf());
     }
     SparkContext context;

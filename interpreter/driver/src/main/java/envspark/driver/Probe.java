@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.TreeMap;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -38,7 +39,7 @@ final class Probe {
     return reply;
   }
 
-  private static TreeMap<String, String> facts(String prefix) {
+  private static Map<String, String> facts(String prefix) {
     TreeMap<String, String> facts = new TreeMap<>();
     facts.put("architecture", output("uname", "-m"));
     facts.put("glibc", output("getconf", "GNU_LIBC_VERSION").replace("glibc ", ""));

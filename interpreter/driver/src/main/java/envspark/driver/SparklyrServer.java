@@ -6,7 +6,6 @@ import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.UUID;
 
@@ -20,7 +19,7 @@ final class SparklyrServer {
   private static final int LOGIN_MILLIS = 10_000;
 
   final String secret = UUID.randomUUID().toString();
-  private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+  private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final Object handler;
   private final Object logger;
   private final java.lang.reflect.Method read;
@@ -75,7 +74,7 @@ final class SparklyrServer {
         byte[] call = new byte[in.readInt()];
         in.readFully(call);
         socket.getOutputStream().write((byte[]) read.invoke(handler, call, null, logger, null));
-}
+      }
     } catch (IOException | ReflectiveOperationException e) {
       System.err.println("A connection of sparklyr's ended: " + e);
     }

@@ -22,9 +22,6 @@ import org.apache.spark.deploy.SparkHadoopUtil;
  * id only once it runs, so it is found by a tag.
  */
 final class YarnWatch {
-  static final String REPORT_INTERVAL = "spark.yarn.report.interval";
-  static final String EAGER = "101ms";
-
   private static final long PERIOD_MILLIS = 1000;
 
   /** Nodes take a few seconds to come back to a ResourceManager that has restarted. */
@@ -77,10 +74,6 @@ final class YarnWatch {
       int nodeless = 0;
       while (!stopped.await(PERIOD_MILLIS, TimeUnit.MILLISECONDS)) {
         for (ApplicationReport report : find(yarn, tag)) {
-          // Spark has read the short interval for its wait by now, and would keep it for good.
-          if (spark.get(REPORT_INTERVAL, "").equals(EAGER)) {
-            org.apache.spark.SparkEnv.get().conf().remove(REPORT_INTERVAL);
-          }
           nodeless = yarn.getYarnClusterMetrics().getNumNodeManagers() == 0 ? nodeless + 1 : 0;
           Wire.event(
               "yarn",

@@ -69,13 +69,13 @@ final class Cluster implements AutoCloseable {
     World.write(
         site.resolve("spark-defaults.conf"),
         """
-        spark.yarn.jars local:%s/jars/*
+        spark.yarn.jars local:%1$s/jars/*
         spark.executor.instances 1
-        spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1
-        spark.driver.extraJavaOptions -XX:TieredStopAtLevel=1
+        spark.executor.extraJavaOptions %2$s
+        spark.yarn.am.extraJavaOptions %2$s
         spark.sql.shuffle.partitions 2
         """
-            .formatted(exports.get("SPARK_HOME")));
+            .formatted(exports.get("SPARK_HOME"), World.QUICK_JVM));
   }
 
   /** A user's variables on this cluster's edge node. */

@@ -20,7 +20,15 @@ class ExamplesTest {
         .contains("<Figure size");
   }
 
-@Test void sparkr() throws Exception { assertThat(run("sparkr.zpln")).contains("(Intercept)", "26.7", "<Plot>"); }
+  @Test
+  void sparkr() throws Exception {
+    assertThat(run("sparkr.zpln")).contains("(Intercept)", "26.7", "<Plot>");
+  }
 
-@Test void sparklyr() throws Exception { assertThat(run("sparklyr.zpln")).containsPattern("\\(Intercept\\) +1.08").containsPattern("Petal_Width +2.23"); }
+  @Test
+  void sparklyr() throws Exception {
+    assertThat(run("sparklyr.zpln"))
+        .containsPattern("\\(Intercept\\) +1.08")
+        .containsPattern("Petal_Width +2.23");
+  }
 }

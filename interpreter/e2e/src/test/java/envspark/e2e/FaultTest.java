@@ -148,8 +148,18 @@ class FaultTest {
 
   @Test
   void aJobSurvivesTheLossOfItsNode() throws Exception {
+    // By default YARN waits ten minutes for a silent node.
+    Path site =
+        World.write(
+            folder.resolve("site.xml"),
+            "<configuration><property><name>yarn.nm.liveness-monitor.expiry-interval-ms</name><value>6000</value></property></configuration>");
     try (Cluster two =
-        new Cluster(Map.of("SPARK_HOME", World.sparkHome().toString()), "--nodes", "2")) {
+        new Cluster(
+            Map.of("SPARK_HOME", World.sparkHome().toString()),
+            "--nodes",
+            "2",
+            "--site",
+            site.toString())) {
       Path nodes = Path.of(two.exports.get("HADOOP_CONF_DIR")).resolveSibling("nodes");
       String job =
           """

@@ -50,7 +50,9 @@ class SecurityTest {
         variables.putAll(kdc.variables);
         // Real nodes have an /etc/krb5.conf.
         String realm =
-            " -XX:TieredStopAtLevel=1 -Djava.security.krb5.conf="
+            " "
+                + World.QUICK_JVM
+                + " -Djava.security.krb5.conf="
                 + kdc.variables.get("KRB5_CONFIG")
                 + "\n";
         Files.writeString(

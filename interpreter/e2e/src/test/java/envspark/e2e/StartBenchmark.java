@@ -24,7 +24,7 @@ final class StartBenchmark {
 
   private StartBenchmark() throws Exception {
     // Spark's own defaults, which ask for two executors.
-    variables.remove("SPARK_CONF_DIR");
+    variables.keySet().removeAll(List.of("SPARK_CONF_DIR", "SPARK_SUBMIT_OPTS"));
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
   }
 

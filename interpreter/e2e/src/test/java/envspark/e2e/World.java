@@ -30,6 +30,10 @@ final class World {
   static final ObjectMapper JSON = new ObjectMapper();
   static final String PYTHON_ONLY = "channels: [conda-forge]\ndependencies: [python=3.13]";
 
+  /** For the many short-lived JVMs that Spark starts. Benchmarks go without. */
+  static final String QUICK_JVM =
+      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings";
+
   private static final Deque<AutoCloseable> OPEN =
       new java.util.concurrent.ConcurrentLinkedDeque<>();
   private static final Map<List<String>, Path> PREFIXES = new HashMap<>();
@@ -70,6 +74,7 @@ final class World {
         .removeIf(
             name -> name.matches("(PY)?SPARK_.*|HADOOP_.*|YARN_.*|ENVSPARK_(?!CONDA).*|PYTHON.*"));
     variables.put("ENVSPARK_CACHE_DIR", CACHE.toString());
+    variables.put("SPARK_SUBMIT_OPTS", QUICK_JVM);
     variables.put("JAVA_HOME", System.getProperty("java.home"));
     return variables;
   }

@@ -129,7 +129,7 @@ final class CellOutput implements Output {
             ? () ->
                 jobs.show(
                     "Spark: " + done + " of " + total + " tasks",
-                    done / Math.max(1.0, total),
+                    done / (double) Math.max(1, total),
                     jobUrl)
             : jobs::hide;
     if (!jobsDue) {

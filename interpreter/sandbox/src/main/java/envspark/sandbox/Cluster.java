@@ -134,6 +134,8 @@ public final class Cluster {
     // Each application can leave a gigabyte of unpacked files on a node.
     settings.setInt("yarn.nodemanager.localizer.cache.target-size-mb", 4096);
     settings.setInt("yarn.nodemanager.localizer.cache.cleanup.interval-ms", 30_000);
+    // Containers are handed out on heartbeats, which one machine can afford more of.
+    settings.setInt("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", 250);
     settings.set("yarn.scheduler.capacity.root.queues", "default");
     settings.setInt("yarn.scheduler.capacity.root.default.capacity", 100);
     settings.setInt("yarn.scheduler.capacity.maximum-am-resource-percent", 1);

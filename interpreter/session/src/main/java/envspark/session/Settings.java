@@ -63,7 +63,8 @@ final class Settings {
       String where = "Line " + (i + 1) + ": ";
       if (text.isEmpty() || text.startsWith("#")) {
         continue;
-      } else if (line.matches()) {
+      }
+      if (line.matches()) {
         fault(line.group(1), line.group(2)).ifPresent(fault -> errors.add(where + fault));
         values.put(line.group(1), line.group(2));
       } else if (text.contains(".")) {

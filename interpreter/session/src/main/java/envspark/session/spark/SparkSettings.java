@@ -110,6 +110,19 @@ public final class SparkSettings {
         "-XX:TieredStopAtLevel=1",
         (own, ours) -> ours + " " + own);
     putIfAbsent("spark.yarn.scheduler.initial-allocation.interval", "50ms");
+    putIfAbsent("spark.yarn.clientLaunchMonitorInterval", "100ms");
+    // HDFS waits 400 ms to close each small file. More retries keep its total patience the same.
+    putIfAbsent("spark.hadoop.dfs.client.block.write.locateFollowingBlock.initial.delay.ms", "25");
+    putIfAbsent("spark.hadoop.dfs.client.block.write.locateFollowingBlock.retries", "9");
+    // Spark waits for its executors because their cores decide how the first job is split. Where
+    // they do not, it need not.
+    boolean twoCores =
+        !get("spark.dynamicAllocation.enabled").equals("true")
+            && get("spark.executor.instances").matches("[12]?")
+            && get("spark.executor.cores").matches("1?");
+    if (twoCores || !get("spark.default.parallelism").isEmpty()) {
+      putIfAbsent("spark.scheduler.minRegisteredResourcesRatio", "0");
+    }
   }
 
   /** For a JVM that only talks to HDFS and YARN, and need not fetch or load a job's files. */

@@ -30,7 +30,11 @@ public final class SubmitArguments {
           "--principal",
           "spark.kerberos.principal",
           "--keytab",
-          "spark.kerberos.keytab");
+          "spark.kerberos.keytab",
+          "--num-executors",
+          "spark.executor.instances",
+          "--executor-cores",
+          "spark.executor.cores");
 
   private final Map<String, String> settings = new HashMap<>();
   private final Map<String, String> own = new HashMap<>();

@@ -130,6 +130,11 @@ class Life(unittest.TestCase):
         self.assertEqual(run(client, "")[0]["execution_count"], 1)
         manager.shutdown_kernel()
 
+    def test_a_killed_kernel_ends_the_application(self):
+        manager, client = start_new_kernel(kernel_name="envspark")
+        self.start_spark(client)
+        os.kill(manager.provisioner.pid, signal.SIGKILL)
+
     def test_a_killed_server_ends_the_application(self):
         script = ("import kernel_test, time\n"
                   "manager, client = kernel_test.start_new_kernel(kernel_name='envspark')\n"

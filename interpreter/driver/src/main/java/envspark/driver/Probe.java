@@ -22,7 +22,10 @@ final class Probe {
 
   private Probe() {}
 
-  /** The same facts for the {@code driver} and for each kind of {@code executors}. */
+  /**
+   * The same facts for the {@code driver} and for each kind of {@code executors}, whose prefixes
+   * the request may name.
+   */
   static ObjectNode compare(JsonNode request) {
     JavaSparkContext context = new JavaSparkContext(SparkContext.getOrCreate());
     String onNodes = request.path("executors").asText();
@@ -43,6 +46,9 @@ final class Probe {
     TreeMap<String, String> facts = new TreeMap<>();
     facts.put("architecture", output("uname", "-m"));
     facts.put("glibc", output("getconf", "GNU_LIBC_VERSION").replace("glibc ", ""));
+    if (prefix.isEmpty()) {
+      return facts;
+    }
     if (new File(prefix, "bin/python").exists()) {
       facts.put("Python", output(prefix + "/bin/python", "-V"));
     }

@@ -186,7 +186,7 @@ class FaultTest {
     Map<String, String> variables = World.variables();
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("small/cache").toString());
     String small =
-        "mount -t tmpfs -o size=5m,mode=700 none \"$0\" && bash \"$@\"; status=$?; find \"$0\" -path '*/tmp/*' -o -name '*.part'; exit $status";
+        "mount -t tmpfs -o size=5m,mode=700 none \"$0\" && bash \"$@\"; status=$?; find \"$0\" -path '*/cache/tmp/*' -o -name '*.part'; exit $status";
     Run full =
         Run.of(
             variables,

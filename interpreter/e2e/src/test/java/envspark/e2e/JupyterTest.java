@@ -69,7 +69,7 @@ class JupyterTest {
             .map(MatchResult::group)
             .distinct()
             .toList();
-    assertThat(applications).hasSize(2).allSatisfy(Cluster.shared()::awaitEnd);
+    assertThat(applications).hasSize(3).allSatisfy(Cluster.shared()::awaitEnd);
   }
 
   @Test

@@ -188,6 +188,19 @@ class SharingTest {
   }
 
   @Test
+  void otherFilesInTheCachesFolderAreNeverRemoved() throws Exception {
+    List<Path> theirs = new ArrayList<>();
+    for (String folder : List.of("tmp", "envs", "code")) {
+      theirs.add(Files.createDirectories(root.resolve("cache").resolve(folder).resolve("mine")));
+    }
+
+    open(variables(), lock("a", root), Progress.NONE);
+    Pruning.prune(Cache.open(variables()), 0, Instant.now());
+
+    assertThat(theirs).allMatch(Files::exists);
+  }
+
+  @Test
   void aCacheThatOthersCouldReplaceIsRefused() throws IOException {
     Files.setPosixFilePermissions(root, PosixFilePermissions.fromString("rwxrwxrwx"));
 

@@ -110,7 +110,14 @@ final class CacheCommand {
     long kept = Sizes.parse("--max-size", size);
     // First, since it needs a Spark, which may itself be pruned. A starting application has
     // published files that YARN does not yet list as in use.
-    boolean sparesStore = kept > 0 || cache.isUsed(cache.root().resolve("store"));
+    boolean sparesStore = kept > 0 || StoreClient.isHeld(cache);
+    if (sparesStore && SparkSettings.hasCluster(System.getenv())) {
+      Envspark.ERR.println(
+          "envspark: the store on HDFS is left alone, "
+              + (kept > 0
+                  ? "as --max-size is for this machine."
+                  : "as a job is being submitted from here."));
+    }
     JsonNode store = sparesStore ? Json.object() : store(before);
     List<Pruning.Item> removed = Pruning.prune(cache, kept, before);
     Envspark.OUT.println(

@@ -39,7 +39,7 @@ final class SandboxCommand {
       throw new EnvsparkException("--nodes must be from 0 to 8.");
     }
     Environments environments = new Environments(System.getenv());
-    Path folder = folder(environments.cache());
+    Path folder = environments.cache().sandbox();
     try (TerminalProgress progress = new TerminalProgress();
         Closeable unused = environments.cache().build(folder, progress);
         SparkHome spark =
@@ -71,20 +71,16 @@ final class SandboxCommand {
   @CommandLine.Command(description = "Stops the cluster and deletes its files.")
   void stop() throws IOException, InterruptedException {
     Cache cache = Cache.open(System.getenv());
-    try (Closeable unused = cache.build(folder(cache), Progress.NONE)) {
-      Optional<Sandbox> running = Sandbox.find(folder(cache));
+    try (Closeable unused = cache.build(cache.sandbox(), Progress.NONE)) {
+      Optional<Sandbox> running = Sandbox.find(cache.sandbox());
       if (running.isPresent()) {
         running.get().close();
       }
-      Folders.delete(folder(cache));
+      Folders.delete(cache.sandbox());
       Envspark.ERR.println(
           running.isPresent()
               ? "envspark: the sandbox has stopped."
               : "envspark: no sandbox is running.");
     }
-  }
-
-  private static Path folder(Cache cache) {
-    return cache.root().resolve("sandbox");
   }
 }

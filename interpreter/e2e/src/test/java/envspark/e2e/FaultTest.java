@@ -151,7 +151,7 @@ class FaultTest {
     // By default YARN waits ten minutes for a silent node.
     Path site =
         World.write(
-            folder.resolve("site.xml"),
+            World.ROOT.resolve("site.xml"),
             "<configuration><property><name>yarn.nm.liveness-monitor.expiry-interval-ms</name><value>6000</value></property></configuration>");
     try (Cluster two =
         new Cluster(

@@ -128,7 +128,7 @@ class JupyterTest {
             node,
             "--no-audit",
             "--no-fund",
-            "playwright-core@1")
+            "playwright-core@1.64.1")
         .succeeds();
     variables.put("NODE_PATH", node.resolve("node_modules").toString());
     // A variable makes it an environment that no other test has built.

@@ -9,7 +9,6 @@ import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
-import envspark.session.process.Child;
 import envspark.session.process.Json;
 import envspark.session.spark.Driver;
 import envspark.session.spark.Errand;
@@ -35,7 +34,7 @@ import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** One Spark application, from the launch of its driver to its end. It starts in the background. */
-final class Application implements Closeable, Child.Listener {
+final class Application implements Closeable {
   private static final long REPORT_MILLIS = 200;
 
   private static final Duration PROBE = Duration.ofMinutes(1);
@@ -48,6 +47,7 @@ final class Application implements Closeable, Child.Listener {
   private final Cache cache;
   private final SparkHome spark;
   private final Relay relay;
+  private final DriverEvents events;
   private final SparkSettings settings;
   private final String uiTemplate;
   private final Cache.Scratch scratch;
@@ -57,13 +57,6 @@ final class Application implements Closeable, Child.Listener {
   private volatile @Nullable Workspace workspace;
   private volatile Future<JsonNode> started = new CompletableFuture<>();
   private volatile String storeNote = "";
-  private volatile String stage = "Starting Spark";
-  private volatile String hopeless = "";
-  private volatile String id = "";
-  private volatile String ui = "";
-  private volatile String lastRError = "";
-  private volatile String idleAfter = "";
-  private volatile boolean ended;
   private volatile boolean inUse;
 
   /**
@@ -82,6 +75,7 @@ final class Application implements Closeable, Child.Listener {
     this.cache = cache;
     this.spark = spark;
     this.relay = relay;
+    this.events = new DriverEvents(relay);
     this.uiTemplate = user.uiUrl();
     settings = new SparkSettings(spark, user.spark(), host.variables());
     settings.putIfAbsent("spark.app.name", "envspark: " + host.name());
@@ -91,38 +85,34 @@ final class Application implements Closeable, Child.Listener {
     settings.startQuickly();
     scratch = cache.scratch();
     shipment = new Shipment(scratch.folder, settings);
-    Path link = shipment.link();
-    settings.usePython(link);
-    Map<String, String> variables = spark.launchVariables(host.variables());
-    if (!settings.isYarn()) {
-      String prefix = local.orElseThrow().environment.prefix().toString();
-      local
-          .get()
-          .driverVariables(settings)
-          .forEach(
-              (name, value) ->
-                  variables.put(
-                      name,
-                      name.matches("SPARK_HOME|PYTHONPATH")
-                          ? value
-                          : value.replace(prefix, link.toString())));
-    } else {
-      variables.put("PYTHONPATH", "");
-    }
-    // SparkLauncher cannot unset a variable, only empty it.
-    variables.putAll(
-        Map.of(
-            "PYTHONHOME",
-            "",
-            "PYSPARK_PYTHON",
-            settings.executorPython(link),
-            "PYSPARK_DRIVER_PYTHON",
-            link + "/bin/python"));
-    driver = new Driver(spark, settings, variables, host.folder(), cache, scratch.folder, this);
+    settings.usePython(shipment.link());
+    Map<String, String> variables = variables(local);
+    driver = new Driver(spark, settings, variables, host.folder(), cache, scratch.folder, events);
     store = new StoreClient(settings, spark);
     if (settings.isYarn()) {
       store.publishJars(driver);
     }
+  }
+
+  private Map<String, String> variables(Optional<Workspace> local) throws IOException {
+    Path link = shipment.link();
+    Map<String, String> variables = spark.launchVariables(hostVariables);
+    // SparkLauncher cannot unset a variable, only empty it.
+    variables.put("PYTHONPATH", "");
+    if (!settings.isYarn()) {
+      // Through the link, which moves when packages are added. Spark itself stays where it is.
+      String prefix = local.orElseThrow().environment.prefix().toString();
+      for (Map.Entry<String, String> variable : local.get().driverVariables(settings).entrySet()) {
+        boolean sparks = variable.getKey().matches("SPARK_HOME|PYTHONPATH");
+        variables.put(
+            variable.getKey(),
+            sparks ? variable.getValue() : variable.getValue().replace(prefix, link.toString()));
+      }
+    }
+    variables.put("PYTHONHOME", "");
+    variables.put("PYSPARK_PYTHON", settings.executorPython(link));
+    variables.put("PYSPARK_DRIVER_PYTHON", link + "/bin/python");
+    return variables;
   }
 
   static Application launch(Host host, Workspace workspace, Settings user, Relay relay)
@@ -163,26 +153,27 @@ final class Application implements Closeable, Child.Listener {
     try (Closeable unused = StoreClient.hold(cache)) {
       if (settings.isYarn()) {
         Path archive =
-            first.environment.archive((step, fraction) -> stage = Output.describe(step, fraction));
-        stage = "Starting Spark";
+            first.environment.archive(
+                (step, fraction) -> events.stage = Output.describe(step, fraction));
+        events.stage = "Starting Spark";
         storeNote = store.publish(driver, archive);
       }
-      // spark-submit has resolved the paths in the lists that it got, so those are only added to.
-      settings
-          .asMap()
-          .forEach(
-              (name, value) -> {
-                String old = atLaunch.getOrDefault(name, "");
-                boolean list = !old.isEmpty() && value.startsWith(old + ",");
-                if (!value.equals(old)) {
-                  request
-                      .withObjectProperty(
-                          list || name.matches("spark\\.(jars|files|yarn\\.dist\\..*)")
-                              ? "lists"
-                              : "settings")
-                      .put(name, list ? value.substring(old.length() + 1) : value);
-                }
-              });
+      for (Map.Entry<String, String> setting : settings.asMap().entrySet()) {
+        String old = atLaunch.getOrDefault(setting.getKey(), "");
+        if (setting.getValue().equals(old)) {
+          continue;
+        }
+        // spark-submit has resolved the paths in these lists, so they are only added to.
+        if (setting.getKey().matches("spark\\.(jars|files|yarn\\.dist\\..*)")) {
+          request
+              .withObjectProperty("lists")
+              .put(
+                  setting.getKey(),
+                  setting.getValue().substring(old.isBlank() ? 0 : old.length() + 1));
+        } else {
+          request.withObjectProperty("settings").put(setting.getKey(), setting.getValue());
+        }
+      }
       return driver.call("start", request);
     }
   }
@@ -193,13 +184,19 @@ final class Application implements Closeable, Child.Listener {
 
   /** Whether it failed or ended before any cell used it. */
   boolean isStillborn() {
+    if (inUse || !started.isDone()) {
+      return false;
+    }
     try {
-      return !inUse
-          && started.isDone()
-          && (Tasks.await(started).isMissingNode() || end().isPresent());
+      Tasks.await(started);
+      return end().isPresent();
     } catch (IOException | InterruptedException | EnvsparkException failed) {
       return true;
     }
+  }
+
+  boolean timedOutUnused() {
+    return !inUse && !events.idleAfter.isEmpty();
   }
 
   boolean hasStarted() {
@@ -226,10 +223,10 @@ final class Application implements Closeable, Child.Listener {
   void await() throws IOException, InterruptedException {
     try {
       while (!started.isDone()) {
-        if (!hopeless.isEmpty()) {
-          throw new EnvsparkException(hopeless);
+        if (!events.hopeless.isEmpty()) {
+          throw new EnvsparkException(events.hopeless);
         }
-        relay.report(stage, Progress.UNKNOWN);
+        relay.report(events.stage, Progress.UNKNOWN);
         try {
           started.get(REPORT_MILLIS, TimeUnit.MILLISECONDS);
         } catch (TimeoutException | ExecutionException stillOrFailed) {
@@ -249,17 +246,17 @@ final class Application implements Closeable, Child.Listener {
 
   private synchronized void announce(JsonNode application) throws IOException {
     if (!inUse) {
-      id = application.path("id").asText();
-      ui =
+      events.id = application.path("id").asText();
+      events.ui =
           uiTemplate.isEmpty()
               ? application.path("ui").asText()
-              : uiTemplate.replace("{{applicationId}}", id);
+              : uiTemplate.replace("{{applicationId}}", events.id);
       inUse = true;
-      relay.status(requireNonNull(workspace).describe(settings, id));
+      relay.status(requireNonNull(workspace).describe(settings, events.id));
       if (!storeNote.isEmpty()) {
         relay.status(storeNote);
       }
-      relay.link(Output.Link.APPLICATION, ui);
+      relay.link(Output.Link.APPLICATION, events.ui);
     }
   }
 
@@ -269,25 +266,25 @@ final class Application implements Closeable, Child.Listener {
 
   /** The end of the output of the last sparklyr UDF that failed. */
   String lastRError() {
-    return lastRError;
+    return events.lastRError;
   }
 
   /** Why the application is over, if it is. */
   Optional<String> end() {
-    if (!idleAfter.isEmpty()) {
+    if (!events.idleAfter.isEmpty()) {
       return Optional.of(
           "The Spark application "
-              + id
+              + events.id
               + " was idle for "
-              + idleAfter
+              + events.idleAfter
               + ", so its containers were given back.");
     }
     if (!driver.isAlive()) {
       return Optional.of(driver.obituary());
     }
-    return ended || !driver.yarnsVerdict().isEmpty()
+    return events.ended || !driver.yarnsVerdict().isEmpty()
         ? Optional.of(
-            ("The Spark application " + id + " has ended. " + driver.yarnsVerdict()).strip())
+            ("The Spark application " + events.id + " has ended. " + driver.yarnsVerdict()).strip())
         : Optional.empty();
   }
 
@@ -306,80 +303,23 @@ final class Application implements Closeable, Child.Listener {
   List<String> status() throws IOException, InterruptedException {
     List<String> hosts = Json.strings(driver.call("executors", Json.object()).path("executors"));
     return List.of(
-        "application  " + id + " on " + settings.get("spark.master") + ", Spark " + spark.version,
+        "application  "
+            + events.id
+            + " on "
+            + settings.get("spark.master")
+            + ", Spark "
+            + spark.version,
         "executors    "
             + hosts.size()
             + (hosts.isEmpty() ? "" : " on " + String.join(", ", new TreeSet<>(hosts))),
-        "Spark UI     " + (ui.isEmpty() ? "off" : ui),
+        "Spark UI     " + (events.ui.isEmpty() ? "off" : events.ui),
         "driver log   " + driver.log());
   }
 
   @Override
-  public void text(String stream, String text) {
-    // sparklyr logs each step of a task on the stdout of its JVM, which in local mode is this one.
-    String shown = text.replaceAll("(?m)^[\\d/]+ [\\d:]+ [A-Z]+ sparklyr: .*\\n?", "");
-    if (!shown.isBlank()) {
-      relay.stream(stream, shown);
-    }
-  }
-
-  @Override
-  public void event(String type, JsonNode message) {
-    JsonNode content = message.path("content");
-    switch (type) {
-      case "yarn":
-        String why =
-            content
-                .path("diagnostics")
-                .asText()
-                .replaceFirst("^\\[.*?]\\s*", "")
-                .replaceFirst("(?s)\\s*Details :.*", "");
-        stage =
-            "Waiting for YARN: "
-                + content.path("id").asText()
-                + " is "
-                + content.path("state").asText()
-                + " in queue "
-                + content.path("queue").asText()
-                + (why.isEmpty() ? "" : " (" + why + ")");
-        if (content.path("nodeless").asBoolean()) {
-          hopeless = "YARN has no running node. Ask the cluster's admin. YARN says: " + why;
-        }
-        break;
-      case "started":
-        id = content.path("id").asText();
-        ended = false;
-        break;
-      case "ended":
-        ended = true;
-        break;
-      case "job":
-        relay.link(
-            Output.Link.JOB,
-            ui.isEmpty()
-                ? ""
-                : ui.replaceFirst("/$", "") + "/jobs/job/?id=" + content.path("id").asInt());
-        break;
-      case "idle":
-        idleAfter = content.path("after").asText();
-        break;
-      case "r_error":
-        lastRError = content.path("log").asText();
-        break;
-      case "tasks":
-        relay.tasks(
-            content.path("done").asLong(),
-            content.path("total").asLong(),
-            content.path("jobs").asInt() > 0);
-        break;
-      default:
-        throw new IllegalArgumentException("Unknown event " + type);
-    }
-  }
-
-  @Override
   public void close() throws IOException {
-    boolean orphaned = settings.isYarn() && workspace != null && !driver.isAlive() && !ended;
+    boolean orphaned =
+        settings.isYarn() && workspace != null && driver.wasKilled() && !events.ended;
     started.cancel(true);
     IOUtils.close(driver, scratch);
     if (orphaned) {

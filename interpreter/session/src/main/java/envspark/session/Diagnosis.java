@@ -24,7 +24,7 @@ final class Diagnosis {
   /** As SparkR's report and sparklyr's log have it. */
   private static final Pattern R_ERROR =
       Pattern.compile(
-          "(?s)(?:R worker produced errors:|R computation failed with|terminated unexpectedly:)\\s*(.*?)(?=\\n\\s+at |\\nCalls: |\\n[\\d/]+ [\\d:]+ [A-Z]+ sparklyr|\\z)");
+          "(?s)(?:R worker produced errors:|R computation failed with|terminated unexpectedly:)\\s*(.*?)(?=\\n\\s+at |\\n[\\d/]+ [\\d:]+ [A-Z]+ sparklyr|\\z)");
 
   private static final Pattern KERBEROS =
       Pattern.compile(
@@ -56,7 +56,12 @@ final class Diagnosis {
     Matcher r =
         R_ERROR.matcher(report.contains("sparklyr worker rscript failure") ? sparklyrLog : report);
     if (r.find()) {
-      String cause = "On an executor:\n" + r.group(1).strip();
+      // SparkR reports all that its daemon has printed, so the errors of earlier jobs come first.
+      String last =
+          r.group(1)
+              .replaceFirst("(?s)^.*\n(?=Error)", "")
+              .replaceFirst("(?s)\n(Calls: |Execution halted).*", "");
+      String cause = "On an executor:\n" + last.strip();
       return (cause + "\n" + remedy(cause)).strip();
     }
     List<String> lines = report.lines().collect(toList());

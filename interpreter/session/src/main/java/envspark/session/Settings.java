@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.NearMatch;
+import envspark.session.spark.StoreClient;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,7 +26,11 @@ final class Settings {
   private enum Own {
     ROWS("envspark.rows", "1000", ROW_COUNT, "a number of rows below a million"),
     UI_URL("envspark.ui.url", "", "(https?://\\S+)?", "an http or https URL"),
-    INTERPOLATION("envspark.sql.interpolation", "false", "true|false", "true or false");
+    INTERPOLATION("envspark.sql.interpolation", "false", "true|false", "true or false"),
+    // Named as Spark's, so that an admin can put them in spark-defaults.conf.
+    STORE(StoreClient.SETTING, "", ".*", "a path on HDFS, or off"),
+    IDLE_TIMEOUT(
+        "spark.envspark.idleTimeout", "0", "\\d{1,9}(s|m|min|h|d)?", "a time such as 90m or 2h");
 
     final String key;
     final String standard;
@@ -86,7 +91,7 @@ final class Settings {
     if (key.equals("spark.submit.deployMode") && !value.equals("client")) {
       return Optional.of(
           "a notebook's driver runs in client mode. Remove " + key + ", or use 'envspark submit'.");
-    } else if (key.startsWith("spark.")) {
+    } else if (key.startsWith("spark.") && !key.startsWith("spark.envspark.")) {
       return Optional.empty();
     }
     for (Own own : Own.values()) {
@@ -101,7 +106,7 @@ final class Settings {
         "'"
             + key
             + "' is not a setting. "
-            + (key.startsWith("env")
+            + (key.matches("(spark\\.)?env.*")
                 ? NearMatch.advice(key, known)
                 : "Spark's start with 'spark.'."));
   }

@@ -53,6 +53,10 @@ final class SparkLink implements Closeable {
    * A start that fails or is cancelled leaves nothing behind, and the next paragraph tries anew.
    */
   Application await() throws IOException, InterruptedException {
+    // A long cell may come to Spark only after an idle time-out has ended it.
+    if (Optional.ofNullable(current.get()).filter(Application::timedOutUnused).isPresent()) {
+      stop();
+    }
     Application application = launch();
     try {
       boolean fresh = !application.isInUse();

@@ -29,7 +29,7 @@ class SettingsTest {
     assertThatThrownBy(
             () ->
                 Settings.parse(
-                    "envspark.row 5\nenvspark.rows many\nexecutor.memory 1g\nspark.a\nrestrat"))
+                    "envspark.row 5\nenvspark.rows many\nexecutor.memory 1g\nspark.a\nrestrat\nspark.envspark.stor /a"))
         .hasMessageContainingAll(
             "Line 1",
             "Did you mean 'envspark.rows'?",
@@ -38,6 +38,7 @@ class SettingsTest {
             "Line 3",
             "Line 4",
             "no value",
-            "Did you mean 'restart'?");
+            "Did you mean 'restart'?",
+            "Did you mean 'spark.envspark.store'?");
   }
 }

@@ -1,5 +1,7 @@
 package envspark.packer.cache;
 
+import static java.util.stream.Collectors.toList;
+
 import com.sun.security.auth.module.UnixSystem;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -9,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -86,6 +89,21 @@ public final class Cache {
     return Files.createDirectories(root.resolve(name));
   }
 
+  /**
+   * The entries of a top folder. Only names of our own making: the user may have chosen a folder
+   * that holds other things.
+   */
+  public List<Path> entries(String folder) throws IOException {
+    return Folders.list(root.resolve(folder)).stream()
+        .filter(entry -> entry.getFileName().toString().matches("[0-9a-f-]{32,36}"))
+        .collect(toList());
+  }
+
+  /** Where a sandbox that was left running keeps its files. */
+  public Path sandbox() {
+    return root.resolve("envspark-sandbox");
+  }
+
   /** Makes the caller the only builder of {@code entry}, showing any wait for another. */
   public Closeable build(Path entry, Progress progress) throws IOException, InterruptedException {
     return locks.acquire(
@@ -128,7 +146,7 @@ public final class Cache {
 
   /** A private folder that goes when it is closed or, if its process died, at the next call. */
   public Scratch scratch() throws IOException, InterruptedException {
-    for (Path left : Folders.list(folder("tmp"))) {
+    for (Path left : entries("tmp")) {
       removeIfUnused(left);
     }
     Path folder = folder("tmp").resolve(UUID.randomUUID().toString());

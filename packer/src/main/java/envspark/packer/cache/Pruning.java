@@ -26,11 +26,11 @@ public final class Pruning {
   /** What can be removed, the longest unused first. */
   public static List<Item> list(Cache cache) throws IOException {
     // A running sandbox has handed out its Spark's path, and no process holds that.
-    Path pin = cache.root().resolve("sandbox/spark-home");
+    Path pin = cache.sandbox().resolve("spark-home");
     Path pinned = Path.of(Files.exists(pin) ? Files.readString(pin) : "/");
     List<Item> items = new ArrayList<>();
     for (String kind : List.of("envs", "downloads", "layers", "code")) {
-      for (Path entry : Folders.list(cache.root().resolve(kind))) {
+      for (Path entry : cache.entries(kind)) {
         try {
           items.add(new Item(kind, entry, cache.isUsed(entry) || pinned.startsWith(entry)));
         } catch (NoSuchFileException removedMeanwhile) {
@@ -64,7 +64,7 @@ public final class Pruning {
 
   /** Holds the cache to {@code ENVSPARK_CACHE_MAX}. */
   public static void bound(Cache cache, Map<String, String> variables) throws IOException {
-    for (Path entry : Folders.list(cache.root().resolve("envs"))) {
+    for (Path entry : cache.entries("envs")) {
       // What a process that was killed left half-built.
       if (!Files.exists(entry.resolve("source"))) {
         cache.removeIfUnused(entry);

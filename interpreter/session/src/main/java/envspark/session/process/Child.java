@@ -82,6 +82,10 @@ public final class Child {
     return process.isAlive();
   }
 
+  public boolean wasKilled() {
+    return !process.isAlive() && process.exitValue() > 128;
+  }
+
   /** How the process ended, as the end of a sentence. */
   public String fate() {
     int status = process.onExit().join().exitValue();

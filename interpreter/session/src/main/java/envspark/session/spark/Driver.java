@@ -146,6 +146,10 @@ public final class Driver implements Closeable {
     return child.isAlive();
   }
 
+  public boolean wasKilled() {
+    return child.wasKilled();
+  }
+
   /** Its sockets close a moment before it is seen to have ended. */
   public void awaitAnswerOrEnd() {
     child.ask("ping", Json.object(), Duration.ofSeconds(2));

@@ -2,6 +2,7 @@ package envspark.session.spark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Folders;
@@ -33,7 +34,10 @@ final class DriverLog implements Closeable {
 
   DriverLog(Cache cache) throws IOException {
     Path folder = cache.folder("logs");
-    List<Path> old = Folders.list(folder);
+    List<Path> old =
+        Folders.list(folder).stream()
+            .filter(log -> log.getFileName().toString().matches("driver-\\d+-\\d+\\.log"))
+            .collect(toList());
     for (Path log : old.subList(0, Math.max(0, old.size() - KEPT_FILES))) {
       Files.deleteIfExists(log);
     }

@@ -27,9 +27,15 @@ public final class StoreClient {
     }
   }
 
-  /** Held from publishing until YARN lists the application, so that pruning here waits. */
+  /**
+   * Held from publishing until YARN lists the application, so that pruning here spares the store.
+   */
   public static Closeable hold(Cache cache) throws IOException, InterruptedException {
     return cache.use(cache.root().resolve("store"));
+  }
+
+  public static boolean isHeld(Cache cache) throws IOException {
+    return cache.isUsed(cache.root().resolve("store"));
   }
 
   /** Starts on Spark's jars, which need not wait for the environment. */

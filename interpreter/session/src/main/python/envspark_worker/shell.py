@@ -126,7 +126,8 @@ class Shell(InteractiveShell):  # type: ignore[misc]
     def showtraceback(self, exc_tuple: Any = None, *more: Any, **options: Any) -> None:
         kind, error, trace = exc_tuple or sys.exc_info()
         report = errors.spark_error(error, trace)
-        if isinstance(error, KeyboardInterrupt):
+        # A cancel can also surface as the cancelled job, or as the connection that py4j drops.
+        if isinstance(error, KeyboardInterrupt) or (report and self.channel.cancelled.is_set()):
             report = {"ename": "KeyboardInterrupt", "evalue": "",
                       "traceback": ["KeyboardInterrupt: cancelled. Your variables are kept."]}
         if report is None:

@@ -83,8 +83,11 @@ class InteractiveTest {
             """
                 .formatted(go));
 
-    page.awaitOutput(paragraph, "thread");
-    Files.createFile(go);
+    try {
+      page.awaitOutput(paragraph, "thread");
+    } finally {
+      Files.createFile(go);
+    }
 
     assertThat(note.result(paragraph).of("TEXT"))
         .containsExactly("%html <b>first</b> native child error thread\nlast");
@@ -239,8 +242,8 @@ class InteractiveTest {
     note.ok(
         "%envspark\nimport time\ndef slow(x):\n    time.sleep(600 * x)\n    return x\nspark.udf.register('slow', slow, 'long');");
     String paragraph = note.start(job);
-    page.await("PROGRESS", "(?=.*" + paragraph + ").*\"progress\":2[05]");
-    page.await("PARAS_INFO", "(?=.*" + paragraph + ").*/jobs/job/\\?id");
+    page.await("PROGRESS", "^(?=.*" + paragraph + ").*\"progress\":2[05]");
+    page.await("PARAS_INFO", "^(?=.*" + paragraph + ").*/jobs/job/\\?id");
 
     note.cancel(paragraph);
 

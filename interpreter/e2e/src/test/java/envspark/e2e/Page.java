@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
 
 /** A note as a browser has it open: all that Zeppelin sends over its websocket. */
 final class Page implements WebSocket.Listener, AutoCloseable {
@@ -49,10 +50,13 @@ final class Page implements WebSocket.Listener, AutoCloseable {
     socket.sendText(World.JSON.writeValueAsString(message), true).get();
   }
 
-  /** Waits for a message whose operation and data match these patterns. */
+  /**
+   * Waits for a message whose operation and data match these patterns. Anchor a pattern that starts
+   * with a lookahead: otherwise it takes quadratic time on a long output.
+   */
   JsonNode await(String operation, String data) {
     Pattern pattern = Pattern.compile(data);
-    return org.awaitility.Awaitility.await()
+    return Awaitility.await()
         .atMost(Duration.ofSeconds(90))
         .until(
             () ->
@@ -66,10 +70,17 @@ final class Page implements WebSocket.Listener, AutoCloseable {
   }
 
   void awaitOutput(String paragraph, String text) {
-    await("PARAGRAPH_(APPEND|UPDATE)_OUTPUT", "(?=.*" + paragraph + ").*" + Pattern.quote(text));
+    await("PARAGRAPH_(APPEND|UPDATE)_OUTPUT", "^(?=.*" + paragraph + ").*" + Pattern.quote(text));
   }
 
-  List<String> complete(String text) throws Exception {
+  /** Completion gives up on a busy machine, so this asks again as a user would. */
+  List<String> complete(String text) {
+    return Awaitility.await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> completeOnce(text), found -> !found.isEmpty());
+  }
+
+  private List<String> completeOnce(String text) throws Exception {
     String paragraph = note.add(text);
     send("COMPLETION", Map.of("id", paragraph, "buf", text, "cursor", text.length()));
     return await("COMPLETION_LIST", paragraph).findValuesAsText("value");

@@ -112,7 +112,7 @@ class RTest {
       })
   void cancelKeepsVariablesAndSpark(String text) throws Exception {
     String paragraph = note.start(text);
-    page.await("PARAS_INFO|PARAGRAPH_APPEND_OUTPUT", "(?=.*" + paragraph + ").*(jobs/job|going)");
+    page.await("PARAS_INFO|PARAGRAPH_APPEND_OUTPUT", "^(?=.*" + paragraph + ").*(jobs/job|going)");
 
     note.cancel(paragraph);
 

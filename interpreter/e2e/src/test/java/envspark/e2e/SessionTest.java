@@ -80,7 +80,7 @@ class SessionTest {
       String id =
           World.find(
               "application_\\w+",
-              page.await("PARAGRAPH_UPDATE_OUTPUT", "(?=.*" + waiting + ").*ACCEPTED").toString());
+              page.await("PARAGRAPH_UPDATE_OUTPUT", "^(?=.*" + waiting + ").*ACCEPTED").toString());
       note.cancel(waiting);
 
       assertThat(note.result(waiting).text()).contains("cancelled");

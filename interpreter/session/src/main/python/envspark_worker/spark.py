@@ -43,7 +43,9 @@ class Attachment:
         namespace.update(self._stand_ins)
         self._set_state(lazy=True)
         # py4j logs each cancel and each lost connection with a traceback, and then raises it too.
+        # It uses both the root logger and its own.
         logging.root.addFilter(lambda record: "/py4j/" not in record.pathname)
+        logging.getLogger("py4j").setLevel(logging.CRITICAL)
         # Spark 4 logs an analysis error as JSON with the JVM's trace, and raises it too.
         if PySparkLogger:
             for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):

@@ -9,13 +9,14 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Python, SQL and z in one note on YARN, as a Zeppelin user meets them. */
 class InteractiveTest {
   static final String ENV =
-      "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, pandas, pyarrow, matplotlib-base]";
+      "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, pandas, pyarrow, matplotlib-base, setuptools]";
 
   private static Note note;
   private static Page page;
@@ -187,6 +188,7 @@ class InteractiveTest {
   }
 
   @Test
+  @DisabledIfSystemProperty(named = "spark", matches = "3.5", disabledReason = "new in Spark 4")
   void aTableFunctionIsAnalysedOnTheDriver() throws Exception {
     String paragraph =
         """
@@ -199,7 +201,7 @@ class InteractiveTest {
             @staticmethod
             def analyze(): return AnalyzeResult(StructType().add('n', IntegerType()))
             def eval(self): yield 1,
-        One().first().n if spark.version >= '4' else 1
+        One().first().n
         """;
 
     assertThat(note.ok(paragraph)).endsWith("1\n");

@@ -38,6 +38,8 @@ final class Diagnosis {
           Map.entry("sklearn", "scikit-learn"),
           Map.entry("skimage", "scikit-image"),
           Map.entry("cv2", "opencv"),
+          // Spark 3.5's pandas UDFs import it, and Python has none from 3.12 on.
+          Map.entry("distutils", "setuptools"),
           Map.entry("PIL", "pillow"),
           Map.entry("yaml", "pyyaml"),
           Map.entry("bs4", "beautifulsoup4"),

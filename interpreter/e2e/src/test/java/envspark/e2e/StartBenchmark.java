@@ -78,20 +78,7 @@ final class StartBenchmark {
             archive + "#environment");
     double install =
         Benchmark.seconds(
-            () ->
-                Run.of(
-                        variables,
-                        World.condaTool(),
-                        "install",
-                        "-y",
-                        "-q",
-                        "-p",
-                        prefix,
-                        "-c",
-                        "conda-forge",
-                        "--override-channels",
-                        "tqdm")
-                    .succeeds());
+            () -> Run.of(variables, World.condaCommand("install", prefix, "tqdm")).succeeds());
     Map.of(
             "create",
             create,

@@ -130,13 +130,13 @@ final class World {
     return found.out().strip();
   }
 
-  /** A new prefix, made by the conda tool as a user would. */
-  static Path newPrefix(Path prefix, String... packages) throws Exception {
+  /** The command by which a user would create a prefix, or install into one. */
+  static Object[] condaCommand(String verb, Path prefix, String... packages) throws Exception {
     List<Object> command =
         new ArrayList<>(
             List.of(
                 condaTool(),
-                "create",
+                verb,
                 "-y",
                 "-q",
                 "-p",
@@ -145,9 +145,14 @@ final class World {
                 "conda-forge",
                 "--override-channels"));
     command.addAll(List.of(packages));
+    return command.toArray();
+  }
+
+  /** A new prefix, made by the conda tool as a user would. */
+  static Path newPrefix(Path prefix, String... packages) throws Exception {
     Map<String, String> variables = variables();
     variables.putAll(Map.of("CONDA_REGISTER_ENVS", "false", "MAMBA_REGISTER_ENVS", "false"));
-    Run.of(variables, command.toArray()).succeeds();
+    Run.of(variables, condaCommand("create", prefix, packages)).succeeds();
     return prefix;
   }
 

@@ -11,7 +11,6 @@ import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
-import org.jspecify.annotations.Nullable;
 
 /** An environment that is ready on this machine. Pruning spares it until it is closed. */
 public final class Environment implements Closeable {
@@ -31,7 +29,10 @@ public final class Environment implements Closeable {
   private final Source source;
   private final Optional<Resolution> resolution;
   private final Installer installer;
-  private @Nullable Path archive;
+
+  /** Makes the prefix, if it is the cache's. */
+  private final Optional<Slot.Builder> builder;
+
   private volatile boolean built;
 
   Environment(
@@ -40,13 +41,13 @@ public final class Environment implements Closeable {
       Source source,
       Optional<Resolution> resolution,
       Installer installer,
-      boolean built) {
+      Optional<Slot.Builder> builder) {
     this.slot = slot;
     this.prefix = prefix;
     this.source = source;
     this.resolution = resolution;
     this.installer = installer;
-    this.built = built;
+    this.builder = builder;
   }
 
   static PackOptions.Builder packOptions(Source source) {
@@ -88,8 +89,20 @@ public final class Environment implements Closeable {
     return packages;
   }
 
-  /** The {@code .tar.gz} for Spark's executors, packed on first use. */
-  public synchronized Path archive(Progress progress) throws IOException, InterruptedException {
+  /**
+   * Installs a cached prefix if it is missing or damaged. That can also happen while it is open.
+   */
+  public void mend(Progress progress) throws IOException, InterruptedException {
+    boolean installed = builder.isPresent() && slot.ensurePrefix(builder.get(), progress);
+    slot.touch(source.label());
+    if (installed) {
+      built = true;
+      Pruning.bound(installer.cache, installer.variables);
+    }
+  }
+
+  /** The {@code .tar.gz} for Spark's executors, packed unless it is there undamaged. */
+  public Path archive(Progress progress) throws IOException, InterruptedException {
     PackOptions options = packOptions(source).slim(source.slim()).build();
     String name =
         Digests.key(
@@ -99,18 +112,15 @@ public final class Environment implements Closeable {
                     options.filters().toString(),
                     "slim " + isSlim()))
             + ".tar.gz";
-    if (archive == null || !Files.exists(archive)) {
-      archive =
-          slot.ensureArchive(
-              name,
-              draft -> {
-                built = true;
-                new Packer(installer.cache, options).pack(prefix, draft, progress);
-                Pruning.bound(installer.cache, installer.variables);
-              },
-              progress);
-    }
-    return archive;
+    return slot.ensureArchive(
+        name,
+        draft -> {
+          mend(progress);
+          built = true;
+          new Packer(installer.cache, options).pack(prefix, draft, progress);
+          Pruning.bound(installer.cache, installer.variables);
+        },
+        progress);
   }
 
   /** Writes a {@code .tar.gz} that makes this environment of an {@code earlier} one's archive. */
@@ -123,7 +133,7 @@ public final class Environment implements Closeable {
 
   /** Whether the prefix is the cache's, which nothing may change. */
   public boolean isCached() {
-    return prefix.equals(slot.prefix());
+    return builder.isPresent();
   }
 
   /** Writes the project's own code as zips in {@code folder}, named by their content. */

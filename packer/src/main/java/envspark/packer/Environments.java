@@ -3,7 +3,6 @@ package envspark.packer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import envspark.packer.archive.Packer;
 import envspark.packer.cache.Cache;
-import envspark.packer.cache.Pruning;
 import envspark.packer.conda.NamedPrefixes;
 import envspark.packer.lock.Definition;
 import envspark.packer.lock.Lock;
@@ -126,7 +125,7 @@ public final class Environments {
     String hash = new Packer(cache, Environment.packOptions(source).build()).fingerprint(path);
     Slot slot = Slot.open(cache, hash);
     slot.touch(source.label());
-    return new Environment(slot, path, source, Optional.empty(), installer, false);
+    return new Environment(slot, path, source, Optional.empty(), installer, Optional.empty());
   }
 
   /** An environment for envspark's own needs, apart so that the user's lock never changes. */
@@ -162,13 +161,11 @@ public final class Environments {
     Slot slot = Slot.open(cache, hash);
     boolean opened = false;
     try {
-      boolean built = slot.ensurePrefix(builder, progress);
-      slot.touch(source.label());
-      if (built) {
-        Pruning.bound(cache, variables);
-      }
+      Environment environment =
+          new Environment(slot, slot.prefix(), source, resolution, installer, Optional.of(builder));
+      environment.mend(progress);
       opened = true;
-      return new Environment(slot, slot.prefix(), source, resolution, installer, built);
+      return environment;
     } finally {
       if (!opened) {
         slot.abandon();

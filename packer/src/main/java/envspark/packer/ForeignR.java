@@ -96,8 +96,7 @@ final class ForeignR {
         launcher
             .replaceAll(
                 "(?m)^(\\s*)R_HOME_DIR=.*",
-                "$1"
-                    + Matcher.quoteReplacement("R_HOME_DIR=" + Activation.quote(target.toString())))
+                "$1" + Matcher.quoteReplacement("R_HOME_DIR=" + Command.quote(target.toString())))
             .replaceAll("(?m)^R_SHARE_DIR=.*", "R_SHARE_DIR=\\${R_HOME}/share")
             .replaceAll("(?m)^R_INCLUDE_DIR=.*", "R_INCLUDE_DIR=\\${R_HOME}/include")
             .replaceAll("(?m)^R_DOC_DIR=.*", "R_DOC_DIR=\\${R_HOME}/doc"),

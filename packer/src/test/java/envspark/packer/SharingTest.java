@@ -3,6 +3,7 @@ package envspark.packer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import envspark.packer.cache.Cache;
 import envspark.packer.cache.Pruning;
@@ -16,9 +17,11 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One cache under many threads and processes, and after damage. Uses the machine's conda tool. */
@@ -131,11 +135,11 @@ class SharingTest {
       askers.add(Tasks.start("thread", () -> open(variables(), slow, once(waiting))));
     }
     waiting.await();
+    while (!Files.exists(root.resolve("installs"))) {
+      Thread.sleep(50);
+    }
 
-    // micromamba locks its own package cache while it installs.
-    Map<String, String> elsewhere = variables();
-    elsewhere.put("CONDA_PKGS_DIRS", root.resolve("other-pkgs").toString());
-    assertThat(open(elsewhere, lock("other", root), Progress.NONE)).isEqualTo("other");
+    assertThat(open(variables(), lock("other", root), Progress.NONE)).isEqualTo("other");
     assertThat(Pruning.prune(Cache.open(variables()), 0, Instant.now()))
         .filteredOn(item -> item.kind.equals("envs"))
         .hasSize(1);
@@ -206,5 +210,51 @@ class SharingTest {
 
     assertThatThrownBy(() -> Cache.open(variables()))
         .hasMessageContainingAll("every user can write", "ENVSPARK_CACHE_DIR");
+  }
+
+  @Test
+  void damageWhileItIsOpenIsNotShippedEither() throws Exception {
+    try (Environment environment =
+        new Environments(variables()).open(Source.file(lock("a", root)).build(), Progress.NONE)) {
+      Path archive = environment.archive(Progress.NONE);
+      byte[] good = Files.readAllBytes(archive);
+      Files.delete(environment.prefix().resolve("share/data"));
+      Files.write(archive, Arrays.copyOf(good, 50));
+
+      assertThat(environment.archive(Progress.NONE)).hasBinaryContent(good);
+    }
+  }
+
+  @Test
+  void aDeadProcesssTemporaryFoldersGoWithTheNextScratch() throws Exception {
+    Cache cache = Cache.open(variables());
+    Path local = Files.createDirectories(root.resolve("elsewhere/spill")).getParent();
+    try (Cache.Scratch living = cache.scratch()) {
+      Path kept = living.local();
+      Path dead = Files.createDirectory(cache.folder("tmp").resolve(UUID.randomUUID().toString()));
+      Files.createSymbolicLink(dead.resolve("envspark-local"), local);
+
+      cache.scratch().close();
+
+      assertThat(local).doesNotExist();
+      assertThat(kept).exists();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'chown 4321 .', belongs to another user",
+    "'chgrp 4321 . && chmod 770 .', its group can write",
+    "'mkdir -p -m 777 cache cache/envs && chown 4321 cache/envs', another user put it there"
+  })
+  void aCacheThatAnotherUserCanReachIsRefused(String change, String cause) throws Exception {
+    assumeTrue(
+        System.getenv("CI") != null || System.getProperty("user.name").equals("root"),
+        "Only root can give files away");
+    assertThat(new Command(List.of("sh", "-c", change), System.getenv()).in(root).run().exit)
+        .isZero();
+
+    assertThatThrownBy(() -> Cache.open(variables()))
+        .hasMessageContainingAll(cause, "ENVSPARK_CACHE_DIR");
   }
 }

@@ -1,8 +1,8 @@
 package envspark.cli;
 
 import envspark.packer.Environments;
-import envspark.packer.archive.Activation;
 import envspark.packer.cache.Cache;
+import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
@@ -64,7 +64,7 @@ final class SandboxCommand {
                   "export "
                       + name
                       + "="
-                      + (value.matches("[\\w./-]+") ? value : Activation.quote(value))));
+                      + (value.matches("[\\w./-]+") ? value : Command.quote(value))));
     }
   }
 

@@ -26,7 +26,7 @@ public final class DriverMain {
     DriverMain driver = new DriverMain();
     // The session made it for this JVM alone, and may be gone when this ends.
     File temporary = new File(System.getProperty("java.io.tmpdir"));
-    if (temporary.getName().startsWith("envspark-driver")) {
+    if (temporary.getName().startsWith("envspark-local")) {
       temporary.deleteOnExit();
     }
     // Ctrl-C and Jupyter signal the whole process group.

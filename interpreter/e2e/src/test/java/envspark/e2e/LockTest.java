@@ -2,10 +2,13 @@ package envspark.e2e;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,7 +38,9 @@ class LockTest {
   private void use(String tool) throws Exception {
     variables.put(
         "ENVSPARK_CONDA",
-        World.prefix("python=3.13", "conda", "micromamba").resolve("bin/" + tool).toString());
+        World.prefix("python=3.13", "conda", "mamba", "micromamba")
+            .resolve("bin/" + tool)
+            .toString());
   }
 
   private Run envspark(Object... arguments) throws Exception {
@@ -52,6 +57,7 @@ class LockTest {
   @CsvSource({
     "micromamba, password",
     "micromamba, token",
+    "mamba, password",
     "conda, password",
     "conda, token",
     "conda, variable",
@@ -101,6 +107,68 @@ class LockTest {
     registry.conda("app", "1", "base", "tampered");
 
     envspark("pack", "environment.yml").failsWith("could not install");
+    assertThat(folder.resolve("cache/envs")).isEmptyDirectory();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"micromamba", "conda"})
+  void aStalledDownloadHoldsUpNoOtherEnvironment(String tool) throws Exception {
+    use(tool);
+    variables.put("ENVSPARK_CACHE_DIR", folder.resolve("a,b $c").toString());
+    Path shared = Path.of(variables.remove("CONDA_PKGS_DIRS"));
+    variables.put(
+        "CONDARC",
+        World.write(folder.resolve("condarc.yml"), "pkgs_dirs: [" + shared + "]").toString());
+    World.write(folder.resolve("base.yml"), registry.spec("base"));
+    World.write(folder.resolve("app.yml"), registry.spec("app"));
+    envspark("pack", "base.yml").succeeds();
+    try (Registry stalled = new Registry().conda("stuck", "1")) {
+      stalled.gate = new CountDownLatch(1);
+      World.write(folder.resolve("stuck.yml"), stalled.spec("stuck"));
+      Process waiting =
+          World.command(variables, "pack", "stuck.yml").directory(folder.toFile()).start();
+      await().atMost(Duration.ofSeconds(60)).until(() -> stalled.atGate.get() > 0);
+      // The package cache has it.
+      registry.files.keySet().removeIf(name -> name.contains("/base-"));
+
+      envspark("pack", "app.yml", "-o", "app.tar").succeeds();
+
+      assertThat(Run.of(variables, "tar", "-tf", folder.resolve("app.tar")).out())
+          .contains("share/base", "share/app");
+      assertThat(waiting.isAlive()).isTrue();
+      stalled.gate.countDown();
+      assertThat(waiting.waitFor()).isZero();
+    }
+    Run.of(
+            variables,
+            "find",
+            shared,
+            "-type",
+            "d",
+            "-name",
+            "base-1-0",
+            "-prune",
+            "-exec",
+            "rm",
+            "-r",
+            "{}",
+            "+")
+        .succeeds();
+    assertThat(envspark("lock", "base.yml", "--update").succeeds().err())
+        .as("with only the download in the cache")
+        .contains("changed nothing");
+  }
+
+  @Test
+  void aDownloadThatNeverGoesOnIsNamed() throws Exception {
+    use("conda");
+    variables.putAll(
+        Map.of("CONDA_REMOTE_READ_TIMEOUT_SECS", "2", "CONDA_REMOTE_MAX_RETRIES", "0"));
+    registry.gate = new CountDownLatch(1);
+    World.write(folder.resolve("environment.yml"), registry.spec("base"));
+
+    envspark("pack", "environment.yml").failsWith("Check the network", "base-1-0");
+
     assertThat(folder.resolve("cache/envs")).isEmptyDirectory();
   }
 

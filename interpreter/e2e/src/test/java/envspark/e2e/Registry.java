@@ -36,6 +36,8 @@ final class Registry implements AutoCloseable {
   /** While it is set, downloads of packages wait for it. */
   volatile CountDownLatch gate;
 
+  final AtomicInteger atGate = new AtomicInteger();
+
   final Map<String, byte[]> files = new ConcurrentHashMap<>();
   private final Map<String, Object> records = new HashMap<>();
   private final String channel = "/c" + UUID.randomUUID();
@@ -182,6 +184,7 @@ final class Registry implements AutoCloseable {
               || login.equals(exchange.getRequestHeaders().getFirst("Authorization"));
       byte[] body = files.get(path.replace("/t/" + SECRET, ""));
       if (gate != null && path.endsWith(".tar.bz2")) {
+        atGate.incrementAndGet();
         gate.await();
       }
       boolean sends = allowed && body != null && !exchange.getRequestMethod().equals("HEAD");

@@ -87,7 +87,7 @@ final class Application implements Closeable {
     shipment = new Shipment(scratch.folder, settings);
     settings.usePython(shipment.link());
     Map<String, String> variables = variables(local);
-    driver = new Driver(spark, settings, variables, host.folder(), cache, scratch.folder, events);
+    driver = new Driver(spark, settings, variables, host.folder(), cache, scratch, events);
     store = new StoreClient(settings, spark);
     if (settings.isYarn()) {
       store.publishJars(driver);

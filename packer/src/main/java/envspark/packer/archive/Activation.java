@@ -42,7 +42,7 @@ public final class Activation {
     // In a variable, because a command line is public and declared values may be secret.
     input.put(
         "_envspark_code",
-        resource("functions.sh") + "_envspark_start\n" + steps(prefix, Activation::quote));
+        resource("functions.sh") + "_envspark_start\n" + steps(prefix, Command::quote));
     String run =
         "export -n _envspark_code; _envspark_prefix=$1; shift; eval \"$_envspark_code\" >&2; exec /usr/bin/env -0";
     Command.Result result =
@@ -69,7 +69,8 @@ public final class Activation {
       throws IOException {
     Quoter relocated =
         value ->
-            quote(prefixText.replaceText(value)).replace(PrefixText.NEUTRAL, "'\"$CONDA_PREFIX\"'");
+            Command.quote(prefixText.replaceText(value))
+                .replace(PrefixText.NEUTRAL, "'\"$CONDA_PREFIX\"'");
     List<Entry> entries = new ArrayList<>();
     for (String script : List.of("functions.sh", "activate.sh", "script.sh")) {
       entries.add(Entry.generated("etc/envspark/" + script, 0644, resource(script)));
@@ -107,7 +108,9 @@ public final class Activation {
       String name = script.getFileName().toString();
       if (name.endsWith(".sh") && Files.isRegularFile(script) && setsVariables(script)) {
         steps.append(
-            "_envspark_source \"$CONDA_PREFIX\"/etc/conda/activate.d/" + quote(name) + "\n");
+            "_envspark_source \"$CONDA_PREFIX\"/etc/conda/activate.d/"
+                + Command.quote(name)
+                + "\n");
       }
     }
     Path inherited = prefix.resolve("etc/envspark/steps.sh");
@@ -121,11 +124,6 @@ public final class Activation {
   private static boolean setsVariables(Path script) throws IOException {
     String code = Files.readString(script, ISO_8859_1).replaceAll("(?m)^\\s*#.*", "");
     return SETS_VARIABLES.matcher(code).find();
-  }
-
-  /** One shell word that stands for exactly this text. */
-  public static String quote(String text) {
-    return "'" + text.replace("'", "'\\''") + "'";
   }
 
   /**

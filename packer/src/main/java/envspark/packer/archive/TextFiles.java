@@ -1,5 +1,6 @@
 package envspark.packer.archive;
 
+import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import java.util.Objects;
 import java.util.Optional;
@@ -100,8 +101,8 @@ final class TextFiles {
         "_s=$(command -p readlink -f -- \"$0\"); exec \"${_s%/*}"
             + entry.upToRoot()
             + "/\""
-            + Activation.quote(interpreter)
-            + (arguments.isEmpty() ? "" : " " + Activation.quote(arguments));
+            + Command.quote(interpreter)
+            + (arguments.isEmpty() ? "" : " " + Command.quote(arguments));
     if (program.startsWith("perl")) {
       return "#!/bin/sh\n" + start + " -x \"$0\" \"$@\"\n#!perl\n#line 2\n" + body;
     }

@@ -1,5 +1,6 @@
 package envspark.packer.archive;
 
+import envspark.packer.support.Command;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -79,7 +80,7 @@ final class ZipStream extends EntrySink {
     return Entry.generated(
         name,
         file.mode,
-        "#!/bin/sh\nexec \"${0%/*}" + up + "/\"" + Activation.quote(file.name) + " \"$@\"\n");
+        "#!/bin/sh\nexec \"${0%/*}" + up + "/\"" + Command.quote(file.name) + " \"$@\"\n");
   }
 
   @Override

@@ -2,7 +2,6 @@ package envspark.packer.cache;
 
 import static java.util.stream.Collectors.toList;
 
-import com.sun.security.auth.module.UnixSystem;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
@@ -25,6 +24,8 @@ import java.util.UUID;
  * layers/SHAPE/      compressed layers, shared by all archives
  * code/KEY/          the wheel of a local project
  * downloads/KEY/     an archive from HDFS
+ * repodata/          the channels' indexes, for conda
+ * logs/              the last drivers' logs
  * tmp/NAME/          scratch folders, each held by a living process
  * </pre>
  */
@@ -47,36 +48,17 @@ public final class Cache {
             ? Path.of(chosen)
             : (xdg.isEmpty() ? Path.of(home, ".cache") : Path.of(xdg)).resolve("envspark");
     try {
-      Files.createDirectories(root);
-      makePrivate(root);
+      Files.createDirectories(root, Folders.PRIVATE);
+      Privacy.ensure(root.toRealPath(), Path.of(home));
       return new Cache(root.toRealPath());
     } catch (FileSystemException e) {
       throw new EnvsparkException(
           "The cache "
               + root
               + " cannot be used ("
-              + e
+              + (e.getReason() == null ? e : e.getMessage())
               + "). Set ENVSPARK_CACHE_DIR to a folder of your own.",
           e);
-    }
-  }
-
-  /** The cache holds programs that the user will run, so nobody else may reach into it. */
-  private static void makePrivate(Path root) throws IOException {
-    if (((Integer) Files.getAttribute(root, "unix:uid")).longValue() != new UnixSystem().getUid()) {
-      throw new FileSystemException(root.toString(), null, "it belongs to another user");
-    }
-    if (((Integer) Files.getAttribute(root, "unix:mode") & 01000) != 0) {
-      throw new FileSystemException(root.toString(), null, "it is shared between users");
-    }
-    for (Path above = root.toRealPath().getParent(); above != null; above = above.getParent()) {
-      // Writable by all and not sticky: anybody could put another folder in its place.
-      if (((Integer) Files.getAttribute(above, "unix:mode") & 01002) == 2) {
-        throw new FileSystemException(above.toString(), null, "every user can write to it");
-      }
-    }
-    if (!Files.getPosixFilePermissions(root).equals(Folders.PRIVATE.value())) {
-      Files.setPosixFilePermissions(root, Folders.PRIVATE.value());
     }
   }
 
@@ -86,7 +68,8 @@ public final class Cache {
 
   /** One of the cache's top folders, created if need be. */
   public Path folder(String name) throws IOException {
-    return Files.createDirectories(root.resolve(name));
+    // The mode also goes to the root, if that was deleted by hand meanwhile.
+    return Files.createDirectories(root.resolve(name), Folders.PRIVATE);
   }
 
   /**
@@ -107,9 +90,14 @@ public final class Cache {
   /** Makes the caller the only builder of {@code entry}, showing any wait for another. */
   public Closeable build(Path entry, Progress progress) throws IOException, InterruptedException {
     return locks.acquire(
-        "build " + root.relativize(entry),
+        buildLock(entry),
         false,
         () -> progress.report("Waiting for another build of this environment", Progress.UNKNOWN));
+  }
+
+  /** As {@link #build}, but empty where that would wait. */
+  public Optional<Closeable> tryBuild(Path entry) throws IOException {
+    return locks.tryAcquire(buildLock(entry), false);
   }
 
   /** Keeps {@code entry} from being removed. It need not exist yet. */
@@ -129,7 +117,7 @@ public final class Cache {
         Path doomed = folder("tmp").resolve(UUID.randomUUID().toString());
         try (Closeable unusedToo = locks.tryAcquire(useLock(doomed), true).orElseThrow()) {
           Folders.replace(entry, doomed);
-          Folders.delete(doomed);
+          Scratch.delete(doomed);
         }
       }
     }
@@ -154,12 +142,18 @@ public final class Cache {
     return new Scratch(Files.createDirectory(folder), lease);
   }
 
+  private String buildLock(Path entry) {
+    return "build " + root.relativize(entry);
+  }
+
   private String useLock(Path entry) {
     return "use " + root.relativize(entry);
   }
 
   /** A temporary folder. */
   public static final class Scratch implements Closeable {
+    private static final String LOCAL = "envspark-local";
+
     public final Path folder;
     private final Closeable lease;
 
@@ -168,10 +162,28 @@ public final class Cache {
       this.lease = lease;
     }
 
+    /** Makes its one private folder on the system's temporary disk, which goes with it. */
+    public Path local() throws IOException {
+      Path local = Files.createTempDirectory("envspark-local");
+      Files.createSymbolicLink(folder.resolve(LOCAL), local);
+      return local;
+    }
+
+    private static void delete(Path folder) throws IOException {
+      Path link = folder.resolve(LOCAL);
+      // After a reboot, or on another machine that shares the cache, the name may be anybody's.
+      if (Files.isSymbolicLink(link)
+          && Files.exists(link)
+          && Privacy.isOurs(Files.readSymbolicLink(link))) {
+        Folders.delete(Files.readSymbolicLink(link));
+      }
+      Folders.delete(folder);
+    }
+
     @Override
     public void close() throws IOException {
       try (lease) {
-        Folders.delete(folder);
+        delete(folder);
       }
     }
   }

@@ -91,7 +91,8 @@ public final class CondaTool {
     String stage = "Installing " + lock.conda().size() + " packages";
     progress.report(stage, 0);
     Credentials credentials = typed.plus(settings());
-    try (Cache.Scratch scratch = cache.scratch()) {
+    try (Cache.Scratch scratch = cache.scratch();
+        PackageCache packages = PackageCache.open(this, cache)) {
       Lock conda = Lock.of(lock.platform(), lock.conda(), List.of(), Map.of());
       Path list =
           Files.writeString(
@@ -107,7 +108,7 @@ public final class CondaTool {
                       prefix.toString(),
                       "--file",
                       list.toString()),
-                  Map.of())
+                  packages.variables)
               .onTick(() -> progress.report(stage, linked(prefix) / (double) lock.conda().size()))
               .run();
       if (result.exit != 0) {
@@ -177,6 +178,16 @@ public final class CondaTool {
     all.put("CONDA_REGISTER_ENVS", "false");
     all.put("MAMBA_REGISTER_ENVS", "false");
     all.put("CONDA_NOTIFY_OUTDATED_CONDA", "false");
+    // Such links would break when the package cache is cleaned.
+    for (String name :
+        List.of(
+            "CONDA_ALWAYS_SOFTLINK",
+            "CONDA_ALLOW_SOFTLINKS",
+            "MAMBA_ALWAYS_SOFTLINK",
+            "MAMBA_ALLOW_SOFTLINKS")) {
+      all.put(name, "false");
+    }
+
     all.keySet().removeAll(List.of("PYTHONPATH", "PYTHONHOME", "PYTHONPYCACHEPREFIX"));
     all.putAll(extra);
     List<String> line = new ArrayList<>(List.of(program.toString()));

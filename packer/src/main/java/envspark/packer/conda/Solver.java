@@ -56,7 +56,7 @@ public final class Solver {
     List<String> remaining = new ArrayList<>(dependencies);
     List<String> missing = new ArrayList<>();
     while (true) {
-      Command.Result result = run(channels, remaining, target);
+      Command.Result result = run(channels, remaining, target, "--json");
       JsonNode answer = CondaTool.json(result);
       if (result.exit == 0 && missing.isEmpty()) {
         return packages(answer.path("actions"));
@@ -77,6 +77,10 @@ public final class Solver {
             missing.isEmpty()
                 ? cause(answer, result)
                 : "Not in the channels: " + String.join(", ", missing);
+        if (answer.has("solver_problems") && !answer.has("log_history")) {
+          // Older mambas name the packages only in their plain output.
+          cause = run(channels, remaining, target, "--quiet").tail();
+        }
         throw new EnvsparkException(
             "The environment cannot be solved for "
                 + platform
@@ -88,26 +92,28 @@ public final class Solver {
 
   /** Channels and specs go through a file or variables, since a command line is public. */
   private Command.Result run(
-      List<String> channels, List<String> dependencies, Map<String, String> target)
+      List<String> channels, List<String> dependencies, Map<String, String> target, String format)
       throws IOException, InterruptedException {
     List<String> urls = channels.stream().map(credentials::expand).collect(toList());
     List<String> specs = dependencies.stream().map(credentials::expand).collect(toList());
-    try (Cache.Scratch scratch = cache.scratch()) {
+    // conda gives URLs and digests only for what it would download, so it gets no packages.
+    try (Cache.Scratch scratch = cache.scratch();
+        PackageCache packages =
+            tool.isConda() ? PackageCache.empty(cache) : PackageCache.open(tool, cache)) {
       List<String> arguments =
           new ArrayList<>(
               List.of(
                   "create",
                   "--dry-run",
-                  "--json",
+                  format,
                   "--yes",
                   "--prefix",
                   scratch.folder + "/prefix",
                   "--file"));
       Map<String, String> variables = new HashMap<>(target);
+      variables.putAll(packages.variables);
       if (tool.isConda()) {
         arguments.add(Files.write(scratch.folder.resolve("specs.txt"), specs).toString());
-        // conda gives URLs and digests only for what it would download, so it gets no packages.
-        variables.put("CONDA_PKGS_DIRS", cache.folder("repodata").toString());
         if (urls.remove("nodefaults") && !urls.isEmpty()) {
           arguments.add("--override-channels");
           variables.put("CONDARC", aliases(urls, arguments, scratch.folder).toString());
@@ -154,13 +160,20 @@ public final class Solver {
     return folder;
   }
 
-  private List<CondaPackage> packages(JsonNode actions) {
+  private List<CondaPackage> packages(JsonNode actions) throws IOException, InterruptedException {
     Map<String, JsonNode> fetched = new HashMap<>();
     actions.path("FETCH").forEach(record -> fetched.put(record.path("name").asText(), record));
     List<CondaPackage> packages = new ArrayList<>();
+    List<Path> caches = List.of();
     for (JsonNode linked : actions.path("LINK")) {
       String name = linked.path("name").asText();
       JsonNode record = linked.has("url") ? linked : fetched.getOrDefault(name, linked);
+      if (!record.has("url")) {
+        // The package caches that .condarc names cannot be switched off.
+        caches = caches.isEmpty() ? PackageCache.folders(tool) : caches;
+        record = PackageCache.record(caches, linked);
+      }
+
       String sha256 = record.path("sha256").asText("");
       packages.add(
           CondaPackage.of(
@@ -189,9 +202,6 @@ public final class Solver {
       if (messages.stream().noneMatch(earlier -> earlier.contains(message))) {
         messages.add(message);
       }
-    }
-    if (messages.isEmpty()) {
-      answer.path("solver_problems").forEach(problem -> messages.add(problem.asText()));
     }
     if (answer.has("message")) {
       messages.add(answer.path("message").asText().strip());

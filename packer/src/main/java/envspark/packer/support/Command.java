@@ -51,6 +51,11 @@ public final class Command {
     return line;
   }
 
+  /** One shell word that stands for exactly this text. */
+  public static String quote(String text) {
+    return "'" + text.replace("'", "'\\''") + "'";
+  }
+
   public Command in(Path folder) {
     builder.directory(folder.toFile());
     return this;

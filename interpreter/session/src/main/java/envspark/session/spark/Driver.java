@@ -3,14 +3,12 @@ package envspark.session.spark;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
-import envspark.packer.support.Folders;
 import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
 import envspark.session.process.Json;
 import envspark.session.process.Payload;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -26,12 +24,6 @@ public final class Driver implements Closeable {
   private final DriverLog log;
   private final Child child;
 
-  /**
-   * Spark's spill can be large, so it stays on the system's disk. A killed JVM would leave it
-   * there.
-   */
-  private final Path temporary;
-
   /** The {@code listener} gets the JVM's stdout and its events. */
   public Driver(
       SparkHome spark,
@@ -39,11 +31,13 @@ public final class Driver implements Closeable {
       Map<String, String> variables,
       Path folder,
       Cache cache,
-      Path scratch,
+      Cache.Scratch own,
       Child.Listener listener)
       throws IOException {
     log = new DriverLog(cache);
-    temporary = Files.createTempDirectory("envspark-driver");
+    Path scratch = own.folder;
+    // Spark's spill can be large, so it stays on the system's disk.
+    Path temporary = own.local();
     Path jar = Payload.copy("envspark-driver.jar", scratch);
     Path properties = settings.write(scratch.resolve("spark.properties"));
     Child.Starter starter =
@@ -173,7 +167,6 @@ public final class Driver implements Closeable {
   public void close() throws IOException {
     child.stop(GRACE);
     log.close();
-    Folders.delete(temporary);
   }
 
   /** Spark threw an exception. */

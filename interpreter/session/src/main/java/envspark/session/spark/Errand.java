@@ -27,7 +27,7 @@ public final class Errand implements Closeable, Child.Listener {
             variables,
             Path.of("").toAbsolutePath(),
             cache,
-            scratch.folder,
+            scratch,
             this);
   }
 

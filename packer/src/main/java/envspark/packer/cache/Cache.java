@@ -31,11 +31,9 @@ import java.util.UUID;
  */
 public final class Cache {
   private final Path root;
-  private final Locks locks;
 
-  private Cache(Path root) throws IOException {
+  private Cache(Path root) {
     this.root = root;
-    this.locks = Locks.of(root.resolve("locks"));
   }
 
   /** Opens the cache that these process variables name, creating it on first use. */
@@ -68,7 +66,6 @@ public final class Cache {
 
   /** One of the cache's top folders, created if need be. */
   public Path folder(String name) throws IOException {
-    // The mode also goes to the root, if that was deleted by hand meanwhile.
     return Files.createDirectories(root.resolve(name), Folders.PRIVATE);
   }
 
@@ -89,25 +86,27 @@ public final class Cache {
 
   /** Makes the caller the only builder of {@code entry}, showing any wait for another. */
   public Closeable build(Path entry, Progress progress) throws IOException, InterruptedException {
-    return locks.acquire(
-        buildLock(entry),
-        false,
-        () -> progress.report("Waiting for another build of this environment", Progress.UNKNOWN));
+    return locks()
+        .acquire(
+            buildLock(entry),
+            false,
+            () ->
+                progress.report("Waiting for another build of this environment", Progress.UNKNOWN));
   }
 
   /** As {@link #build}, but empty where that would wait. */
   public Optional<Closeable> tryBuild(Path entry) throws IOException {
-    return locks.tryAcquire(buildLock(entry), false);
+    return locks().tryAcquire(buildLock(entry), false);
   }
 
   /** Keeps {@code entry} from being removed. It need not exist yet. */
   public Closeable use(Path entry) throws IOException, InterruptedException {
-    return locks.acquire(useLock(entry), true, () -> {});
+    return locks().acquire(useLock(entry), true, () -> {});
   }
 
   /** Removes {@code entry} unless a process uses it, and tells whether it did. */
   public boolean removeIfUnused(Path entry) throws IOException {
-    Optional<Closeable> lock = locks.tryAcquire(useLock(entry), false);
+    Optional<Closeable> lock = locks().tryAcquire(useLock(entry), false);
     if (lock.isEmpty()) {
       return false;
     }
@@ -115,7 +114,7 @@ public final class Cache {
       if (Files.exists(entry)) {
         // Moved first, so that a crash in mid-deletion leaves no entry that looks whole.
         Path doomed = folder("tmp").resolve(UUID.randomUUID().toString());
-        try (Closeable unusedToo = locks.tryAcquire(useLock(doomed), true).orElseThrow()) {
+        try (Closeable unusedToo = locks().tryAcquire(useLock(doomed), true).orElseThrow()) {
           Folders.replace(entry, doomed);
           Scratch.delete(doomed);
         }
@@ -125,7 +124,7 @@ public final class Cache {
   }
 
   public boolean isUsed(Path entry) throws IOException {
-    Optional<Closeable> lock = locks.tryAcquire(useLock(entry), false);
+    Optional<Closeable> lock = locks().tryAcquire(useLock(entry), false);
     if (lock.isPresent()) {
       lock.get().close();
     }
@@ -140,6 +139,11 @@ public final class Cache {
     Path folder = folder("tmp").resolve(UUID.randomUUID().toString());
     Closeable lease = use(folder);
     return new Scratch(Files.createDirectory(folder), lease);
+  }
+
+  /** Looked up each time, since the whole cache may have been deleted by hand meanwhile. */
+  private Locks locks() throws IOException {
+    return Locks.of(Files.createDirectories(root, Folders.PRIVATE).resolve("locks"));
   }
 
   private String buildLock(Path entry) {

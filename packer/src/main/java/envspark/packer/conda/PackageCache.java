@@ -76,21 +76,25 @@ final class PackageCache implements Closeable {
         linked.path("base_url").asText() + "/" + linked.path("platform").asText() + "/" + name;
     for (Path cache : caches) {
       Path unpacked = cache.resolve(name).resolve("info/repodata_record.json");
-      if (Files.isRegularFile(unpacked)) {
-        JsonNode record = new ObjectMapper().readTree(unpacked.toFile());
-        // Another channel may have a package of the same name.
-        if (Credentials.strip(record.path("url").asText()).startsWith(Credentials.strip(url))) {
-          return record;
-        }
+      JsonNode record =
+          Files.isRegularFile(unpacked)
+              ? new ObjectMapper().readTree(unpacked.toFile())
+              : MissingNode.getInstance();
+      // Another channel may have a package of the same name.
+      if (!Credentials.strip(record.path("url").asText(url)).startsWith(Credentials.strip(url))) {
+        continue;
       }
       for (String extension : List.of(".conda", ".tar.bz2")) {
         Path file = cache.resolve(name + extension);
-        if (!Files.exists(unpacked) && Files.isRegularFile(file)) {
+        if (!record.has("sha256") && Files.isRegularFile(file)) {
           return JsonNodeFactory.instance
               .objectNode()
               .put("url", url + extension)
               .put("sha256", Digests.ofFile(file));
         }
+      }
+      if (record.has("url")) {
+        return record;
       }
     }
     return MissingNode.getInstance();

@@ -10,7 +10,7 @@ from typing import Any, Callable
 
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
-from .channel import RUN_CODE, Channel, Message
+from .channel import RUN_CODE, Channel, EnvsparkError, Message
 from .jupyter import Kernel
 from .live import Live
 from .shell import Shell
@@ -43,7 +43,7 @@ class Server:
     def execute_request(self, request: Message) -> Message:
         def run() -> bool:
             self._live.follow(request["environment"])
-            self._spark.begin_cell(request["application"], request["pool"], request["code"])
+            self._spark.begin_cell(request["application"], request["pool"], request["modules"])
             silent = request.get("silent", False)
             return bool(self._shell.run_cell(
                 request["code"], silent=silent,
@@ -71,7 +71,7 @@ class Server:
                 raise KeyboardInterrupt
             succeeded = work()
             self._running = False
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, EnvsparkError):
             self._running = succeeded = False
             self._shell.showtraceback()
         self._channel.mark_end_of_stderr()

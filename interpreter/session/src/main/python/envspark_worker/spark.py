@@ -7,7 +7,9 @@ import os
 import signal
 import threading
 import warnings
+import zipfile
 from typing import Any, Iterator
+from urllib.parse import unquote, urlparse
 
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
@@ -60,14 +62,15 @@ class Attachment:
         finally:
             self.may_attach = True
 
-    def begin_cell(self, application: str, pool: str | None, code: str) -> None:
+    def begin_cell(self, application: str, pool: str | None, modules: bool) -> None:
+        """With ``modules``, Spark's settings bring Python code, which the cell may import."""
         self._follow(application)
         # A pool that the user's own code chose stays until a paragraph names one.
         had_pool = self._job_properties.get("spark.scheduler.pool")
-        self._job_properties = {"spark.job.description": code[:200]}
-        if pool or had_pool:
-            self._job_properties["spark.scheduler.pool"] = pool
+        self._job_properties = {"spark.scheduler.pool": pool} if pool or had_pool else {}
         self._label_jobs()
+        if modules:
+            self.attach()
 
     def use_code(self, environment: Message) -> None:
         """Executors have the project's zips under fixed names, which follow each edit."""
@@ -178,6 +181,15 @@ class StandIn:
         return self._real().__reduce_ex__(protocol)
 
 
+def add_python_in_jars(context: SparkContext, jars: str) -> None:
+    """spark-submit does this for packages such as GraphFrames only if it starts Python itself."""
+    for uri in filter(None, jars.split(",")):
+        path = unquote(urlparse(uri).path)
+        with zipfile.ZipFile(path) as jar:
+            if any(name.endswith((".py", ".pyc")) for name in jar.namelist()):
+                context.addPyFile(path)
+
+
 def connect(details: dict[str, Any]) -> dict[str, Any]:
     os.environ["PYSPARK_PYTHON"] = details["executor_python"]
     os.environ["PYSPARK_GATEWAY_PORT"] = str(details["port"])
@@ -194,6 +206,8 @@ def connect(details: dict[str, Any]) -> dict[str, Any]:
     if threading.current_thread() is threading.main_thread():
         # pyspark's own handler would cancel every job, streaming queries too.
         signal.signal(signal.SIGINT, on_interrupt)
+    if settings.get("spark.jars.packages"):
+        add_python_in_jars(context, settings.get("spark.repl.local.jars") or "")
     session = SparkSession(context)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)

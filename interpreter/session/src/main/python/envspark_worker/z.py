@@ -5,6 +5,7 @@ import io
 import json
 from typing import Any, Iterable
 
+from .channel import EnvsparkError
 from .shell import Shell
 
 
@@ -96,7 +97,11 @@ class ZeppelinContext:
     def getAsDataFrame(self, key: str) -> Any:
         """Reads a table that a paragraph kept with saveAs."""
         import pandas
-        return pandas.read_csv(io.StringIO(self.get(key)), sep="\t")
+        table = self.get(key)
+        if not isinstance(table, str):
+            raise EnvsparkError(f"No single, whole table is saved as {key}. Save a paragraph with "
+                                "one result, and pass limit= if it left rows out.")
+        return pandas.read_csv(io.StringIO(table), sep="\t")
 
     def remove(self, key: str) -> None:
         self._kept.pop(key, None)

@@ -3,15 +3,12 @@ package envspark.cli;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
 import envspark.packer.cache.Pruning;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Sizes;
 import envspark.session.process.Json;
-import envspark.session.spark.Errand;
-import envspark.session.spark.SparkHome;
-import envspark.session.spark.SparkSettings;
+import envspark.session.spark.Remedies;
 import envspark.session.spark.StoreClient;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,7 +17,6 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -108,17 +104,8 @@ final class CacheCommand {
     cache.scratch().close();
     Instant before = Instant.now().minus(Duration.ofDays(days));
     long kept = Sizes.parse("--max-size", size);
-    // First, since it needs a Spark, which may itself be pruned. A starting application has
-    // published files that YARN does not yet list as in use.
-    boolean sparesStore = kept > 0 || StoreClient.isHeld(cache);
-    if (sparesStore && SparkSettings.hasCluster(System.getenv())) {
-      Envspark.ERR.println(
-          "envspark: the store on HDFS is left alone, "
-              + (kept > 0
-                  ? "as --max-size is for this machine."
-                  : "as a job is being submitted from here."));
-    }
-    JsonNode store = sparesStore ? Json.object() : store(before);
+    // First, since it needs a Spark, which may itself be pruned. --max-size is for this machine.
+    JsonNode store = kept > 0 ? Json.object() : store(before);
     List<Pruning.Item> removed = Pruning.prune(cache, kept, before);
     Envspark.OUT.println(
         "Removed " + size(removed) + "; " + size(Pruning.list(cache)) + " remain.");
@@ -135,26 +122,17 @@ final class CacheCommand {
     }
   }
 
-  /**
-   * The store on HDFS, having removed what is unused since {@code before}. Nothing without a
-   * cluster.
-   */
   private JsonNode store(Instant before) throws IOException, InterruptedException {
-    Map<String, String> host = System.getenv();
-    if (!SparkSettings.hasCluster(host)) {
-      return Json.object();
-    }
-    Environments environments = new Environments(host);
-    try (TerminalProgress progress = new TerminalProgress();
-        SparkHome spark = SparkHome.find(host, Optional.empty(), environments, progress)) {
-      SparkSettings settings =
-          new SparkSettings(
-              spark, store == null ? Map.of() : Map.of("spark.envspark.store", store), host);
-      try (Errand errand = new Errand(spark, settings, host, environments.cache())) {
-        return new StoreClient(settings, spark).list(errand.driver, before);
-      }
+    try (TerminalProgress progress = new TerminalProgress()) {
+      return StoreClient.list(
+          store == null ? Map.of() : Map.of(StoreClient.SETTING, store),
+          System.getenv(),
+          before,
+          progress);
     } catch (EnvsparkException e) {
-      Envspark.ERR.println("envspark: the store on HDFS is left out. " + e.getMessage());
+      Envspark.ERR.println(
+          "envspark: the store on HDFS is left out. "
+              + Remedies.after(String.valueOf(e.getMessage())));
       return Json.object();
     }
   }

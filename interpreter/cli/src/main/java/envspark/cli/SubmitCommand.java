@@ -2,11 +2,9 @@ package envspark.cli;
 
 import envspark.packer.support.EnvsparkException;
 import envspark.session.spark.EnvironmentChoice;
-import envspark.session.spark.StoreClient;
 import envspark.session.spark.Submission;
 import envspark.session.spark.SubmitArguments;
 import envspark.session.spark.Workspace;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -102,8 +100,10 @@ class SubmitCommand implements Callable<Integer> {
     try (TerminalProgress progress = new TerminalProgress();
         Workspace workspace =
             new Workspace(
-                new EnvironmentChoice(options, "", Path.of("")), System.getenv(), progress);
-        Closeable unused = StoreClient.hold(workspace.environments.cache())) {
+                new EnvironmentChoice(options, "", Path.of("")),
+                arguments.settings(),
+                System.getenv(),
+                progress)) {
       Submission submission = new Submission(workspace, arguments, progress);
       submission.notes.forEach(progress::status);
       progress.status(submission.describe());

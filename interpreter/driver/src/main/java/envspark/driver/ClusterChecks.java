@@ -49,8 +49,11 @@ final class ClusterChecks {
       int nodes = yarn.getYarnClusterMetrics().getNumNodeManagers();
       List<String> queues =
           yarn.getAllQueues().stream().map(QueueInfo::getQueueName).collect(toList());
-      if (queues.stream()
-          .noneMatch(queue -> ("." + name).endsWith("." + queue) || queue.endsWith("." + name))) {
+      // Where none is named, the site's placement rules choose.
+      if (spark.contains("spark.yarn.queue")
+          && queues.stream()
+              .noneMatch(
+                  queue -> ("." + name).endsWith("." + queue) || queue.endsWith("." + name))) {
         throw new IOException(
             "There is no queue " + name + ", only " + String.join(", ", queues) + ".");
       } else if (nodes == 0) {

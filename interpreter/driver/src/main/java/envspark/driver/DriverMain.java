@@ -23,6 +23,8 @@ public final class DriverMain {
   private DriverMain() {}
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
+    Login.assume();
+    Wire.event("ready", Wire.object());
     DriverMain driver = new DriverMain();
     // The session made it for this JVM alone, and may be gone when this ends.
     File temporary = new File(System.getProperty("java.io.tmpdir"));
@@ -76,6 +78,7 @@ public final class DriverMain {
 
   private ObjectNode answer(String type, JsonNode content)
       throws IOException,
+          InterruptedException,
           ReflectiveOperationException,
           org.apache.hadoop.yarn.exceptions.YarnException {
     switch (type) {
@@ -90,7 +93,11 @@ public final class DriverMain {
       case "publish":
         return Publishing.publish(content);
       case "store":
-        return Publishing.list(content);
+        return StorePruning.list(content);
+      case "stat":
+        return Downloads.stat(content);
+      case "download":
+        return Downloads.copy(content);
       case "update":
         return Updates.send(content);
       case "probe":

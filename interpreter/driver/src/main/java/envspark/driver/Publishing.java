@@ -12,18 +12,14 @@ import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.yarn.client.api.YarnClient;
-import org.apache.hadoop.yarn.exceptions.YarnException;
 
-/** The session's requests to the {@link Store}. */
+/** Puts an environment's archive and Spark's jars into the {@link Store}. */
 final class Publishing {
   /** A stored zip's fixed bytes: two headers for each entry, and one end record. */
   private static final int ENTRY_BYTES = 30 + 46;
@@ -36,7 +32,8 @@ final class Publishing {
    * Publishes the {@code archive} and the folder of {@code jars}, where the request names them.
    * Returns their URIs and tags or, if the store cannot be used, why.
    */
-  static synchronized ObjectNode publish(JsonNode request) {
+  static synchronized ObjectNode publish(JsonNode request) throws InterruptedException {
+    String tag = request.path("tag").asText();
     ObjectNode reply = Wire.object();
     ArrayNode tags = reply.putArray("tags");
     try {
@@ -45,7 +42,7 @@ final class Publishing {
         if (request.has(what)) {
           File local = new File(request.path(what).asText());
           org.apache.hadoop.fs.Path file =
-              what.equals("jars") ? jars(store, local) : archive(store, local);
+              what.equals("jars") ? jars(store, local, tag) : archive(store, local, tag);
           reply.put(what, file.toUri().toString());
           tags.add(Store.tag(file));
         }
@@ -56,14 +53,16 @@ final class Publishing {
     return reply;
   }
 
-  private static org.apache.hadoop.fs.Path archive(Store store, File archive) throws IOException {
+  private static org.apache.hadoop.fs.Path archive(Store store, File archive, String tag)
+      throws IOException, InterruptedException {
     // Machines may pack one lock to different bytes, and then each has its own file.
     String name = archive.getName().replace(".tar.gz", "-" + archive.length());
     return store.publish(
-        name, ".tar.gz", archive.length(), out -> Files.copy(archive.toPath(), out));
+        name, ".tar.gz", archive.length(), tag, out -> Files.copy(archive.toPath(), out));
   }
 
-  private static org.apache.hadoop.fs.Path jars(Store store, File folder) throws IOException {
+  private static org.apache.hadoop.fs.Path jars(Store store, File folder, String tag)
+      throws IOException, InterruptedException {
     Set<File> jars =
         new TreeSet<>(
             Arrays.asList(
@@ -83,7 +82,7 @@ final class Publishing {
     }
     String hash =
         UUID.nameUUIDFromBytes(identity.toString().getBytes(UTF_8)).toString().replace("-", "");
-    return store.publish("spark-" + hash, ".zip", size, out -> zip(jars, out));
+    return store.publish("spark-" + hash, ".zip", size, tag, out -> zip(jars, out));
   }
 
   /**
@@ -104,42 +103,5 @@ final class Publishing {
       }
     }
     zip.finish();
-  }
-
-  /** Lists the store, having removed the user's own files that are unused since {@code before}. */
-  static ObjectNode list(JsonNode request) throws IOException, YarnException {
-    Store store = new Store(request.path("store").asText());
-    ObjectNode reply = Wire.object().put("root", store.root.toString());
-    ArrayNode rows = reply.putArray("files");
-    if (!store.files.exists(store.root)) {
-      return reply;
-    }
-    store.removeDeadDrafts();
-    // Only names of our own making: a team's folder may hold other files.
-    FileStatus[] published =
-        store.files.listStatus(
-            store.root,
-            path -> path.getName().matches("(spark-)?\\p{XDigit}{32}(-\\d+)*\\.(zip|tar\\.gz)"));
-    Set<String> used = new HashSet<>();
-    try (YarnClient yarn = YarnWatch.connect(store.hadoop)) {
-      yarn.getApplications(YarnWatch.live())
-          .forEach(application -> used.addAll(application.getApplicationTags()));
-    }
-    for (FileStatus file : published) {
-      long lastUse = Math.max(file.getAccessTime(), file.getModificationTime());
-      boolean inUse = used.contains(Store.tag(file.getPath()));
-      boolean removed =
-          !inUse
-              && lastUse < request.path("before").asLong()
-              && Store.isOurs(file)
-              && store.files.delete(file.getPath(), false);
-      rows.addObject()
-          .put("name", file.getPath().getName())
-          .put("bytes", file.getLen())
-          .put("last_use", lastUse)
-          .put("in_use", inUse)
-          .put("removed", removed);
-    }
-    return reply;
   }
 }

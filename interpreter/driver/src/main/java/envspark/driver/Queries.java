@@ -22,7 +22,8 @@ final class Queries {
   static ObjectNode sql(JsonNode request) {
     SparkSession spark = SparkSession.active();
     String statement = request.path("statement").asText();
-    spark.sparkContext().setJobDescription(statement);
+    // Never the statement, which may hold a password: all who reach the Spark UI can read this.
+    spark.sparkContext().setJobDescription(request.path("label").asText());
     spark.sparkContext().setLocalProperty("spark.scheduler.pool", request.path("pool").textValue());
     return Tables.of(spark.sql(statement), request.path("limit").asInt());
   }

@@ -41,10 +41,14 @@ final class Store {
 
   /**
    * Returns where the content is, under {@code name} or, if that is taken by a bad file, a like
-   * one.
+   * one. A {@code tag} claims it for that application.
    */
-  Path publish(String name, String extension, long size, Content content) throws IOException {
+  Path publish(String name, String extension, long size, String tag, Content content)
+      throws IOException, InterruptedException {
     checkUsable();
+    if (!tag.isEmpty()) {
+      new Claims(this).add(name, tag);
+    }
     for (int attempt = 0; attempt < MOST_NAMES; attempt++) {
       Path file = new Path(root, name + (attempt == 0 ? "" : "-" + attempt) + extension);
       if (!files.exists(file)) {

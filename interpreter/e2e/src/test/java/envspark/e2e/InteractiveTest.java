@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Python, SQL and z in one note on YARN, as a Zeppelin user meets them. */
 class InteractiveTest {
   static final String ENV =
-      "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, pandas, pyarrow, matplotlib-base, setuptools]";
+      "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, pandas, pyarrow, matplotlib-base]";
 
   private static Note note;
   private static Page page;
@@ -151,6 +151,25 @@ class InteractiveTest {
     assertThat(note.ok("%envspark\nsqlContext.table('big').count()")).isEqualTo("1\n");
     assertThat(note.fails("%envspark.sql\nselect nope from numbers")).contains("UNRESOLVED_COLUMN");
     assertThat(page.complete("%envspark.sql\nselect * from numb")).containsExactly("numbers");
+  }
+
+  @Test
+  void aPasswordFromAFormShowsInNoErrorAndNoLog() throws Exception {
+    String paragraph = note.add("%envspark.sql(trace=true)\nselect int('${password:key}')) + 1");
+    Note.Result result = note.rerun(paragraph, Map.of("key", "it's " + Registry.SECRET));
+
+    assertThat(result.text()).contains("PARSE_SYNTAX_ERROR").doesNotContain("s3cret");
+    assertThat(Path.of(World.find("driver log +(.*)", note.ok("%envspark.session\nstatus"))))
+        .content()
+        .contains("PARSE_SYNTAX_ERROR")
+        .doesNotContain("s3cret");
+  }
+
+  @Test
+  void aKeyIsLookedUpInItsPartition() throws Exception {
+    assertThat(
+            note.ok("%envspark\nsc.parallelize([('a', 1), ('b', 2)]).partitionBy(4).lookup('a')"))
+        .isEqualTo("[1]\n");
   }
 
   @Test

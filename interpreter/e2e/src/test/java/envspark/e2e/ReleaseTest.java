@@ -60,12 +60,42 @@ class ReleaseTest {
             note);
 
     assertThat(run.succeeds().out()).isEqualTo("('3.5.5', True)\nn\n42\nTrue\n");
-    assertThat(folder.resolve("zeppelin/interpreter/envspark/envspark-zeppelin.jar"))
-        .hasSameBinaryContentAs(
-            World.CHECKOUT.resolve("target/envspark/zeppelin/envspark-zeppelin.jar"));
+    // The same files as the other tests run in Zeppelin and in Jupyter.
+    Path built = World.CHECKOUT.resolve("target/envspark");
+    Run.of(
+            variables,
+            "diff",
+            "-r",
+            "-x",
+            "interpreter-setting.json",
+            built.resolve("zeppelin"),
+            folder.resolve("zeppelin/interpreter/envspark"))
+        .succeeds();
+    Run.of(
+            variables,
+            "diff",
+            "-r",
+            built.resolve("lib"),
+            folder.resolve("jupyter/kernels/envspark/lib"))
+        .succeeds();
     assertThat(folder.resolve("jupyter/kernels/envspark/kernel.json"))
         .content()
         .contains(folder.toString())
         .doesNotContain(World.CHECKOUT.toString());
+  }
+
+  @Test
+  void spark35RunsPandasUdfsOnAPythonWithoutDistutils() throws Exception {
+    Map<String, String> variables = Cluster.shared().variables();
+    variables.put("SPARK_HOME", World.spark35().toString());
+    Path note =
+        World.note(
+            World.folder(),
+            "%envspark.session\nspark.master local[1]",
+            InteractiveTest.ENV,
+            "%envspark\nfrom pyspark.sql.functions import pandas_udf\nspark.range(3).select(pandas_udf(lambda ids: ids * 2, 'long')('id')).toPandas().values.tolist()");
+
+    assertThat(World.envspark(variables, "run", note).succeeds().out())
+        .isEqualTo("[[0], [2], [4]]\n");
   }
 }

@@ -57,23 +57,43 @@ class SecurityTest {
                 + "\n";
         Files.writeString(
             Path.of(variables.get("SPARK_CONF_DIR"), "spark-defaults.conf"),
-            "spark.executor.extraJavaOptions" + realm + "spark.yarn.am.extraJavaOptions" + realm,
+            "spark.executor.extraJavaOptions"
+                + realm
+                + "spark.yarn.am.extraJavaOptions"
+                + realm
+                + "spark.authenticate true\nspark.network.crypto.enabled true\nspark.io.encryption.enabled true\n",
             StandardOpenOption.APPEND);
         Path note = World.note(folder, ENV, WHO);
 
         kdc.kinit("1s");
         World.envspark(variables, "run", note).failsWith("Run kinit");
+        Path spec = World.write(folder.resolve("environment.yml"), World.PYTHON_ONLY);
+        World.envspark(variables, "submit", "--env", spec, "job.py").failsWith("Run kinit");
+
+        Path beside = World.folder();
+        Files.copy(kdc.keytab, beside.resolve("my.keytab"));
+        String keytab = "%envspark.session\nspark.yarn.principal alice\nspark.yarn.keytab ";
+        World.envspark(
+                variables,
+                "run",
+                World.note(
+                    folder, keytab + kdc.keytab, "%envspark.env(archive=hdfs:///tmp/absent.zip)"))
+            .failsWith("File does not exist");
         Path byKeytab =
-            World.note(
-                World.folder(),
-                "%envspark.session\nspark.kerberos.principal alice\nspark.kerberos.keytab "
-                    + kdc.keytab,
-                ENV,
-                WHO);
+            World.note(beside, keytab.replace(".yarn.", ".kerberos.") + "my.keytab", ENV, WHO);
         assertThat(World.envspark(variables, "run", byKeytab).succeeds().out())
             .containsPattern("^1 alice hdfs:\\S+/user/alice/.envspark/");
 
         kdc.kinit("1h");
+        // As on sites that name their cluster only in Spark's own settings.
+        Path site = Path.of(variables.get("SPARK_CONF_DIR"));
+        World.write(
+            site.resolve("spark-env.sh"),
+            "export HADOOP_CONF_DIR=" + variables.remove("HADOOP_CONF_DIR"));
+        variables.remove("YARN_CONF_DIR");
+        Files.writeString(
+            site.resolve("spark-defaults.conf"), "spark.master yarn\n", StandardOpenOption.APPEND);
+
         assertThat(asBob(variables))
             .as("by alice's ticket, for bob")
             .containsPattern("1 bob hdfs:\\S+/user/bob/.envspark/");
@@ -99,11 +119,14 @@ class SecurityTest {
     String checks =
         """
         %envspark
-        import glob, os, socket
+        import glob, os, socket, urllib.request  # s3cret
         print(sc.range(1).map(lambda _: __import__('mylib').VALUE).first(), sc.getConf().get('spark.odd'))
         secret = os.environ['KEY']
         print(any(secret.encode() in open(line, 'rb').read() for line in glob.glob('/proc/[0-9]*/cmdline') if os.path.exists(line)))
         print([key for key, value in sc.getConf().getAll() if secret in value])
+        for page in ('environment', 'jobs', 'stages'):
+            print(b's3cret' in urllib.request.urlopen(f'{sc.uiWebUrl}/api/v1/applications/{sc.applicationId}/{page}').read(), end='')
+        print()
         gateway = sc._gateway.gateway_parameters
         with socket.create_connection(('127.0.0.1', gateway.port)) as stranger:
             stranger.sendall(b'r\\nu\\njava.lang.System\\nrj\\ne\\n')
@@ -116,13 +139,19 @@ class SecurityTest {
             "%envspark.session\nspark.odd a 'b' \"c\" #d,e $f\\\nspark.my.password "
                 + Registry.SECRET,
             "%envspark.env(file=\"env $1,#.yml\", code=\"my lib,#\")",
+            "%envspark.sql\ncache table t as select * from range(1) where string(id) <> 's3cret'",
             checks);
 
     Run run = World.envspark(variables, "run", note).succeeds();
 
     assertThat(run.out().lines())
         .containsExactly(
-            "1 a 'b' \"c\" #d,e $f\\", "False", "['spark.my.password']", "b'!x'", "{'0100007F'}");
+            "1 a 'b' \"c\" #d,e $f\\",
+            "False",
+            "['spark.my.password']",
+            "FalseFalseFalse",
+            "b'!x'",
+            "{'0100007F'}");
     assertThat(
             Run.of(
                     variables,

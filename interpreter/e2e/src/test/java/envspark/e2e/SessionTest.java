@@ -3,6 +3,7 @@ package envspark.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -54,11 +55,76 @@ class SessionTest {
           .isEqualTo("(2, '" + id + "')\n");
 
       note.ok("%envspark\nspark.stop()");
+      note.ok("%envspark.sql(saveAs=first)\nselect 5 five");
+      assertThat(note.ok("%envspark\nz.get('first')"))
+          .as("without the status lines")
+          .endsWith("'five\\n5\\n'\n");
+      id = World.find("local-\\d+", note.ok("%envspark\nprint(sc.applicationId)\nspark.stop()"));
       assertThat(note.ok("%envspark\nkept, spark.range(3).count()"))
           .contains(id + " has ended")
           .endsWith("(2, 3)\n");
       assertThat(note.ok("%envspark.session\nstop")).contains("stopped");
     }
+  }
+
+  @Test
+  void sparksOwnSettingsBringModulesAndKeepTables() throws Exception {
+    Path folder = World.folder();
+    Path artifact = folder.resolve("repository/org/example/tool/1");
+    World.write(
+        artifact.resolve("tool-1.pom"),
+        "<project><modelVersion>4.0.0</modelVersion><groupId>org.example</groupId><artifactId>tool</artifactId><version>1</version></project>");
+    Files.write(artifact.resolve("tool-1.jar"), Registry.wheelOf("packaged", "1", "VALUE = 1"));
+    World.write(folder.resolve("listed.py"), "VALUE = 2");
+    // Its only repository, so that Ivy asks no other host.
+    Path ivy =
+        World.write(
+            folder.resolve("ivy.xml"),
+            "<ivysettings><settings defaultResolver='own'/><resolvers><ibiblio name='own' m2compatible='true' root='%s'/></resolvers></ivysettings>"
+                .formatted(folder.resolve("repository").toUri()));
+    Path note =
+        World.note(
+            folder,
+            """
+    %%envspark.session
+    spark.jars.packages org.example:tool:1
+    spark.jars.ivySettings %s
+    spark.jars.ivy %s
+    spark.submit.pyFiles listed.py
+    spark.sql.catalogImplementation hive
+    """
+                .formatted(ivy, folder.resolve("ivy")),
+            ENV,
+            "%envspark\nimport packaged, listed\nsc.range(1).map(lambda _: packaged.VALUE + listed.VALUE).first()",
+            "%envspark.sql\ncreate view kept as select 1");
+
+    assertThat(World.envspark(Cluster.shared().variables(), "run", note).succeeds().out())
+        .isEqualTo("3\n");
+    assertThat(folder.resolve("metastore_db/service.properties")).exists();
+
+    World.envspark(
+            Cluster.shared().variables(),
+            "run",
+            World.note(folder, "%envspark.session\nspark.archives old.tar.gz#environment", ENV))
+        .failsWith("spark.archives ships an archive as #environment", "archive=");
+  }
+
+  @Test
+  void aRestartMendsACacheThatWasDeleted() throws Exception {
+    Map<String, String> variables = Cluster.shared().variables();
+    Path cache = World.folder().resolve("cache");
+    variables.put("ENVSPARK_CACHE_DIR", cache.toString());
+    Path note =
+        World.note(
+            World.folder(),
+            LOCAL,
+            ENV,
+            "%envspark\nimport shutil\nsc.version\nshutil.rmtree('" + cache + "')",
+            "%envspark.session\nrestart",
+            "%envspark\nsc.range(3).sum()");
+
+    assertThat(World.envspark(variables, "run", note).succeeds().out()).isEqualTo("3\n");
+    assertThat(Files.getPosixFilePermissions(cache)).hasSize(3);
   }
 
   @Test
@@ -133,6 +199,11 @@ class SessionTest {
 
       assertThat(other.ok("%envspark\nimport os\nos.getppid()")).isEqualTo(process);
       assertThat(other.fails("%envspark\nmine")).contains("NameError");
+      if (binding.equals("scoped")) {
+        zeppelin.call("PUT", "/interpreter/setting/restart/envspark", Map.of("noteId", other.id));
+        assertThat(one.ok("%envspark\nmine")).as("after the other's restart").isEqualTo("1\n");
+        assertThat(other.fails("%envspark\n1")).contains("named no environment");
+      }
     } finally {
       setting.withObject("option").put("perNote", "isolated");
       zeppelin.call("PUT", "/interpreter/setting/envspark", setting);
@@ -149,7 +220,12 @@ class SessionTest {
             "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=" + version + "]",
             "%envspark\ndisplay(spark.range(1))\nsc.range(3).map(lambda x: x + 1).sum()");
 
-    assertThat(World.envspark(Cluster.shared().variables(), "run", note).succeeds().out())
-        .isEqualTo("id\n0\n6\n");
+    Run run = World.envspark(Cluster.shared().variables(), "run", note);
+
+    if (version.equals("3.14") && "3.5".equals(System.getProperty("spark"))) {
+      run.failsWith("needs 3.9 to 3.13");
+    } else {
+      assertThat(run.succeeds().out()).isEqualTo("id\n0\n6\n");
+    }
   }
 }

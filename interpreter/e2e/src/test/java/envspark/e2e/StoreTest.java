@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +63,7 @@ class StoreTest {
       uris.add(uri.get());
     }
     threads.shutdown();
-    FileStatus[] published = hdfs.listStatus(store);
+    FileStatus[] published = hdfs.listStatus(store, file -> !file.getName().startsWith(".claim-"));
     assertThat(published).as("the site has its own jars").hasSize(1);
     assertThat(uris).containsExactly(published[0].getPath().toString());
 
@@ -74,6 +75,17 @@ class StoreTest {
     assertThat(teamsArchive()).endsWith("-2.tar.gz");
     assertThat(hdfs.getFileStatus(published[0].getPath()).getModificationTime())
         .isEqualTo(published[0].getModificationTime());
+
+    // As from another machine. YARN has not heard of the jobs that these were published for.
+    Map<String, String> elsewhere = new HashMap<>(variables);
+    elsewhere.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+    World.envspark(elsewhere, "cache", "prune", "--store", store).succeeds();
+    assertThat(hdfs.exists(published[0].getPath())).as("claimed").isTrue();
+    for (FileStatus claim : hdfs.globStatus(new org.apache.hadoop.fs.Path(store, ".claim-*"))) {
+      hdfs.setTimes(claim.getPath(), 1, -1);
+    }
+    World.envspark(elsewhere, "cache", "prune", "--store", store).succeeds();
+    assertThat(hdfs.listStatus(store)).as("once the claims are old").isEmpty();
 
     hdfs.setPermission(store, new FsPermission((short) 0777));
     assertThat(submit("--conf", "spark.envspark.store=" + store))

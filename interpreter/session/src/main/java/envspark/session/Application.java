@@ -12,6 +12,7 @@ import envspark.packer.support.Tasks;
 import envspark.session.process.Json;
 import envspark.session.spark.Driver;
 import envspark.session.spark.Errand;
+import envspark.session.spark.Remedies;
 import envspark.session.spark.SparkHome;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.StoreClient;
@@ -41,6 +42,9 @@ final class Application implements Closeable {
 
   /** Tells a worker whether it is still attached to this one. */
   final String key = UUID.randomUUID().toString();
+
+  /** Finds it among YARN's applications before it has an id. */
+  private final String tag = "envspark-" + key;
 
   final Driver driver;
   private final Map<String, String> hostVariables;
@@ -148,34 +152,31 @@ final class Application implements Closeable {
 
   private JsonNode start(Workspace first) throws IOException, InterruptedException {
     Map<String, String> atLaunch = settings.asMap();
-    ObjectNode request =
-        Json.object().put("tag", "envspark-" + key).set("jars", Json.of(shipment.first(first)));
-    try (Closeable unused = StoreClient.hold(cache)) {
-      if (settings.isYarn()) {
-        Path archive =
-            first.environment.archive(
-                (step, fraction) -> events.stage = Output.describe(step, fraction));
-        events.stage = "Starting Spark";
-        storeNote = store.publish(driver, archive);
-      }
-      for (Map.Entry<String, String> setting : settings.asMap().entrySet()) {
-        String old = atLaunch.getOrDefault(setting.getKey(), "");
-        if (setting.getValue().equals(old)) {
-          continue;
-        }
-        // spark-submit has resolved the paths in these lists, so they are only added to.
-        if (setting.getKey().matches("spark\\.(jars|files|yarn\\.dist\\..*)")) {
-          request
-              .withObjectProperty("lists")
-              .put(
-                  setting.getKey(),
-                  setting.getValue().substring(old.isBlank() ? 0 : old.length() + 1));
-        } else {
-          request.withObjectProperty("settings").put(setting.getKey(), setting.getValue());
-        }
-      }
-      return driver.call("start", request);
+    ObjectNode request = Json.object().put("tag", tag).set("jars", Json.of(shipment.first(first)));
+    if (settings.isYarn()) {
+      Path archive =
+          first.environment.archive(
+              (step, fraction) -> events.stage = Output.describe(step, fraction));
+      events.stage = "Starting Spark";
+      storeNote = store.publish(driver, archive, tag);
     }
+    for (Map.Entry<String, String> setting : settings.asMap().entrySet()) {
+      String old = atLaunch.getOrDefault(setting.getKey(), "");
+      if (setting.getValue().equals(old)) {
+        continue;
+      }
+      // spark-submit has resolved the paths in these lists, so they are only added to.
+      if (setting.getKey().matches("spark\\.(jars|files|yarn\\.dist\\..*)")) {
+        request
+            .withObjectProperty("lists")
+            .put(
+                setting.getKey(),
+                setting.getValue().substring(old.isBlank() ? 0 : old.length() + 1));
+      } else {
+        request.withObjectProperty("settings").put(setting.getKey(), setting.getValue());
+      }
+    }
+    return driver.call("start", request);
   }
 
   void update(Workspace before, Workspace next) throws IOException, InterruptedException {
@@ -237,7 +238,7 @@ final class Application implements Closeable {
     } catch (EnvsparkException e) {
       throw new EnvsparkException(
           "Spark did not start. "
-              + (e.getMessage() + "\n" + Diagnosis.remedy(String.valueOf(e.getMessage()))).strip()
+              + Remedies.after(String.valueOf(e.getMessage()))
               + "\nThe driver's log is "
               + driver.log(),
           e);
@@ -330,7 +331,7 @@ final class Application implements Closeable {
   /** A driver that was killed may have left its application waiting in the queue. */
   private void withdraw() throws IOException {
     try (Errand errand = new Errand(spark, settings, hostVariables, cache)) {
-      errand.driver.ask("withdraw", Json.object().put("tag", "envspark-" + key), PROBE);
+      errand.driver.ask("withdraw", Json.object().put("tag", tag), PROBE);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

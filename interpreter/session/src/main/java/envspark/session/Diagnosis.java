@@ -3,6 +3,7 @@ package envspark.session;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import envspark.session.spark.Remedies;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -26,9 +27,6 @@ final class Diagnosis {
       Pattern.compile(
           "(?s)(?:R worker produced errors:|R computation failed with|terminated unexpectedly:)\\s*(.*?)(?=\\n\\s+at |\\n[\\d/]+ [\\d:]+ [A-Z]+ sparklyr|\\z)");
 
-  private static final Pattern KERBEROS =
-      Pattern.compile(
-          "Client cannot authenticate via|Kerberos tgt|GSS initiate failed|Ticket expired");
   private static final Pattern SPARKS_FRAME =
       Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
 
@@ -38,7 +36,6 @@ final class Diagnosis {
           Map.entry("sklearn", "scikit-learn"),
           Map.entry("skimage", "scikit-image"),
           Map.entry("cv2", "opencv"),
-          // Spark 3.5's pandas UDFs import it, and Python has none from 3.12 on.
           Map.entry("distutils", "setuptools"),
           Map.entry("PIL", "pillow"),
           Map.entry("yaml", "pyyaml"),
@@ -77,11 +74,8 @@ final class Diagnosis {
     return (cause + "\n" + remedy(cause)).strip();
   }
 
-  /** What to add to the environment, for an error that names something missing; else nothing. */
+  /** Above all what to add to the environment. Nothing where no remedy is known. */
   static String remedy(String error) {
-    if (KERBEROS.matcher(error).find()) {
-      return "There is no Kerberos ticket, or it has expired. Run kinit, or set spark.kerberos.principal and spark.kerberos.keytab.";
-    }
     Matcher module = MISSING.matcher(error);
     Matcher library = MISSING_IN_R.matcher(error);
     if (library.find()) {
@@ -89,7 +83,7 @@ final class Diagnosis {
           + library.group(1).toLowerCase(Locale.ROOT);
     }
     if (!module.find()) {
-      return "";
+      return Remedies.of(error);
     }
     return "Add this line under 'dependencies:' in the environment or, if the module is your own, ship it with code=:\n  - "
         + PACKAGES.getOrDefault(module.group(1), module.group(1));

@@ -12,6 +12,7 @@ import envspark.packer.support.Progress;
 import envspark.packer.support.Sizes;
 import envspark.session.process.Json;
 import envspark.session.spark.Errand;
+import envspark.session.spark.Remedies;
 import envspark.session.spark.SparkHome;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.StoreClient;
@@ -177,7 +178,7 @@ final class Doctor {
       return true;
     } catch (IOException | EnvsparkException e) {
       String cause = EnvsparkException.explain(e);
-      String known = Diagnosis.remedy(cause);
+      String known = Remedies.of(cause);
       report(false, what, (cause + "\n" + (known.isEmpty() ? remedy : known)).strip());
       return false;
     }

@@ -110,6 +110,7 @@ final class Engine implements Closeable {
             .put("code", cell.body())
             .put("limit", cell.limit(settings))
             .put("pool", cell.option("pool").orElse(null))
+            .put("modules", forSpark(settings).bringsPython())
             .put("application", spark.inUse().map(application -> application.key).orElse(""));
     request.setAll((ObjectNode) relay.output().request());
     request.set("environment", workspace().forWorkers());

@@ -3,10 +3,9 @@ package envspark.session;
 import envspark.packer.Environment;
 import envspark.packer.cache.Cache;
 import envspark.packer.conda.Python;
-import envspark.packer.support.EnvsparkException;
 import envspark.session.process.Json;
 import envspark.session.process.Payload;
-import envspark.session.spark.SparkHome;
+import envspark.session.spark.PythonSupport;
 import envspark.session.spark.SparkSettings;
 import envspark.session.spark.Workspace;
 import java.io.Closeable;
@@ -39,13 +38,7 @@ final class PythonWorker {
   static Worker start(
       Host host, Workspace workspace, SparkSettings settings, Relay relay, Worker.Answers answers)
       throws IOException, InterruptedException {
-    Python python =
-        Python.in(workspace.environment.prefix())
-            .orElseThrow(
-                () ->
-                    new EnvsparkException(
-                        "The environment has no Python. Add python to its dependencies."));
-    checkVersion(python, workspace.spark);
+    Python python = PythonSupport.require(workspace.environment.prefix(), workspace.spark);
     // The host's own modules stay importable, but never in place of the environment's.
     List<String> fallback =
         new ArrayList<>(
@@ -90,21 +83,5 @@ final class PythonWorker {
         () -> IOUtils.close(resources.toArray(new Closeable[0])),
         relay,
         answers);
-  }
-
-  private static void checkVersion(Python python, SparkHome spark) {
-    String oldest =
-        spark.version.startsWith("3.") || spark.version.startsWith("4.0") ? "3.9" : "3.10";
-    if (Runtime.Version.parse(python.version + ".1").compareTo(Runtime.Version.parse(oldest + ".1"))
-        < 0) {
-      throw new EnvsparkException(
-          "The environment has Python "
-              + python.version
-              + ", and with Spark "
-              + spark.version
-              + " it needs "
-              + oldest
-              + " or newer. Change its python line.");
-    }
   }
 }

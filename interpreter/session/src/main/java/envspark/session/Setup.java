@@ -60,10 +60,17 @@ final class Setup implements Closeable {
               + found.get().file.getFileName()
               + found.get().lock.map(lock -> " and " + lock.getFileName()).orElse(""));
     }
-    return engine(Optional.empty());
+    return engine();
   }
 
-  private Engine engine(Optional<Application> early) {
+  private Engine engine() throws IOException, InterruptedException {
+    if (engine == null) {
+      wishes.mend();
+    }
+    return startedWith(Optional.empty());
+  }
+
+  private Engine startedWith(Optional<Application> early) {
     Workspace workspace =
         wishes
             .workspace()
@@ -105,7 +112,7 @@ final class Setup implements Closeable {
       early.ifPresent(Application::abort);
       throw e;
     }
-    engine(early);
+    startedWith(early);
     next.notes().forEach(relay::status);
     relay.status(
         next.describe() + " | " + next.environment.packages().size() + " packages" + origin);
@@ -132,13 +139,13 @@ final class Setup implements Closeable {
         break;
       case "doctor":
         new Doctor(host, wishes.settings(), relay)
-            .examine(wishes.workspace().map(unused -> engine(Optional.empty())));
+            .examine(wishes.workspace().map(unused -> startedWith(Optional.empty())));
         break;
       case "restart":
         stop();
         relay.status("restarted: variables are cleared, and Spark starts anew");
         if (wishes.workspace().isPresent()) {
-          engine(Optional.empty()).warmUp();
+          engine().warmUp();
         }
         break;
       case "stop":
@@ -170,8 +177,8 @@ final class Setup implements Closeable {
     if (!pending.isEmpty()) {
       stop();
     }
-    if (!engine(Optional.empty()).hasState()) {
-      engine(Optional.empty()).warmUp();
+    if (!engine().hasState()) {
+      engine().warmUp();
     }
   }
 
@@ -189,7 +196,7 @@ final class Setup implements Closeable {
     if (wishes.workspace().isEmpty()) {
       return List.of("No environment is named yet.");
     }
-    Engine current = engine(Optional.empty());
+    Engine current = engine();
     Environment environment = current.workspace().environment;
     List<String> lines =
         new ArrayList<>(

@@ -9,6 +9,7 @@ import envspark.session.sql.Keywords;
 import envspark.session.sql.Script;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,16 +38,29 @@ final class SqlCells {
     cell.allowOptions(Set.of("limit", "pool", "trace", "template"));
     ObjectNode request =
         Json.object()
+            .put("label", ("SQL " + cell.id()).strip())
             .put("limit", cell.limit(settings))
             .put("pool", cell.option("pool").orElse(null));
+    List<String> passwords = new ArrayList<>();
+    Function<JsonNode, JsonNode> forms =
+        form -> {
+          JsonNode value = relay.output().form(form);
+          if (form.path("kind").asText().equals("password")) {
+            passwords.add(value.asText(""));
+          }
+          return value;
+        };
     for (String statement :
         Script.statements(
-            cell.body(),
-            relay.output()::form,
-            settings.interpolates() ? shared : name -> Optional.empty())) {
+            cell.body(), forms, settings.interpolates() ? shared : name -> Optional.empty())) {
       Driver driver = spark.await().driver;
       try {
-        show(driver.call("sql", request.put("statement", statement)), cell.option("template"));
+        show(
+            driver.call(
+                "sql",
+                request.put("statement", statement),
+                report -> Script.hide(passwords, report)),
+            cell.option("template"));
       } catch (InterruptedException e) {
         spark.cancelCell();
         throw e;

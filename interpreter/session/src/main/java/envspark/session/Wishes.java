@@ -66,6 +66,16 @@ final class Wishes implements Closeable {
     return build(requireNonNull(named), installs.plus(more), Optional.of(running), false);
   }
 
+  /** The cache may have been damaged or deleted since the environment was named. */
+  void mend() throws IOException, InterruptedException {
+    Workspace known = workspace;
+    if (known != null && known.hasItsFiles()) {
+      known.environment.mend(relay);
+    } else if (known != null) {
+      build(requireNonNull(named), installs, Optional.of(known), false);
+    }
+  }
+
   private Workspace build(Cell cell, Installs extra, Optional<Workspace> running, boolean update)
       throws IOException, InterruptedException {
     Map<String, String> options = new HashMap<>(cell.options());
@@ -88,7 +98,7 @@ final class Wishes implements Closeable {
                         .extraConda(extra.conda)
                         .extraPip(extra.pip)
                         .held(held));
-    Workspace next = new Workspace(choice, host.variables(), relay);
+    Workspace next = new Workspace(choice, settings().spark(), host.variables(), relay);
     Workspace old = workspace;
     workspace = next;
     installs = extra;

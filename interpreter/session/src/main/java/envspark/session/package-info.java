@@ -6,7 +6,7 @@
  * <pre>{@code
  * try (Session session = new Session(host)) {
  *   session.run(Cell.of(Cell.Kind.ENV, Map.of(), "dependencies: [python=3.13]"), output);
- *   session.run(Cell.of(Cell.Kind.PYTHON, Map.of(), "sc.range(10).sum()"), output);
+ *   session.run(Cell.of(Cell.Kind.PYSPARK, Map.of(), "sc.range(10).sum()"), output);
  * }
  * }</pre>
  */

@@ -16,9 +16,11 @@ import org.apache.zeppelin.interpreter.Interpreter;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterException;
 import org.apache.zeppelin.interpreter.InterpreterResult;
+import org.apache.zeppelin.interpreter.WrappedInterpreter;
 import org.apache.zeppelin.interpreter.thrift.InterpreterCompletion;
 import org.apache.zeppelin.scheduler.Scheduler;
 import org.apache.zeppelin.scheduler.SchedulerFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one kind of paragraph in its note's session. */
 abstract class EnvsparkInterpreter extends Interpreter {
@@ -26,6 +28,7 @@ abstract class EnvsparkInterpreter extends Interpreter {
 
   private final Cell.Kind kind;
   private final Map<String, ParagraphOutput> running = new ConcurrentHashMap<>();
+  private @Nullable Scheduler scheduler;
 
   EnvsparkInterpreter(Cell.Kind kind, Properties properties) {
     super(properties);
@@ -49,7 +52,9 @@ abstract class EnvsparkInterpreter extends Interpreter {
             Integer.parseInt(getProperty("zeppelin.interpreter.output.limit", "102400")));
     Map<String, String> options = new HashMap<>(context.getLocalProperties());
     // Zeppelin acts on these itself.
-    options.keySet().removeAll(Set.of("saveAs", "form", "runAtBeginning", "isRecover"));
+    options
+        .keySet()
+        .removeAll(Set.of("saveAs", "form", "runAtBeginning", "isRecover", "injectCredentials"));
     running.put(key(context), output);
     try {
       return output.finish(
@@ -96,15 +101,34 @@ abstract class EnvsparkInterpreter extends Interpreter {
   }
 
   /**
-   * One queue for the whole group, so that a note's paragraphs keep their order. In a process that
-   * notes share, none may wait for another, and each note's session keeps the order.
+   * One queue for the interpreters of a Zeppelin session, so that a note's paragraphs keep their
+   * order. In a process that notes share, none may wait for another, and each note's session keeps
+   * the order. Never one for the whole process: from 0.11.2 on, closing a session stops its queue.
    */
   @Override
-  public Scheduler getScheduler() {
-    String name = "envspark-" + getInterpreterGroup().getId();
-    return name.endsWith("shared_process")
-        ? SchedulerFactory.singleton().createOrGetParallelScheduler(name, MOST_AT_ONCE)
-        : SchedulerFactory.singleton().createOrGetFIFOScheduler(name);
+  public synchronized Scheduler getScheduler() {
+    if (scheduler == null) {
+      String name =
+          "envspark-"
+              + System.identityHashCode(
+                  getInterpreterGroup().values().stream()
+                      .filter(this::isAmong)
+                      .findAny()
+                      .orElseThrow());
+      scheduler =
+          getInterpreterGroup().getId().endsWith("shared_process")
+              ? SchedulerFactory.singleton().createOrGetParallelScheduler(name, MOST_AT_ONCE)
+              : SchedulerFactory.singleton().createOrGetFIFOScheduler(name);
+    }
+    return scheduler;
+  }
+
+  private boolean isAmong(List<Interpreter> session) {
+    return session.stream()
+        .anyMatch(
+            other ->
+                other instanceof WrappedInterpreter
+                    && ((WrappedInterpreter) other).getInnerInterpreter().equals(this));
   }
 
   private Session session(InterpreterContext context) throws InterpreterException {

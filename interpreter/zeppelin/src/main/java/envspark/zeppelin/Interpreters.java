@@ -2,6 +2,7 @@ package envspark.zeppelin;
 
 import envspark.session.Cell;
 import java.util.Properties;
+import org.apache.zeppelin.scheduler.SchedulerFactory;
 
 /** Zeppelin tells a group's interpreters apart by their classes. */
 public final class Interpreters {
@@ -18,6 +19,8 @@ public final class Interpreters {
     @Override
     public void close() {
       notes.close();
+      // Each holds a thread of a fixed pool, and Zeppelin 0.10 would not give it back.
+      SchedulerFactory.singleton().removeScheduler(getScheduler().getName());
     }
   }
 

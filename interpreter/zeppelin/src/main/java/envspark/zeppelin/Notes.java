@@ -32,14 +32,20 @@ final class Notes {
   private static Host host(
       InterpreterContext context, Properties properties, Optional<String> user) {
     Map<String, String> settings = new HashMap<>();
+    Map<String, String> variables = new HashMap<>(System.getenv());
     for (String key : properties.stringPropertyNames()) {
-      if (key.matches("(env)?spark\\..*") && !properties.getProperty(key).isBlank()) {
-        settings.put(key, properties.getProperty(key));
+      String value = properties.getProperty(key);
+      if (key.matches("(env)?spark\\..*") && !value.isBlank()) {
+        settings.put(key, value);
+      } else if (key.matches("[A-Z_0-9]+") && !value.isBlank()) {
+        // Zeppelin exports these itself, but impersonation's ssh or sudo drops them.
+        variables.putIfAbsent(key, value);
       }
     }
+    variables.putAll(Login.variables(user));
     String name = Objects.toString(context.getNoteName(), context.getNoteId());
     return Host.builder(Host.Kind.ZEPPELIN, name, Path.of(""))
-        .variables(Login.variables(user))
+        .variables(variables)
         .settings(settings)
         .build();
   }

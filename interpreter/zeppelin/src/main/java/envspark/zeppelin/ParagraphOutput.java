@@ -13,6 +13,7 @@ import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 /** Shows a session's messages as a paragraph's results. */
 final class ParagraphOutput implements Output {
   private static final String PROGRESS = "envspark-progress";
+  private static final String PASSING = "envspark-status";
   private static final int MOST_JOB_LINKS = 50;
 
   private final InterpreterContext context;
@@ -83,7 +84,12 @@ final class ParagraphOutput implements Output {
 
   @Override
   public void status(String line) {
-    results.line("envspark: " + line);
+    if (context.getLocalProperties().containsKey("saveAs")) {
+      // Zeppelin would save it along with the result.
+      results.display(InterpreterResult.Type.TEXT, "envspark: " + line + "\n", PASSING);
+    } else {
+      results.line("envspark: " + line);
+    }
   }
 
   @Override
@@ -133,6 +139,7 @@ final class ParagraphOutput implements Output {
   }
 
   InterpreterResult finish(boolean succeeded) {
+    results.remove(PASSING);
     InterpreterResult result =
         new InterpreterResult(
             succeeded ? InterpreterResult.Code.SUCCESS : InterpreterResult.Code.ERROR);

@@ -22,7 +22,7 @@ final class Results {
    */
   private static final int DISPLAY_FACTOR = 500;
 
-  private final RemoteInterpreterEventClient page;
+  private final InterpreterContext context;
   private final String note;
   private final String paragraph;
   private final int limit;
@@ -32,7 +32,7 @@ final class Results {
   private volatile boolean cut;
 
   Results(InterpreterContext context, int limit) {
-    this.page = context.getIntpEventClient();
+    this.context = context;
     this.note = context.getNoteId();
     this.paragraph = context.getParagraphId();
     this.limit = limit;
@@ -86,7 +86,7 @@ final class Results {
 
   void remove(String id) {
     if (items.removeIf(item -> id.equals(item.id))) {
-      page.onInterpreterOutputUpdateAll(note, paragraph, messages());
+      page().onInterpreterOutputUpdateAll(note, paragraph, messages());
     }
   }
 
@@ -95,7 +95,7 @@ final class Results {
     textSize = 0;
     displaySize = 0;
     cut = false;
-    page.onInterpreterOutputUpdateAll(note, paragraph, messages());
+    page().onInterpreterOutputUpdateAll(note, paragraph, messages());
   }
 
   boolean isFull() {
@@ -122,8 +122,13 @@ final class Results {
       }
       data.append(text.charAt(i));
     }
-    page.onInterpreterOutputAppend(note, paragraph, items.size() - 1, text);
+    page().onInterpreterOutputAppend(note, paragraph, items.size() - 1, text);
     return data.length() - before;
+  }
+
+  /** Asked for each time: a server that recovers after a restart puts in a new one. */
+  private RemoteInterpreterEventClient page() {
+    return context.getIntpEventClient();
   }
 
   private boolean isText() {
@@ -141,8 +146,9 @@ final class Results {
   }
 
   private void send(int index) {
-    page.onInterpreterOutputUpdate(
-        note, paragraph, index, items.get(index).type, items.get(index).data.toString());
+    page()
+        .onInterpreterOutputUpdate(
+            note, paragraph, index, items.get(index).type, items.get(index).data.toString());
   }
 
   private static final class Item {

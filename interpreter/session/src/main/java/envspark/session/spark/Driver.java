@@ -3,6 +3,7 @@ package envspark.session.spark;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.LocalPaths;
 import envspark.packer.support.Tasks;
 import envspark.session.process.Child;
 import envspark.session.process.Json;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.apache.spark.launcher.SparkLauncher;
 
 /** The driver JVM, from the session's side. Launching it and starting Spark in it are two steps. */
@@ -39,6 +41,12 @@ public final class Driver implements Closeable {
     // Spark's spill can be large, so it stays on the system's disk.
     Path temporary = own.local();
     Path jar = Payload.copy("envspark-driver.jar", scratch);
+    for (String key : List.of("spark.kerberos.keytab", "spark.yarn.keytab")) {
+      // Spark looks for it from the JVM's own folder.
+      if (settings.get(key).matches("[^:/][^:]*")) {
+        settings.put(key, LocalPaths.resolve(folder, settings.get(key)).toString());
+      }
+    }
     Path properties = settings.write(scratch.resolve("spark.properties"));
     Child.Starter starter =
         frame -> {
@@ -64,9 +72,14 @@ public final class Driver implements Closeable {
         Child.start(
             starter,
             new Child.Listener() {
+              /**
+               * Until then spark-submit and the site's scripts talk, which is not a cell's output.
+               */
+              private boolean ready;
+
               @Override
               public void text(String stream, String text) {
-                if (stream.equals("stdout")) {
+                if (stream.equals("stdout") && ready) {
                   listener.text(stream, text);
                 } else {
                   log.write(text);
@@ -75,7 +88,11 @@ public final class Driver implements Closeable {
 
               @Override
               public void event(String type, JsonNode message) {
-                listener.event(type, message);
+                if (type.equals("ready")) {
+                  ready = true;
+                } else {
+                  listener.event(type, message);
+                }
               }
             });
   }
@@ -87,6 +104,7 @@ public final class Driver implements Closeable {
    */
   private static void workElsewhere(Map<String, String> variables, Path folder) {
     addProperty(variables, "user.dir", folder.toString());
+    addProperty(variables, "derby.system.home", folder.toString());
     for (String name : List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")) {
       variables.computeIfPresent(
           name,
@@ -109,6 +127,12 @@ public final class Driver implements Closeable {
 
   /** Returns the reply, or throws what Spark said, with its stack trace put into the log. */
   public JsonNode call(String type, JsonNode content) throws IOException, InterruptedException {
+    return call(type, content, UnaryOperator.identity());
+  }
+
+  /** The same, with secrets taken out of a failure by {@code mask}. */
+  public JsonNode call(String type, JsonNode content, UnaryOperator<String> mask)
+      throws IOException, InterruptedException {
     JsonNode reply;
     try {
       reply = Tasks.await(child.request(type, content));
@@ -116,8 +140,9 @@ public final class Driver implements Closeable {
       throw new EnvsparkException(obituary(), e);
     }
     if (reply.has("failure")) {
-      log.write(reply.path("trace").asText());
-      throw new Failure(reply.path("failure").asText(), reply.path("trace").asText());
+      String trace = mask.apply(reply.path("trace").asText());
+      log.write(trace);
+      throw new Failure(mask.apply(reply.path("failure").asText()), trace);
     }
     return reply;
   }

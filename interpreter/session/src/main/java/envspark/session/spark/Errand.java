@@ -31,7 +31,7 @@ public final class Errand implements Closeable, Child.Listener {
             this);
   }
 
-  /** What a site's start-up scripts print is of no interest. */
+  /** Only an application prints for the user. */
   @Override
   public void text(String stream, String text) {}
 

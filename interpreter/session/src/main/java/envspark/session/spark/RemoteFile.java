@@ -1,12 +1,14 @@
 package envspark.session.spark;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
-import envspark.packer.support.Command;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
+import envspark.session.process.Json;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,20 +22,27 @@ final class RemoteFile implements Closeable {
   final Path file;
   private final Closeable lease;
 
-  RemoteFile(String uri, Environments environments, Map<String, String> host, Progress progress)
+  RemoteFile(
+      String uri,
+      Environments environments,
+      Map<String, String> user,
+      Map<String, String> host,
+      Progress progress)
       throws IOException, InterruptedException {
     Cache cache = environments.cache();
-    try (SparkHome spark = SparkHome.find(host, Optional.empty(), environments, progress)) {
+    try (SparkHome spark = SparkHome.find(host, Optional.empty(), environments, progress);
+        Errand errand = new Errand(spark, new SparkSettings(spark, user, host), host, cache)) {
       progress.report("Fetching " + uri, Progress.UNKNOWN);
-      String state = shell(spark, host, uri, "-stat", "%b %Y", uri).strip();
-      Path folder = cache.folder("downloads").resolve(Digests.key(List.of(uri, state)));
+      ObjectNode request = Json.object().put("uri", uri);
+      JsonNode state = errand.driver.call("stat", request);
+      Path folder = cache.folder("downloads").resolve(Digests.key(List.of(state.toString())));
       file = folder.resolve(uri.substring(uri.lastIndexOf('/') + 1));
       lease = cache.use(folder);
       try (Closeable unused = cache.build(folder, progress);
           Cache.Scratch scratch = cache.scratch()) {
-        if (!Files.exists(file) || !state.startsWith(Files.size(file) + " ")) {
+        if (!Files.exists(file) || Files.size(file) != state.path("bytes").asLong()) {
           Path draft = scratch.folder.resolve("download");
-          shell(spark, host, uri, "-get", uri, draft.toUri().toString());
+          errand.driver.call("download", request.put("to", draft.toString()));
           Files.createDirectories(folder);
           Folders.replace(draft, file);
         }
@@ -42,19 +51,13 @@ final class RemoteFile implements Closeable {
         lease.close();
         throw e;
       }
-    }
-  }
-
-  private static String shell(
-      SparkHome spark, Map<String, String> host, String uri, String... arguments)
-      throws IOException, InterruptedException {
-    Command.Result result =
-        spark.runClass("org.apache.hadoop.fs.FsShell", List.of(arguments), host);
-    if (result.exit != 0) {
+    } catch (Driver.Failure e) {
       throw new EnvsparkException(
-          uri + " cannot be read. Check the path, and HADOOP_CONF_DIR.\n" + result.tail());
+          uri
+              + " cannot be read. Check the path, and HADOOP_CONF_DIR.\n"
+              + Remedies.after(String.valueOf(e.getMessage())),
+          e);
     }
-    return result.out;
   }
 
   @Override

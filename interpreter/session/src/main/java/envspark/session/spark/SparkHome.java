@@ -6,7 +6,6 @@ import envspark.packer.Environment;
 import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
 import envspark.packer.conda.Python;
-import envspark.packer.support.Command;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -15,7 +14,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -127,16 +125,6 @@ public final class SparkHome implements Closeable {
     variables.put("SPARK_HOME", folder.toString());
     variables.putIfAbsent("JAVA_HOME", System.getProperty("java.home"));
     return variables;
-  }
-
-  /** Runs a main class with Spark's jars and the site's Hadoop settings. */
-  Command.Result runClass(String name, List<String> arguments, Map<String, String> host)
-      throws IOException, InterruptedException {
-    Map<String, String> variables = launchVariables(host);
-    List<String> line =
-        new ArrayList<>(List.of(folder.resolve("bin/spark-class").toString(), name));
-    line.addAll(arguments);
-    return new Command(line, variables).run();
   }
 
   /** The site's spark-defaults.conf. */

@@ -45,6 +45,7 @@ public final class SparkSettings {
       values.putIfAbsent("spark.driver.host", "127.0.0.1");
       values.putIfAbsent("spark.driver.bindAddress", "127.0.0.1");
     }
+    refuseOtherEnvironment();
     // Otherwise a Python UDF in SQL starts in a subfolder, where ./environment is not.
     values.putIfAbsent("spark.sql.artifact.isolation.enabled", "false");
   }
@@ -53,13 +54,18 @@ public final class SparkSettings {
     this.yarn = yarn;
   }
 
-  public static boolean hasCluster(Map<String, String> variables) {
+  static boolean hasCluster(Map<String, String> variables) {
     return Stream.of("HADOOP_CONF_DIR", "YARN_CONF_DIR")
         .anyMatch(name -> !variables.getOrDefault(name, "").isEmpty());
   }
 
   public boolean isYarn() {
     return yarn;
+  }
+
+  /** Whether Spark may fetch Python modules as it starts. */
+  public boolean bringsPython() {
+    return !(get("spark.submit.pyFiles") + get("spark.jars.packages")).isBlank();
   }
 
   public String get(String key) {
@@ -91,6 +97,18 @@ public final class SparkSettings {
     for (String side : List.of("spark.executorEnv.", "spark.yarn.appMasterEnv.")) {
       put(side + "PYSPARK_PYTHON", executorPython(prefix));
       values.remove(side + "PYSPARK_DRIVER_PYTHON");
+      values.remove(side + "PYTHONHOME");
+    }
+  }
+
+  /** Spark would unpack it in place of ours, and executors would run other packages unnoticed. */
+  void refuseOtherEnvironment() {
+    for (String key : List.of("spark.archives", "spark.yarn.dist.archives")) {
+      if (yarn && get(key).matches(".*#environment\\s*(,.*)?")) {
+        throw new EnvsparkException(
+            key
+                + " ships an archive as #environment, which is where envspark puts the environment. Remove it, or name it with archive= (--env-archive) instead.");
+      }
     }
   }
 
@@ -131,7 +149,7 @@ public final class SparkSettings {
     values.forEach(
         (key, value) -> {
           if (key.matches(
-              "spark\\.(master|hadoop\\..*|kerberos\\..*|envspark\\..*|yarn\\.(stagingDir|queue)|driver\\.extra.*)")) {
+              "spark\\.(master|hadoop\\..*|kerberos\\..*|envspark\\..*|yarn\\.(stagingDir|queue|keytab|principal)|driver\\.extra.*)")) {
             few.put(key, value);
           }
         });

@@ -2,12 +2,14 @@ package envspark.session.spark;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import envspark.packer.cache.Cache;
+import envspark.packer.Environments;
+import envspark.packer.support.Progress;
 import envspark.session.process.Json;
-import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Map;
+import java.util.Optional;
 
 /** The store on HDFS, from the session's side. Only a driver JVM can reach it. */
 public final class StoreClient {
@@ -27,17 +29,6 @@ public final class StoreClient {
     }
   }
 
-  /**
-   * Held from publishing until YARN lists the application, so that pruning here spares the store.
-   */
-  public static Closeable hold(Cache cache) throws IOException, InterruptedException {
-    return cache.use(cache.root().resolve("store"));
-  }
-
-  public static boolean isHeld(Cache cache) throws IOException {
-    return cache.isUsed(cache.root().resolve("store"));
-  }
-
   /** Starts on Spark's jars, which need not wait for the environment. */
   public void publishJars(Driver driver) {
     if (!off) {
@@ -45,12 +36,17 @@ public final class StoreClient {
     }
   }
 
-  /** Points the settings at the published files. Returns why it could not, or else nothing. */
-  public String publish(Driver driver, Path archive) throws IOException, InterruptedException {
+  /**
+   * Points the settings at the published files, which are kept for the application with this YARN
+   * {@code tag}. Returns why it could not, or else nothing.
+   */
+  public String publish(Driver driver, Path archive, String tag)
+      throws IOException, InterruptedException {
     JsonNode reply =
         off
             ? Json.object()
-            : driver.call("publish", request.deepCopy().put("archive", archive.toString()));
+            : driver.call(
+                "publish", request.deepCopy().put("archive", archive.toString()).put("tag", tag));
     // Not spark.archives, which would unpack it again on the driver and in each executor.
     settings.append(
         "spark.yarn.dist.archives",
@@ -58,7 +54,7 @@ public final class StoreClient {
     if (reply.has("jars")) {
       settings.put("spark.yarn.archive", reply.path("jars").asText());
     }
-    Json.strings(reply.path("tags")).forEach(tag -> settings.append("spark.yarn.tags", tag));
+    Json.strings(reply.path("tags")).forEach(file -> settings.append("spark.yarn.tags", file));
     return reply.has("why")
         ? "the environment is uploaded for this application alone, since the store cannot be used: "
             + reply.path("why").asText()
@@ -67,10 +63,25 @@ public final class StoreClient {
 
   /**
    * The store's {@code root} and {@code files}, having removed those unused since {@code before}.
+   * Nothing where there is no cluster or no store.
    */
-  public JsonNode list(Driver driver, Instant before) throws IOException, InterruptedException {
-    return off
-        ? Json.object()
-        : driver.call("store", request.deepCopy().put("before", before.toEpochMilli()));
+  public static JsonNode list(
+      Map<String, String> user, Map<String, String> host, Instant before, Progress progress)
+      throws IOException, InterruptedException {
+    // A site may name its cluster only in its Spark's own settings.
+    if (!SparkSettings.hasCluster(host) && host.getOrDefault("SPARK_HOME", "").isEmpty()) {
+      return Json.object();
+    }
+    Environments environments = new Environments(host);
+    try (SparkHome spark = SparkHome.find(host, Optional.empty(), environments, progress)) {
+      SparkSettings settings = new SparkSettings(spark, user, host);
+      StoreClient store = new StoreClient(settings, spark);
+      if (store.off || !(settings.isYarn() || SparkSettings.hasCluster(host))) {
+        return Json.object();
+      }
+      try (Errand errand = new Errand(spark, settings, host, environments.cache())) {
+        return errand.driver.call("store", store.request.put("before", before.toEpochMilli()));
+      }
+    }
   }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.cache.Cache;
-import envspark.packer.conda.Python;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
@@ -19,7 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -63,6 +62,7 @@ public final class Submission {
             archives ->
                 settings.put(
                     settings.isYarn() ? "spark.yarn.dist.archives" : "spark.archives", archives));
+    settings.refuseOtherEnvironment();
     Cache cache = workspace.environments.cache();
     if (settings.isYarn()) {
       Path archive = workspace.environment.archive(progress);
@@ -70,9 +70,16 @@ public final class Submission {
       Map<String, String> asUser = new HashMap<>(workspace.host);
       arguments.proxyUser().ifPresent(user -> asUser.put("HADOOP_PROXY_USER", user));
       try (Errand errand = new Errand(workspace.spark, settings, asUser, cache)) {
-        Optional.of(new StoreClient(settings, workspace.spark).publish(errand.driver, archive))
-            .filter(why -> !why.isEmpty())
-            .ifPresent(notes::add);
+        String tag = "envspark-" + UUID.randomUUID();
+        settings.append("spark.yarn.tags", tag);
+        String why =
+            new StoreClient(settings, workspace.spark).publish(errand.driver, archive, tag);
+        if (!Remedies.of(why).isEmpty()) {
+          // spark-submit would meet the same fault, and answer with a stack trace.
+          throw new EnvsparkException(Remedies.after(why.substring(why.indexOf(": ") + 2)));
+        } else if (!why.isEmpty()) {
+          notes.add(why);
+        }
       }
     }
     if (!cluster) {
@@ -131,8 +138,8 @@ public final class Submission {
         && (!RSupport.isIn(prefix) || workspace.spark.sparkrZip().isEmpty())) {
       throw new EnvsparkException(
           "The environment cannot run SparkR. Add r-base and r-sparkr to its dependencies.");
-    } else if ((program.equals("pyspark") || job.endsWith(".py")) && Python.in(prefix).isEmpty()) {
-      throw new EnvsparkException("The environment has no Python. Add python to its dependencies.");
+    } else if (program.equals("pyspark") || job.endsWith(".py")) {
+      PythonSupport.require(prefix, workspace.spark);
     }
   }
 

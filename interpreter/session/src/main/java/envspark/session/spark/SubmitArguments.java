@@ -90,7 +90,7 @@ public final class SubmitArguments {
   }
 
   /** In spark-submit's order: options over --conf over the properties file. */
-  Map<String, String> settings() throws IOException {
+  public Map<String, String> settings() throws IOException {
     Map<String, String> all = new HashMap<>();
     if (own.containsKey("--properties-file")) {
       all.putAll(SparkSettings.load(Path.of(own.get("--properties-file"))));

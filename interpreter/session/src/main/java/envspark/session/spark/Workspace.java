@@ -13,8 +13,10 @@ import envspark.packer.support.Sizes;
 import envspark.session.process.Json;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +33,7 @@ public final class Workspace implements Closeable {
   public final Environment environment;
   public final SparkHome spark;
 
-  /** The zips of the project's own code. */
+  /** The zips of the project's own code, and of any module that Spark lacks. */
   public final List<Path> code;
 
   /** The host's variables, as they are. */
@@ -43,7 +45,12 @@ public final class Workspace implements Closeable {
   private final Deque<Closeable> held = new ArrayDeque<>();
   private final AtomicInteger users = new AtomicInteger(1);
 
-  public Workspace(EnvironmentChoice choice, Map<String, String> host, Progress progress)
+  /** The user's Spark {@code settings} give the credentials for an archive on HDFS. */
+  public Workspace(
+      EnvironmentChoice choice,
+      Map<String, String> settings,
+      Map<String, String> host,
+      Progress progress)
       throws IOException, InterruptedException {
     this.host = host;
     this.environments = new Environments(host);
@@ -52,15 +59,18 @@ public final class Workspace implements Closeable {
       if (choice.remoteArchive().isPresent()) {
         download =
             Optional.of(
-                hold(new RemoteFile(choice.remoteArchive().get(), environments, host, progress))
+                hold(new RemoteFile(
+                        choice.remoteArchive().get(), environments, settings, host, progress))
                     .file);
       }
       environment = hold(environments.open(choice.source(download), progress));
-      code = environment.code(hold(environments.cache().scratch()).folder, progress);
+      Path zips = hold(environments.cache().scratch()).folder;
+      code = new ArrayList<>(environment.code(zips, progress));
       spark =
           hold(
               hold(SparkHome.find(host, Optional.of(environment.prefix()), environments, progress))
                   .withSparkR(environment, environments.cache(), progress));
+      code.addAll(PythonSupport.modules(environment.prefix(), spark, zips));
       Map<String, String> clean = new HashMap<>(host);
       clean.keySet().removeAll(List.of("PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP"));
       clean.put("PYTHONNOUSERSITE", "1");
@@ -80,6 +90,11 @@ public final class Workspace implements Closeable {
   public Workspace retain() {
     users.incrementAndGet();
     return this;
+  }
+
+  /** Whether its Spark and its code are still there. */
+  public boolean hasItsFiles() {
+    return Files.exists(spark.folder) && code.stream().allMatch(Files::exists);
   }
 
   public boolean hasSameCode(Workspace other) {
@@ -160,6 +175,8 @@ public final class Workspace implements Closeable {
     }
     variables.put("PYSPARK_PYTHON", settings.executorPython(environment.prefix()));
     variables.put("PYSPARK_DRIVER_PYTHON", environment.prefix() + "/bin/python");
+    // As spark-submit does. pyspark refuses to find a key's partition without it.
+    variables.put("PYTHONHASHSEED", "0");
     List<String> path = spark.pythonPath().stream().map(Path::toString).collect(toList());
     Optional.ofNullable(activated.get("PYTHONPATH")).ifPresent(path::add);
     variables.put("PYTHONPATH", String.join(":", path));

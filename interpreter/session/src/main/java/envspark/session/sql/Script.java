@@ -52,6 +52,22 @@ public final class Script {
     return script.statements;
   }
 
+  /** Spark's {@code report} on a statement, without the {@code secrets} that were filled in. */
+  public static String hide(List<String> secrets, String report) {
+    String hidden = report;
+    for (String secret : secrets) {
+      if (!secret.isEmpty()) {
+        // Where Spark quotes the statement, it may cut a value in two.
+        hidden =
+            hidden
+                .replaceAll("(?s)\n== SQL.*?(?=\n\tat |\\z)", "")
+                .replace(asValue(secret, '\'', false), "***")
+                .replace(secret, "***");
+      }
+    }
+    return hidden;
+  }
+
   private void step() {
     char c = text.charAt(at);
     if (text.startsWith("--", at)) {

@@ -143,9 +143,9 @@ public final class Environments {
     } catch (EnvsparkException e) {
       throw new EnvsparkException(
           what
-              + " could not be had from "
+              + ", which envspark brings itself, could not be installed. If "
               + channel
-              + ". Add it to the environment, or set ENVSPARK_TOOL_CHANNEL to a channel that has it.\n"
+              + " is out of reach, add it to the environment, or set ENVSPARK_TOOL_CHANNEL.\n"
               + e.getMessage(),
           e);
     }

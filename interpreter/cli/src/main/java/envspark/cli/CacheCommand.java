@@ -99,6 +99,9 @@ final class CacheCommand {
               description = "Stop at this size, such as 10G.")
           String size)
       throws IOException, InterruptedException {
+    if (days < 0) {
+      throw new EnvsparkException("--older-than is " + days + ". Give a number of days from 0 up.");
+    }
     Cache cache = Cache.open(System.getenv());
     // Taking a scratch folder sweeps away those of processes that died.
     cache.scratch().close();

@@ -6,6 +6,7 @@ import envspark.session.spark.Submission;
 import envspark.session.spark.SubmitArguments;
 import envspark.session.spark.Workspace;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -73,6 +74,10 @@ class SubmitCommand implements Callable<Integer> {
   String program() {
     if (arguments.job().isEmpty()) {
       throw new EnvsparkException("No job is named. Give its file after the options.");
+    }
+    String job = arguments.job().get();
+    if (job.matches("[^:]*\\.(py|[Rr])") && !Files.exists(Path.of(job))) {
+      throw new EnvsparkException("The job " + job + " does not exist. Check the path.");
     }
     return "spark-submit";
   }

@@ -186,26 +186,30 @@ class FaultTest {
     Map<String, String> variables = World.variables();
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("small/cache").toString());
     String small =
-        "mount -t tmpfs -o size=5m,mode=700 none \"$0\" && bash \"$@\"; status=$?; find \"$0\" -path '*/cache/tmp/*' -o -name '*.part'; exit $status";
-    Run full =
-        Run.of(
-            variables,
-            "bash",
-            World.resource("hide.sh"),
-            "--",
-            "sh",
-            "-c",
-            small,
-            Files.createDirectory(folder.resolve("small")),
-            World.ENVSPARK,
-            "pack",
-            "-p",
-            World.prefix("python=3.13"),
-            "-o",
-            folder.resolve("small/a.tar.gz"));
-    assertThat(full.failsWith("No space left", "envspark cache prune").out())
-        .as("files left")
-        .isEmpty();
+        "mount -t tmpfs -o size=5m,mode=700 none \"$0\" && bash \"$@\"; status=$?; find \"$0\" -path '*/cache/tmp/*' -o -path '*/cache/envs/*' -o -name '*.part'; exit $status";
+    Path disk = Files.createDirectory(folder.resolve("small"));
+    for (List<?> arguments :
+        List.of(
+            List.of("pack", "-p", World.prefix("python=3.13"), "-o", disk.resolve("a.tar.gz")),
+            List.of("run", World.note(folder, ENV)))) {
+      List<Object> line =
+          new ArrayList<>(
+              List.of(
+                  "bash",
+                  World.resource("hide.sh"),
+                  "--",
+                  "sh",
+                  "-c",
+                  small,
+                  disk,
+                  World.ENVSPARK));
+      line.addAll(arguments);
+      Run full = Run.of(variables, line.toArray());
+
+      assertThat(full.failsWith("No space left", "envspark cache prune").out())
+          .as("files left")
+          .isEmpty();
+    }
 
     try (ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
       variables.put("ENVSPARK_TIMEOUT", "2");

@@ -106,7 +106,7 @@ class LockTest {
     envspark("lock", "environment.yml").succeeds();
     registry.conda("app", "1", "base", "tampered");
 
-    envspark("pack", "environment.yml").failsWith("could not install");
+    envspark("pack", "environment.yml").failsWith("could not install", "app-1-0");
     assertThat(folder.resolve("cache/envs")).isEmptyDirectory();
   }
 

@@ -114,6 +114,10 @@ class RunTest {
     Path folder = World.folder();
     World.envspark(World.variables(), "run", folder.resolve("absent.zpln"))
         .failsWith("absent.zpln does not exist");
+    World.envspark(World.variables(), "submit", "--env", "a.yml", "absent.py")
+        .failsWith("absent.py does not exist");
+    World.envspark(World.variables(), "cache", "prune", "--older-than", "-1")
+        .failsWith("from 0 up");
     World.envspark(
             World.variables(), "run", World.write(folder.resolve("cut.zpln"), "{\"paragraphs\": ["))
         .failsWith("not valid JSON");

@@ -68,7 +68,9 @@ class SecurityTest {
         kdc.kinit("1s");
         World.envspark(variables, "run", note).failsWith("Run kinit");
         Path spec = World.write(folder.resolve("environment.yml"), World.PYTHON_ONLY);
-        World.envspark(variables, "submit", "--env", spec, "job.py").failsWith("Run kinit");
+        World.envspark(
+                variables, "submit", "--env", spec, World.write(folder.resolve("job.py"), ""))
+            .failsWith("Run kinit");
 
         Path beside = World.folder();
         Files.copy(kdc.keytab, beside.resolve("my.keytab"));

@@ -98,16 +98,11 @@ public final class CondaTool {
           Files.writeString(
               scratch.folder.resolve("explicit.txt"),
               conda.withUrls(credentials::forDownload).toText());
+      // Not --quiet, which keeps micromamba from saying why it failed.
       Command.Result result =
           command(
                   List.of(
-                      "create",
-                      "--yes",
-                      "--quiet",
-                      "--prefix",
-                      prefix.toString(),
-                      "--file",
-                      list.toString()),
+                      "create", "--yes", "--prefix", prefix.toString(), "--file", list.toString()),
                   packages.variables)
               .onTick(() -> progress.report(stage, linked(prefix) / (double) lock.conda().size()))
               .run();

@@ -19,6 +19,12 @@ public class EnvsparkException extends RuntimeException {
 
   /** What to tell a user about any failure, with no stack trace. */
   public static String explain(Throwable failure) {
+    if (String.valueOf(failure.getMessage())
+        .matches("(?s).*(No space left on device|Disk quota exceeded).*")) {
+      return Credentials.redact(
+          failure.getMessage()
+              + "\nFree some space, as with 'envspark cache prune', or set ENVSPARK_CACHE_DIR to a larger disk.");
+    }
     if (failure instanceof EnvsparkException) {
       return String.valueOf(failure.getMessage());
     }
@@ -31,11 +37,6 @@ public class EnvsparkException extends RuntimeException {
     }
     if (failure instanceof AccessDeniedException) {
       return "Permission to " + failure.getMessage() + " is denied. Check its owner and mode.";
-    }
-    if (String.valueOf(failure.getMessage())
-        .matches("(?s).*(No space left on device|Disk quota exceeded).*")) {
-      return failure.getMessage()
-          + ". Free some space, as with 'envspark cache prune', or set ENVSPARK_CACHE_DIR to a larger disk.";
     }
     boolean plain = failure instanceof IOException && failure.getMessage() != null;
     return Credentials.redact(plain ? String.valueOf(failure.getMessage()) : failure.toString());

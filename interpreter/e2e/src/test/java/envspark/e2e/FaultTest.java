@@ -16,8 +16,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,6 +92,11 @@ class FaultTest {
       page.await("PARAS_INFO", note.start(ENDLESS));
       killAndAwaitTheRest(interpreter);
       cluster.awaitEnd(id);
+      // Zeppelin is told a moment later.
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .until(() -> note.run("%envspark\n1").text().contains("restarted or killed"));
+      note.ok(ENV);
     }
   }
 
@@ -132,6 +139,16 @@ class FaultTest {
                     ? hdfs.globStatus(drafts).length > 0
                     : Files.readString(log).contains(stage));
 
+    Path spill;
+    try (Stream<Path> scratches = Files.list(folder.resolve("cache/tmp"))) {
+      spill =
+          scratches
+              .map(scratch -> scratch.resolve("envspark-local"))
+              .filter(Files::exists)
+              .findAny()
+              .orElseThrow()
+              .toRealPath();
+    }
     if (upload) {
       below(run.toHandle(), "DriverMain").forEach(ProcessHandle::destroyForcibly);
     }
@@ -139,10 +156,52 @@ class FaultTest {
 
     World.envspark(variables, "run", World.note(folder, env)).succeeds();
     assertThat(folder.resolve("cache/tmp")).isEmptyDirectory();
+    assertThat(spill).doesNotExist();
     assertThat(cluster.live()).isEmpty();
     if (upload) {
       World.envspark(variables, "cache", "list", "--store", drafts.getParent()).succeeds();
       assertThat(hdfs.globStatus(drafts)).isEmpty();
+    }
+  }
+
+  @Test
+  void aNoteGoesOnWhenItsDriverOrWorkerIsKilledDuringABuild() throws Exception {
+    org.apache.hadoop.fs.FileSystem hdfs =
+        org.apache.hadoop.fs.FileSystem.get(Cluster.shared().hadoop);
+    org.apache.hadoop.fs.Path drafts =
+        new org.apache.hadoop.fs.Path("/tmp/" + folder.getFileName() + "/.draft-*");
+    try (Registry registry = new Registry().conda("first", "1").conda("second", "1");
+        Note note = new Note(Zeppelin.shared())) {
+      ProcessHandle server = Zeppelin.shared().server.toHandle();
+      note.ok("%envspark.session\nspark.yarn.jars=\nspark.envspark.store " + drafts.getParent());
+      registry.gate = new CountDownLatch(1);
+      String env =
+          note.start(
+              "%envspark.env\n"
+                  + registry.spec("python=3.13, first").replace("nodefaults", "conda-forge"));
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .pollInterval(Duration.ofMillis(10))
+          .until(() -> hdfs.globStatus(drafts).length > 0);
+      below(server, "DriverMain").forEach(ProcessHandle::destroyForcibly);
+      registry.gate.countDown();
+
+      note.result(env).succeeds();
+      assertThat(note.ok("%envspark\nsc.range(2).count()")).endsWith("2\n");
+      assertThat(hdfs.globStatus(drafts)).isEmpty();
+
+      registry.gate = new CountDownLatch(1);
+      int downloads = registry.atGate.get();
+      String install = note.start("%envspark\n%conda install second");
+      await().atMost(Duration.ofSeconds(60)).until(() -> registry.atGate.get() > downloads);
+      List<ProcessHandle> tool = below(server, "explicit.txt");
+      below(server, "start_worker").forEach(ProcessHandle::destroyForcibly);
+
+      assertThat(note.result(install).text()).contains("Python process was killed");
+      assertThat(tool).isNotEmpty();
+      await().until(() -> tool.stream().noneMatch(Run::runs));
+      registry.gate.countDown();
+      assertThat(note.ok("%envspark\n%conda install second")).contains("added second");
     }
   }
 

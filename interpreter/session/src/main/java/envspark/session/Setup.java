@@ -79,7 +79,7 @@ final class Setup implements Closeable {
                     new EnvsparkException(
                         "This notebook has named no environment. Run an envspark.env paragraph first"
                             + (host.kind() == Host.Kind.ZEPPELIN
-                                ? "."
+                                ? ", also after the interpreter has been restarted or killed."
                                 : ", or put an environment.yml beside it.")));
     Engine current = engine;
     if (current == null) {

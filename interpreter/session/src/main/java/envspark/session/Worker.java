@@ -71,6 +71,8 @@ final class Worker implements Closeable, Child.Listener {
         return Tasks.await(reply);
       } catch (Child.Ended e) {
         reported = true;
+        // An install that it asked for must not go on under the next cell.
+        questions.forEach(question -> question.cancel(true));
         throw new EnvsparkException(obituary() + " The next paragraph starts a new one.", e);
       } catch (InterruptedException e) {
         if (cancelled.isEmpty()) {

@@ -37,7 +37,7 @@ abstract class EnvsparkInterpreter extends Interpreter {
 
   /** Starts nothing: Zeppelin also opens for completion, and loses a cancel while it opens. */
   @Override
-  public void open() {}
+  public void open() throws InterpreterException {}
 
   @Override
   public void close() {}

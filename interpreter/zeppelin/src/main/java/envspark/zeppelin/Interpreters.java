@@ -1,7 +1,9 @@
 package envspark.zeppelin;
 
 import envspark.session.Cell;
+import java.io.IOException;
 import java.util.Properties;
+import org.apache.zeppelin.interpreter.InterpreterException;
 import org.apache.zeppelin.scheduler.SchedulerFactory;
 
 /** Zeppelin tells a group's interpreters apart by their classes. */
@@ -17,7 +19,17 @@ public final class Interpreters {
     }
 
     @Override
+    public void open() throws InterpreterException {
+      try {
+        DeathNotice.arm(getInterpreterGroup().getId());
+      } catch (IOException e) {
+        throw new InterpreterException(e);
+      }
+    }
+
+    @Override
     public void close() {
+      DeathNotice.disarm();
       notes.close();
       // Each holds a thread of a fixed pool, and Zeppelin 0.10 would not give it back.
       SchedulerFactory.singleton().removeScheduler(getScheduler().getName());

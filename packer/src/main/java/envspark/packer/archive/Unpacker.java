@@ -26,6 +26,8 @@ import org.apache.commons.compress.archivers.zip.ZipArchiveEntry;
 import org.apache.commons.compress.archivers.zip.ZipFile;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.ProxyInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Unpacks an archive that may be hostile: nothing lands outside the folder, and size is bounded.
@@ -33,6 +35,7 @@ import org.apache.commons.io.IOUtils;
 public final class Unpacker {
   private static final int MOST_ENTRIES = 1_000_000;
   private static final long MOST_BYTES = 100_000_000_000L;
+  private static final int LONGEST_HEADER = 1 << 20;
 
   /** Environments compress about four to one. */
   private static final int MOST_RATIO = 50;
@@ -84,8 +87,9 @@ public final class Unpacker {
   }
 
   private void tar(InputStream in) throws IOException, InterruptedException {
-    TarArchiveInputStream tar = new TarArchiveInputStream(in, UTF_8.name());
-    for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
+    Headers headers = new Headers(in);
+    TarArchiveInputStream tar = new TarArchiveInputStream(headers, UTF_8.name());
+    for (TarArchiveEntry entry = headers.next(tar); entry != null; entry = headers.next(tar)) {
       if (entry.isSymbolicLink()) {
         links.put(place(entry.getName()), entry.getLinkName());
       } else if (entry.isLink()) {
@@ -125,15 +129,19 @@ public final class Unpacker {
     try (OutputStream out = Files.newOutputStream(file)) {
       for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
         Tasks.checkInterrupt();
-        bytes += count;
-        if (bytes > mostBytes) {
-          throw refusal("it unpacks to more than the limit of " + Sizes.describe(mostBytes));
-        }
+        count(count);
         out.write(buffer, 0, count);
       }
     }
     Files.setAttribute(file, "unix:mode", (mode & 0755) | 0600);
     Files.setLastModifiedTime(file, FileTime.from(entry.getLastModifiedDate().toInstant()));
+  }
+
+  private void count(int more) {
+    bytes += more;
+    if (bytes > mostBytes) {
+      throw refusal("it unpacks to more than the limit of " + Sizes.describe(mostBytes));
+    }
   }
 
   private void createLink(Path link, Path target) throws IOException {
@@ -163,5 +171,34 @@ public final class Unpacker {
   private EnvsparkException refusal(String why) {
     return new EnvsparkException(
         archive + " is refused: " + why + ". Pack the environment with 'envspark pack'.");
+  }
+
+  /**
+   * Bounds what a tar has between its files: the reader would keep a name of any length in memory.
+   */
+  private final class Headers extends ProxyInputStream {
+    private boolean inHeader;
+    private int length;
+
+    Headers(InputStream in) {
+      super(in);
+    }
+
+    @Nullable TarArchiveEntry next(TarArchiveInputStream tar) throws IOException {
+      inHeader = true;
+      length = 0;
+      TarArchiveEntry entry = tar.getNextEntry();
+      inHeader = false;
+      count(length);
+      return entry;
+    }
+
+    @Override
+    protected void afterRead(int count) {
+      length += inHeader ? Math.max(0, count) : 0;
+      if (length > LONGEST_HEADER) {
+        throw refusal("an entry's header is longer than the limit of 1 MiB");
+      }
+    }
   }
 }

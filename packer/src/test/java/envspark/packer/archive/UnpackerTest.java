@@ -71,6 +71,23 @@ class UnpackerTest {
   }
 
   @Test
+  void aBombInAnEntrysNameIsRefused() throws Exception {
+    Path archive = root.resolve("a.tar.gz");
+    try (TarArchiveOutputStream tar =
+        new TarArchiveOutputStream(new GZIPOutputStream(Files.newOutputStream(archive)))) {
+      TarArchiveEntry name =
+          new TarArchiveEntry(TarConstants.GNU_LONGLINK, TarConstants.LF_GNUTYPE_LONGNAME);
+      name.setSize(2_000_000);
+      tar.putArchiveEntry(name);
+      tar.write(new byte[2_000_000]);
+      tar.closeArchiveEntry();
+    }
+
+    assertThatThrownBy(() -> new Unpacker(archive, root.resolve("out")).unpack())
+        .hasMessageContaining("header is longer");
+  }
+
+  @Test
   void aCutArchiveIsExplained() throws Exception {
     unpack(1_000_000, "a");
     try (RandomAccessFile file = new RandomAccessFile(root.resolve("a.tar.gz").toFile(), "rw")) {

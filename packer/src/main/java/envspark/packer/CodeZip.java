@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
 
 /** Turns the user's own code into a zip that Python imports from. */
 final class CodeZip {
@@ -55,9 +57,9 @@ final class CodeZip {
 
   private static void check(Path code, Path zip) throws IOException {
     List<String> names;
-    try (java.util.zip.ZipFile file = new java.util.zip.ZipFile(zip.toFile())) {
+    try (ZipFile file = new ZipFile(zip.toFile())) {
       names = file.stream().map(ZipEntry::getName).collect(toList());
-    } catch (java.util.zip.ZipException e) {
+    } catch (ZipException e) {
       throw new EnvsparkException(
           code
               + " is not Python code. Give a package's folder, a project, a .py file, a wheel, an egg or a zip.",

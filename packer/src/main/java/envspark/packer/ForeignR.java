@@ -11,6 +11,7 @@ import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Resources;
 import java.io.IOException;
+import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -193,7 +194,7 @@ final class ForeignR {
           @Override
           public FileVisitResult visitFileFailed(Path file, IOException failure)
               throws IOException {
-            if (failure instanceof java.nio.file.FileSystemLoopException) {
+            if (failure instanceof FileSystemLoopException) {
               return FileVisitResult.CONTINUE;
             }
             throw failure;

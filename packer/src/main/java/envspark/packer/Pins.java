@@ -11,6 +11,7 @@ import envspark.packer.support.Progress;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.net.URLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ final class Pins {
 
   private static String digest(PipPackage row, Credentials credentials) {
     try {
-      java.net.URLConnection connection =
+      URLConnection connection =
           URI.create(credentials.forDownload(row.url())).toURL().openConnection();
       connection.setConnectTimeout(TIMEOUT_MILLIS);
       connection.setReadTimeout(TIMEOUT_MILLIS);

@@ -5,11 +5,14 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.session.process.Json;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.function.IOConsumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
@@ -36,8 +39,8 @@ final class InstallCommand {
         target,
         draft -> {
           FileUtils.copyDirectory(Envspark.home().resolve("zeppelin").toFile(), draft.toFile());
-          try (java.nio.file.FileSystem jar =
-              java.nio.file.FileSystems.newFileSystem(
+          try (FileSystem jar =
+              FileSystems.newFileSystem(
                   draft.resolve("envspark-zeppelin.jar"), (ClassLoader) null)) {
             Files.copy(
                 jar.getPath("interpreter-setting.json"), draft.resolve("interpreter-setting.json"));
@@ -91,8 +94,7 @@ final class InstallCommand {
   }
 
   /** Jars of an earlier version must not stay on the class path. */
-  private static void replace(Path target, org.apache.commons.io.function.IOConsumer<Path> fill)
-      throws IOException {
+  private static void replace(Path target, IOConsumer<Path> fill) throws IOException {
     Files.createDirectories(Folders.parent(target));
     Path draft = Folders.aside(target);
     try {

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Stack;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -251,7 +252,7 @@ final class PackCommand implements Callable<Integer> {
     @Override
     @SuppressWarnings("JdkObsolete") // picocli's interface takes a Stack.
     public void consumeParameters(
-        java.util.Stack<String> arguments,
+        Stack<String> arguments,
         CommandLine.Model.ArgSpec option,
         CommandLine.Model.CommandSpec command) {
       String flag = ((CommandLine.Model.OptionSpec) option).longestName();

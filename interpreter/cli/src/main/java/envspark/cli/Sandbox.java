@@ -36,6 +36,12 @@ final class Sandbox implements Closeable {
   /** A {@code tied} cluster ends with this process, even if that is killed. */
   static Sandbox start(Path folder, boolean tied, int nodes, Progress progress)
       throws IOException, InterruptedException {
+    if (Runtime.version().feature() > 23) {
+      throw new EnvsparkException(
+          "The sandbox's Hadoop does not run on Java "
+              + Runtime.version().feature()
+              + ". Set JAVA_HOME to Java 17.");
+    }
     progress.report("Starting HDFS and YARN", Progress.UNKNOWN);
     String javaHome = System.getProperty("java.home");
     Path log = Files.createDirectories(folder).resolve("cluster.log");
@@ -74,6 +80,9 @@ final class Sandbox implements Closeable {
                 "C.UTF-8",
                 "SPARK_LOCAL_IP",
                 "127.0.0.1"));
+    if (Runtime.version().feature() > 17) {
+      builder.command().add(2, "-Djava.security.manager=allow");
+    }
     Optional.ofNullable(System.getenv("KRB5_CONFIG"))
         .ifPresent(file -> builder.command().add(2, "-Djava.security.krb5.conf=" + file));
     Process process = builder.start();

@@ -1,6 +1,7 @@
 package envspark.cli;
 
 import envspark.packer.support.EnvsparkException;
+import java.lang.reflect.Proxy;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
@@ -32,7 +33,7 @@ final class ShellCommand extends SubmitCommand {
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handler = Class.forName("sun.misc.SignalHandler");
       Object nothing =
-          java.lang.reflect.Proxy.newProxyInstance(
+          Proxy.newProxyInstance(
               getClass().getClassLoader(),
               new Class<?>[] {handler},
               (proxy, method, values) -> null);

@@ -8,6 +8,7 @@ import java.util.UUID;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.MutableURLClassLoader;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the Spark application. */
@@ -29,7 +30,7 @@ final class Application {
     JsonNode lists = request.path("lists");
     lists.fieldNames().forEachRemaining(key -> append(key, lists.path(key).asText()));
     for (JsonNode jar : request.path("jars")) {
-      ((org.apache.spark.util.MutableURLClassLoader) Thread.currentThread().getContextClassLoader())
+      ((MutableURLClassLoader) Thread.currentThread().getContextClassLoader())
           .addURL(URI.create(jar.asText()).toURL());
     }
     append("spark.extraListeners", JobWatch.class.getName());

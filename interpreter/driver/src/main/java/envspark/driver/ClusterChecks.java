@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
 import org.apache.hadoop.yarn.client.api.YarnClient;
@@ -30,7 +32,7 @@ final class ClusterChecks {
     String what = request.path("what").asText();
     if (what.equals("credentials")) {
       FileSystem files = FileSystem.get(hadoop);
-      files.getFileStatus(new org.apache.hadoop.fs.Path("/"));
+      files.getFileStatus(new Path("/"));
       UserGroupInformation user = UserGroupInformation.getCurrentUser();
       return found(
           user.getUserName()
@@ -41,7 +43,7 @@ final class ClusterChecks {
     } else if (what.equals("store")) {
       Store store = new Store(request.path("store").asText());
       store.checkUsable();
-      store.files.access(store.root, org.apache.hadoop.fs.permission.FsAction.WRITE);
+      store.files.access(store.root, FsAction.WRITE);
       return found(store.root.toString());
     }
     try (YarnClient yarn = YarnWatch.connect(hadoop)) {

@@ -9,6 +9,8 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.spark.SparkConf;
 
 /**
  * Serves one session's requests from stdin. The end of stdin ends the application, so it never
@@ -77,10 +79,7 @@ public final class DriverMain {
   }
 
   private ObjectNode answer(String type, JsonNode content)
-      throws IOException,
-          InterruptedException,
-          ReflectiveOperationException,
-          org.apache.hadoop.yarn.exceptions.YarnException {
+      throws IOException, InterruptedException, ReflectiveOperationException, YarnException {
     switch (type) {
       case "start":
         return application.start(content);
@@ -105,7 +104,7 @@ public final class DriverMain {
       case "check":
         return ClusterChecks.check(content);
       case "withdraw":
-        YarnWatch.kill(content.path("tag").asText(), new org.apache.spark.SparkConf());
+        YarnWatch.kill(content.path("tag").asText(), new SparkConf());
         return Wire.object();
       case "ping":
         return Wire.object();

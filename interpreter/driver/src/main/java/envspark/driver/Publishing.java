@@ -18,6 +18,7 @@ import java.util.UUID;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.apache.hadoop.fs.Path;
 
 /** Puts an environment's archive and Spark's jars into the {@link Store}. */
 final class Publishing {
@@ -41,8 +42,7 @@ final class Publishing {
       for (String what : Arrays.asList("jars", "archive")) {
         if (request.has(what)) {
           File local = new File(request.path(what).asText());
-          org.apache.hadoop.fs.Path file =
-              what.equals("jars") ? jars(store, local, tag) : archive(store, local, tag);
+          Path file = what.equals("jars") ? jars(store, local, tag) : archive(store, local, tag);
           reply.put(what, file.toUri().toString());
           tags.add(Store.tag(file));
         }
@@ -53,7 +53,7 @@ final class Publishing {
     return reply;
   }
 
-  private static org.apache.hadoop.fs.Path archive(Store store, File archive, String tag)
+  private static Path archive(Store store, File archive, String tag)
       throws IOException, InterruptedException {
     // Machines may pack one lock to different bytes, and then each has its own file.
     String name = archive.getName().replace(".tar.gz", "-" + archive.length());
@@ -61,7 +61,7 @@ final class Publishing {
         name, ".tar.gz", archive.length(), tag, out -> Files.copy(archive.toPath(), out));
   }
 
-  private static org.apache.hadoop.fs.Path jars(Store store, File folder, String tag)
+  private static Path jars(Store store, File folder, String tag)
       throws IOException, InterruptedException {
     Set<File> jars =
         new TreeSet<>(

@@ -3,9 +3,14 @@ package envspark.driver;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedInputStream;
+import java.io.DataInputStream;
 import java.io.IOException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.security.MessageDigest;
 import java.util.UUID;
 
@@ -22,10 +27,10 @@ final class SparklyrServer {
   private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final Object handler;
   private final Object logger;
-  private final java.lang.reflect.Method read;
+  private final Method read;
 
   SparklyrServer() throws IOException, ReflectiveOperationException {
-    java.lang.reflect.Field backend = type("Shell$").getDeclaredField("backend");
+    Field backend = type("Shell$").getDeclaredField("backend");
     backend.setAccessible(true);
     backend.set(type("Shell$").getField("MODULE$").get(null), create("Backend"));
     Object tracker = create("JVMObjectTracker");
@@ -50,7 +55,7 @@ final class SparklyrServer {
   private void accept() {
     try {
       while (true) {
-        java.net.Socket socket = server.accept();
+        Socket socket = server.accept();
         DriverMain.daemon(() -> serve(socket));
       }
     } catch (IOException e) {
@@ -58,10 +63,9 @@ final class SparklyrServer {
     }
   }
 
-  private void serve(java.net.Socket connection) {
-    try (java.net.Socket socket = connection) {
-      java.io.DataInputStream in =
-          new java.io.DataInputStream(new BufferedInputStream(socket.getInputStream()));
+  private void serve(Socket connection) {
+    try (Socket socket = connection) {
+      DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
       byte[] given = new byte[secret.length()];
       socket.setSoTimeout(LOGIN_MILLIS);
       in.readFully(given);
@@ -86,7 +90,7 @@ final class SparklyrServer {
 
   private static Object create(String name, Object... arguments)
       throws ReflectiveOperationException {
-    for (java.lang.reflect.Constructor<?> constructor : type(name).getConstructors()) {
+    for (Constructor<?> constructor : type(name).getConstructors()) {
       if (constructor.getParameterCount() == arguments.length) {
         return constructor.newInstance(arguments);
       }

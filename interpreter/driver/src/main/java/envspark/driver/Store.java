@@ -4,6 +4,7 @@ import java.io.BufferedOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -80,7 +81,7 @@ final class Store {
 
   private void upload(Path file, Content content) throws IOException {
     removeDeadDrafts();
-    String process = java.lang.management.ManagementFactory.getRuntimeMXBean().getName();
+    String process = ManagementFactory.getRuntimeMXBean().getName();
     Path draft = new Path(root, DRAFT + UUID.randomUUID() + "~" + process);
     files.deleteOnExit(draft);
     try {
@@ -98,10 +99,7 @@ final class Store {
 
   /** A draft is named for its process, as PID@HOST. Those of other hosts get a day. */
   void removeDeadDrafts() throws IOException {
-    String host =
-        java.lang.management.ManagementFactory.getRuntimeMXBean()
-            .getName()
-            .replaceFirst(".*@", "@");
+    String host = ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", "@");
     for (FileStatus draft : files.listStatus(root, path -> path.getName().startsWith(DRAFT))) {
       String name = draft.getPath().getName();
       boolean dead =

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -16,12 +17,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.SparkPlugin;
+import org.apache.spark.api.python.PythonWorkerFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -119,8 +122,7 @@ public final class Updates implements SparkPlugin {
               .redirectError(ProcessBuilder.Redirect.INHERIT)
               .start();
       try (OutputStream script = bash.getOutputStream()) {
-        org.apache.hadoop.io.IOUtils.copyBytes(
-            Updates.class.getResourceAsStream("add.sh"), script, 4096, true);
+        IOUtils.copyBytes(Updates.class.getResourceAsStream("add.sh"), script, 4096, true);
       }
       // A cancel of this task must not leave the work half done.
       boolean interrupted = false;
@@ -141,13 +143,13 @@ public final class Updates implements SparkPlugin {
     /** Workers are reused, with the modules that they have imported and the variables they got. */
     private static void restartPython() throws ReflectiveOperationException {
       SparkEnv spark = SparkEnv.get();
-      java.lang.reflect.Field field = SparkEnv.class.getDeclaredField("pythonWorkers");
+      Field field = SparkEnv.class.getDeclaredField("pythonWorkers");
       field.setAccessible(true);
       synchronized (spark) {
         scala.collection.mutable.HashMap<?, ?> factories =
             (scala.collection.mutable.HashMap<?, ?>) field.get(spark);
         for (scala.collection.Iterator<?> each = factories.valuesIterator(); each.hasNext(); ) {
-          ((org.apache.spark.api.python.PythonWorkerFactory) each.next()).stop();
+          ((PythonWorkerFactory) each.next()).stop();
         }
       }
     }

@@ -2,6 +2,7 @@ package envspark.driver;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -41,9 +42,7 @@ final class Wire {
   private static synchronized void send(JsonNode message) {
     try {
       String text =
-          JSON.writer()
-              .with(com.fasterxml.jackson.core.json.JsonWriteFeature.ESCAPE_NON_ASCII)
-              .writeValueAsString(message);
+          JSON.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(message);
       for (int at = 0; at < text.length(); at += PAYLOAD) {
         int end = Math.min(text.length(), at + PAYLOAD);
         String flags = (at == 0 ? "[" : "-") + (end == text.length() ? "]" : "-");

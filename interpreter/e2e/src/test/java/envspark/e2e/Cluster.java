@@ -14,6 +14,7 @@ import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.YarnApplicationState;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.awaitility.Awaitility;
 
 /** The sandbox, started so that it sees no prefix, no R and none of the host's time zones. */
 final class Cluster implements AutoCloseable {
@@ -91,9 +92,7 @@ final class Cluster implements AutoCloseable {
   }
 
   void awaitEnd(String id) {
-    org.awaitility.Awaitility.await()
-        .atMost(Duration.ofSeconds(40))
-        .until(() -> !live().contains(id));
+    Awaitility.await().atMost(Duration.ofSeconds(40)).until(() -> !live().contains(id));
   }
 
   List<String> live() throws Exception {

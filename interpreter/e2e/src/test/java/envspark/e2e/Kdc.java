@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.awaitility.Awaitility;
 
 /** A real MIT KDC on loopback, with a principal for Hadoop and one for a user, alice. */
 final class Kdc implements AutoCloseable {
@@ -64,7 +65,7 @@ final class Kdc implements AutoCloseable {
   }
 
   void kinit(String lifetime) {
-    org.awaitility.Awaitility.await()
+    Awaitility.await()
         .until(
             () ->
                 Run.of(

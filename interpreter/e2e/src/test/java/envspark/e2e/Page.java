@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
 import org.awaitility.Awaitility;
@@ -87,8 +88,7 @@ final class Page implements WebSocket.Listener, AutoCloseable {
   }
 
   @Override
-  public java.util.concurrent.CompletionStage<?> onText(
-      WebSocket from, CharSequence text, boolean last) {
+  public CompletionStage<?> onText(WebSocket from, CharSequence text, boolean last) {
     partial.append(text);
     if (last) {
       try {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -123,6 +124,7 @@ class SecurityTest {
         %envspark
         import glob, os, socket, urllib.request  # s3cret
         print(sc.range(1).map(lambda _: __import__('mylib').VALUE).first(), sc.getConf().get('spark.odd'))
+        assert sc._jvm.org.apache.spark.SparkEnv.get().securityManager().isAuthenticationEnabled()
         secret = os.environ['KEY']
         print(any(secret.encode() in open(line, 'rb').read() for line in glob.glob('/proc/[0-9]*/cmdline') if os.path.exists(line)))
         print([key for key, value in sc.getConf().getAll() if secret in value])
@@ -163,5 +165,21 @@ class SecurityTest {
                     variables.get("ENVSPARK_CACHE_DIR") + "/logs")
                 .exit())
         .isOne();
+  }
+
+  @Test
+  void theSandboxLetsNoOtherUserIn() throws Exception {
+    World.systemPart("[ $(id -u) = 0 ] && command -v setpriv");
+    String knock =
+        "exec 3<>/dev/tcp/127.0.0.1/$0 && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && head -c 4 <&3";
+    for (String server : List.of("fs.defaultFS", "yarn.resourcemanager.address")) {
+      String port = World.find(":(\\d+)$", Cluster.shared().hadoop.get(server));
+
+      assertThat(
+              Run.of(World.variables(), "setpriv", "--reuid=65534", "bash", "-c", knock, port)
+                  .out())
+          .isEmpty();
+      assertThat(Run.of(World.variables(), "bash", "-c", knock, port).out()).isEqualTo("HTTP");
+    }
   }
 }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.fs.FileSystem;
+import org.awaitility.Awaitility;
 
 /** The time to the first result from an executor, beside conda-pack and spark-submit by hand. */
 final class StartBenchmark {
@@ -172,7 +173,7 @@ final class StartBenchmark {
             .map(line -> Map.entry(line, (System.nanoTime() - start) / 1e9))
             .toList();
     assertThat(process.waitFor()).as("%s", lines).isZero();
-    org.awaitility.Awaitility.await().until(() -> Cluster.shared().live().isEmpty());
+    Awaitility.await().until(() -> Cluster.shared().live().isEmpty());
     return lines;
   }
 }

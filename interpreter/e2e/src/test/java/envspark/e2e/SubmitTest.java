@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.hadoop.fs.FileSystem;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -111,7 +112,7 @@ class SubmitTest {
             "-o",
             archive)
         .succeeds();
-    org.apache.hadoop.fs.FileSystem.get(Cluster.shared().hadoop)
+    FileSystem.get(Cluster.shared().hadoop)
         .copyFromLocalFile(
             new org.apache.hadoop.fs.Path(archive.toUri()),
             new org.apache.hadoop.fs.Path("/tmp/env.tar.gz"));

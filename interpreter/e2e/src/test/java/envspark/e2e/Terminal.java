@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import org.awaitility.Awaitility;
 
 /** The envspark command on a real pseudo-terminal, by util-linux's {@code script}. */
 final class Terminal implements AutoCloseable {
@@ -37,7 +38,7 @@ final class Terminal implements AutoCloseable {
   /** Waits for text that comes after all that was waited for so far. */
   void await(String text) {
     String shown =
-        org.awaitility.Awaitility.await()
+        Awaitility.await()
             .atMost(Duration.ofMinutes(2))
             .until(
                 () -> Files.readString(screen, ISO_8859_1),

@@ -13,9 +13,11 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
 
 /** What all tests share: a folder that is deleted at the end, and a cache in it. */
 final class World {
@@ -34,8 +36,7 @@ final class World {
   static final String QUICK_JVM =
       "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings";
 
-  private static final Deque<AutoCloseable> OPEN =
-      new java.util.concurrent.ConcurrentLinkedDeque<>();
+  private static final Deque<AutoCloseable> OPEN = new ConcurrentLinkedDeque<>();
   private static final Map<List<String>, Path> PREFIXES = new HashMap<>();
 
   private World() {}
@@ -123,8 +124,7 @@ final class World {
   static String systemPart(String find) throws Exception {
     Run found = Run.of(variables(), "sh", "-c", find);
     if (System.getenv("CI") == null) {
-      org.junit.jupiter.api.Assumptions.assumeTrue(
-          found.exit() == 0, "Not on this machine: " + find);
+      Assumptions.assumeTrue(found.exit() == 0, "Not on this machine: " + find);
     }
     assertThat(found.exit()).as(find).isZero();
     return found.out().strip();

@@ -3,6 +3,7 @@ package envspark.jupyter;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.session.process.Json;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.UUID;
 
@@ -45,7 +46,7 @@ final class Message {
             .put("msg_type", type)
             .put("session", SESSION)
             .put("username", "envspark")
-            .put("date", Instant.now().truncatedTo(java.time.temporal.ChronoUnit.MICROS).toString())
+            .put("date", Instant.now().truncatedTo(ChronoUnit.MICROS).toString())
             .put("version", VERSION);
     return new Message(
         identities, List.of(childHeader, header, childMetadata, childContent), childBuffers);

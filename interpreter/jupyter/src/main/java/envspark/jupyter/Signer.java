@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.crypto.Mac;
 import org.apache.commons.codec.binary.Hex;
 import org.apache.commons.codec.digest.HmacUtils;
 
@@ -82,7 +83,7 @@ final class Signer {
   }
 
   private byte[] sign(List<byte[]> parts) {
-    javax.crypto.Mac mac = HmacUtils.getInitializedMac(algorithm, key);
+    Mac mac = HmacUtils.getInitializedMac(algorithm, key);
     parts.forEach(mac::update);
     return Hex.encodeHexString(mac.doFinal()).getBytes(UTF_8);
   }

@@ -8,6 +8,7 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
 import java.io.Closeable;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,7 +38,7 @@ final class Sockets implements Closeable {
   private static final String OUTBOX = "inproc://outbox";
 
   private final ZContext context = new ZContext();
-  private final Map<Channel, ZMQ.Socket> sockets = new java.util.EnumMap<>(Channel.class);
+  private final Map<Channel, ZMQ.Socket> sockets = new EnumMap<>(Channel.class);
   private final BlockingQueue<List<byte[]>> outbox = new LinkedBlockingQueue<>();
   private final Signer signer;
   private final Thread forwarder;

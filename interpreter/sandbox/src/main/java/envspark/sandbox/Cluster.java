@@ -5,6 +5,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -12,6 +15,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.MiniYARNCluster;
 
@@ -49,6 +53,7 @@ public final class Cluster {
   }
 
   private static void start() throws Exception {
+    System.setSecurityManager(new Doorman());
     // Containers are process groups of their own, and would outlive the NodeManager.
     Runtime.getRuntime()
         .addShutdownHook(
@@ -61,7 +66,7 @@ public final class Cluster {
       extra.addResource(Files.newInputStream(Path.of("site.xml")));
     }
     extra.forEach(setting -> settings.set(setting.getKey(), setting.getValue()));
-    org.apache.hadoop.security.UserGroupInformation.setConfiguration(settings);
+    UserGroupInformation.setConfiguration(settings);
     MiniDFSCluster hdfs =
         new MiniDFSCluster.Builder(settings, new File("hdfs").getAbsoluteFile()).build();
     FileSystem files = hdfs.getFileSystem();
@@ -88,14 +93,12 @@ public final class Cluster {
           folder.resolve(Integer.toString(node)),
           yarn.getNodeManager(node).getNMContext().getNodeId().toString());
     }
-    java.nio.file.WatchService deletions = folder.getFileSystem().newWatchService();
-    folder.register(deletions, java.nio.file.StandardWatchEventKinds.ENTRY_DELETE);
+    WatchService deletions = folder.getFileSystem().newWatchService();
+    folder.register(deletions, StandardWatchEventKinds.ENTRY_DELETE);
     new Thread(
             () -> {
               try {
-                for (java.nio.file.WatchKey key = deletions.take();
-                    key.reset();
-                    key = deletions.take()) {
+                for (WatchKey key = deletions.take(); key.reset(); key = deletions.take()) {
                   key.pollEvents()
                       .forEach(
                           event ->

@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 
@@ -35,7 +36,7 @@ final class Engine implements Closeable {
   private final Map<Cell.Kind, Worker> workers = new ConcurrentHashMap<>();
 
   /** The present one first. Workers still have modules loaded from the earlier ones. */
-  private final Deque<Workspace> workspaces = new java.util.concurrent.ConcurrentLinkedDeque<>();
+  private final Deque<Workspace> workspaces = new ConcurrentLinkedDeque<>();
 
   private volatile Settings settings;
   private boolean ranCode;

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.text.WordUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -214,9 +215,7 @@ final class Setup implements Closeable {
         environment.packages().entrySet().stream()
             .map(row -> row.getKey() + "=" + row.getValue())
             .collect(joining(" "));
-    lines.add(
-        "packages     "
-            + org.apache.commons.text.WordUtils.wrap(packages, 87, "\n             ", false));
+    lines.add("packages     " + WordUtils.wrap(packages, 87, "\n             ", false));
     return lines;
   }
 

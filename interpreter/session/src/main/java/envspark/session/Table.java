@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.text.StringEscapeUtils;
 
 /**
  * A table in a MIME bundle: {@code columns}, {@code rows} of text or null, and whether there are
@@ -93,6 +94,6 @@ public final class Table {
   }
 
   public static String escapeHtml(String text) {
-    return org.apache.commons.text.StringEscapeUtils.escapeHtml4(text);
+    return StringEscapeUtils.escapeHtml4(text);
   }
 }

@@ -8,6 +8,7 @@ import envspark.session.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.zeppelin.interpreter.InterpreterResult;
 import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 
@@ -61,9 +62,7 @@ final class Displays {
       data.append(
           row(
               table.rows.get(i).stream()
-                  .map(
-                      cell ->
-                          org.apache.commons.lang3.StringUtils.abbreviate(cell, Math.max(4, limit)))
+                  .map(cell -> StringUtils.abbreviate(cell, Math.max(4, limit)))
                   .collect(toList())));
     }
     List<InterpreterResultMessage> results =

@@ -6,6 +6,7 @@ import envspark.session.process.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterResult;
 import org.apache.zeppelin.interpreter.InterpreterResultMessage;
@@ -49,7 +50,7 @@ final class ParagraphOutput implements Output {
       // Kept apart from the output, so that no amount of that can hide it.
       errors
           .append(
-              org.apache.commons.lang3.StringUtils.abbreviateMiddle(
+              StringUtils.abbreviateMiddle(
                   String.join("\n", Json.strings(content.path("traceback"))), "\n[...]\n", limit))
           .append('\n');
     }

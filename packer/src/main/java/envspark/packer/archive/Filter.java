@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 
 /**
  * Leaves out, or takes back in, the paths that match a pattern. Patterns are conda-pack's, which
@@ -26,7 +27,7 @@ public final class Filter {
           Pattern.compile(
               PIECE.matcher(glob).replaceAll(piece -> Matcher.quoteReplacement(regex(piece))),
               Pattern.DOTALL);
-    } catch (java.util.regex.PatternSyntaxException e) {
+    } catch (PatternSyntaxException e) {
       throw new EnvsparkException(
           "The pattern '" + glob + "' has a bad [range]. Write its lower end first.", e);
     }

@@ -16,7 +16,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.zip.CRC32C;
+import java.util.zip.CheckedOutputStream;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.output.TeeOutputStream;
 
 /**
  * Writes a .tar.gz as one run of gzip members per layer, compressing only the layers not stored.
@@ -83,10 +85,9 @@ final class LayeredWriter {
       List<Entry> layer, LayerStore.Shape shape, Path draft, GzipMembers gzip, OutputStream out)
       throws IOException, InterruptedException {
     CRC32C checksum = new CRC32C();
-    OutputStream copy =
-        new java.util.zip.CheckedOutputStream(new FileOutputStream(draft.toFile()), checksum);
+    OutputStream copy = new CheckedOutputStream(new FileOutputStream(draft.toFile()), checksum);
     open.add(copy);
-    gzip.switchTo(new org.apache.commons.io.output.TeeOutputStream(out, copy));
+    gzip.switchTo(new TeeOutputStream(out, copy));
     TarStream tar = new TarStream(gzip, options.namePrefix());
     // Taken from the bytes that are stored, in case a file changed since it was looked up.
     Fingerprint fingerprint = new Fingerprint(tar);

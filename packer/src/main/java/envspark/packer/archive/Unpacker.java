@@ -7,6 +7,7 @@ import envspark.packer.support.Folders;
 import envspark.packer.support.Sizes;
 import envspark.packer.support.Tasks;
 import java.io.BufferedInputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -19,6 +20,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 import org.apache.commons.compress.archivers.ArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
@@ -77,10 +79,7 @@ public final class Unpacker {
           throw refusal("its link " + folder.relativize(link) + " leads outside it");
         }
       }
-    } catch (java.io.EOFException
-        | java.util.zip.ZipException
-        | InvalidPathException
-        | FileAlreadyExistsException e) {
+    } catch (EOFException | ZipException | InvalidPathException | FileAlreadyExistsException e) {
       throw new EnvsparkException(
           archive + " is damaged or cut short (" + e.getMessage() + "). Copy or pack it again.", e);
     }

@@ -1,6 +1,7 @@
 package envspark.packer.lock;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import envspark.packer.support.Digests;
 import envspark.packer.support.LocalPaths;
@@ -127,7 +128,7 @@ final class ExplicitList {
     try {
       return new ObjectMapper()
           .writer()
-          .with(com.fasterxml.jackson.core.json.JsonWriteFeature.ESCAPE_NON_ASCII)
+          .with(JsonWriteFeature.ESCAPE_NON_ASCII)
           .writeValueAsString(value);
     } catch (JsonProcessingException e) {
       throw new IllegalStateException(e);

@@ -1,5 +1,6 @@
 package envspark.packer.lock;
 
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -77,7 +78,7 @@ final class MatchSpecs {
     return 0;
   }
 
-  private static java.math.BigInteger number(String[] parts, int index) {
-    return new java.math.BigInteger("0" + (index < parts.length ? parts[index] : ""));
+  private static BigInteger number(String[] parts, int index) {
+    return new BigInteger("0" + (index < parts.length ? parts[index] : ""));
   }
 }

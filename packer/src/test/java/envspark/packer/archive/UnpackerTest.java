@@ -10,6 +10,7 @@ import java.util.zip.GZIPOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
+import org.apache.commons.io.input.NullInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,7 +33,7 @@ class UnpackerTest {
         record.setLinkName(parts.length == 1 ? "" : parts[1]);
         record.setSize(parts.length == 1 ? fileSize : 0);
         tar.putArchiveEntry(record);
-        new org.apache.commons.io.input.NullInputStream(record.getSize()).transferTo(tar);
+        new NullInputStream(record.getSize()).transferTo(tar);
         tar.closeArchiveEntry();
       }
     }

@@ -1,6 +1,7 @@
 package envspark.session.process;
 
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -15,9 +16,7 @@ public final class Json {
       new ObjectMapper(
           JsonFactory.builder()
               .streamReadConstraints(
-                  com.fasterxml.jackson.core.StreamReadConstraints.builder()
-                      .maxStringLength(Integer.MAX_VALUE)
-                      .build())
+                  StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
               .build());
 
   private Json() {}

@@ -25,6 +25,6 @@ public final class Remedies {
 
   /** The error, and then its remedy if one is known. */
   public static String after(String error) {
-    return (error + "\n" + of(error)).strip();
+    return error.contains(of(error)) ? error : error + "\n" + of(error);
   }
 }

@@ -45,6 +45,11 @@ public final class SparkSettings {
       values.putIfAbsent("spark.driver.host", "127.0.0.1");
       values.putIfAbsent("spark.driver.bindAddress", "127.0.0.1");
     }
+    // Without it, whoever reaches the driver's or an executor's port can run code there. A shuffle
+    // service must be set up to match, so then the site decides.
+    if (!get("spark.shuffle.service.enabled").equalsIgnoreCase("true")) {
+      values.putIfAbsent("spark.authenticate", "true");
+    }
     refuseOtherEnvironment();
     // Otherwise a Python UDF in SQL starts in a subfolder, where ./environment is not.
     values.putIfAbsent("spark.sql.artifact.isolation.enabled", "false");
@@ -107,7 +112,7 @@ public final class SparkSettings {
       if (yarn && get(key).matches(".*#environment\\s*(,.*)?")) {
         throw new EnvsparkException(
             key
-                + " ships an archive as #environment, which is where envspark puts the environment. Remove it, or name it with archive= (--env-archive) instead.");
+                + " ships an archive as #environment, which is where envspark puts the environment. Remove or empty the setting, or name the archive with archive= (--env-archive) instead.");
       }
     }
   }

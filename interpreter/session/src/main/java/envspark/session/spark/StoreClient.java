@@ -3,6 +3,7 @@ package envspark.session.spark;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.Environments;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.session.process.Json;
 import java.io.IOException;
@@ -47,6 +48,11 @@ public final class StoreClient {
             ? Json.object()
             : driver.call(
                 "publish", request.deepCopy().put("archive", archive.toString()).put("tag", tag));
+    String why = reply.path("why").asText();
+    if (!Remedies.of(why).isEmpty()) {
+      // Spark would meet the same fault, and spark-submit would answer with a stack trace.
+      throw new EnvsparkException(Remedies.after(why));
+    }
     // Not spark.archives, which would unpack it again on the driver and in each executor.
     settings.append(
         "spark.yarn.dist.archives",
@@ -57,7 +63,7 @@ public final class StoreClient {
     Json.strings(reply.path("tags")).forEach(file -> settings.append("spark.yarn.tags", file));
     return reply.has("why")
         ? "the environment is uploaded for this application alone, since the store cannot be used: "
-            + reply.path("why").asText()
+            + why
         : "";
   }
 

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -72,14 +73,9 @@ public final class Submission {
       try (Errand errand = new Errand(workspace.spark, settings, asUser, cache)) {
         String tag = "envspark-" + UUID.randomUUID();
         settings.append("spark.yarn.tags", tag);
-        String why =
-            new StoreClient(settings, workspace.spark).publish(errand.driver, archive, tag);
-        if (!Remedies.of(why).isEmpty()) {
-          // spark-submit would meet the same fault, and answer with a stack trace.
-          throw new EnvsparkException(Remedies.after(why.substring(why.indexOf(": ") + 2)));
-        } else if (!why.isEmpty()) {
-          notes.add(why);
-        }
+        Optional.of(new StoreClient(settings, workspace.spark).publish(errand.driver, archive, tag))
+            .filter(why -> !why.isEmpty())
+            .ifPresent(notes::add);
       }
     }
     if (!cluster) {

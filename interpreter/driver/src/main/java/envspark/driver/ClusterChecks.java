@@ -23,12 +23,7 @@ final class ClusterChecks {
 
   static ObjectNode check(JsonNode request) throws IOException, YarnException {
     SparkConf spark = new SparkConf();
-    Configuration hadoop = SparkHadoopUtil.get().newConfiguration(spark);
-    // By default Hadoop goes on trying for a quarter of an hour.
-    hadoop.setInt("yarn.resourcemanager.connect.max-wait.ms", 3000);
-    hadoop.setInt("yarn.resourcemanager.connect.retry-interval.ms", 1000);
-    hadoop.setInt("ipc.client.connect.max.retries", 1);
-    hadoop.setInt("ipc.client.connect.max.retries.on.timeouts", 1);
+    Configuration hadoop = impatient(SparkHadoopUtil.get().newConfiguration(spark));
     String what = request.path("what").asText();
     if (what.equals("credentials")) {
       FileSystem files = FileSystem.get(hadoop);
@@ -63,6 +58,16 @@ final class ClusterChecks {
       }
       return found(name + ", " + nodes + " running node(s)");
     }
+  }
+
+  /** For a question that the user waits for. By default Hadoop tries for a quarter of an hour. */
+  static Configuration impatient(Configuration settings) {
+    Configuration hadoop = new Configuration(settings);
+    hadoop.setInt("yarn.resourcemanager.connect.max-wait.ms", 3000);
+    hadoop.setInt("yarn.resourcemanager.connect.retry-interval.ms", 1000);
+    hadoop.setInt("ipc.client.connect.max.retries", 1);
+    hadoop.setInt("ipc.client.connect.max.retries.on.timeouts", 1);
+    return hadoop;
   }
 
   private static ObjectNode found(String text) {

@@ -29,7 +29,7 @@ final class StorePruning {
     }
     store.removeDeadDrafts();
     Claims claims = new Claims(store);
-    try (YarnClient yarn = YarnWatch.connect(store.hadoop);
+    try (YarnClient yarn = YarnWatch.connect(ClusterChecks.impatient(store.hadoop));
         Closeable unused = before > 0 ? claims.pruning() : () -> {}) {
       Set<String> claimed = claims.pending(yarn);
       Set<String> used = new HashSet<>();

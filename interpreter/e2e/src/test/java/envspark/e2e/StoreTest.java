@@ -1,8 +1,10 @@
 package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -115,6 +117,12 @@ class StoreTest {
           .hasSize(2)
           .allMatch(line -> line.contains("in use"));
     }
+    await().atMost(Duration.ofSeconds(40)).until(() -> Cluster.shared().live().isEmpty());
+    World.envspark(variables, "cache", "prune", "--store", store).succeeds();
+    assertThat(hdfs.listStatus(store, file -> !file.getName().startsWith(".claim-")))
+        .as("once the application has ended")
+        .isEmpty();
+
     assertThat(submit()).contains("/.envspark/");
     assertThat(
             hdfs.getFileStatus(new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark"))

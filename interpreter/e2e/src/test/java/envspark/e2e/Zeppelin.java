@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** A real Zeppelin server with envspark installed by its own command. */
@@ -124,10 +123,8 @@ final class Zeppelin implements AutoCloseable {
 
   @Override
   public void close() throws InterruptedException {
-    List<ProcessHandle> descendants = server.descendants().toList();
-    server.destroy();
-    server.waitFor(20, TimeUnit.SECONDS);
-    server.destroyForcibly();
-    descendants.forEach(ProcessHandle::destroyForcibly);
+    // Its notes are closed by now, and an orderly stop takes long.
+    Run.kill(server.toHandle());
+    server.waitFor();
   }
 }

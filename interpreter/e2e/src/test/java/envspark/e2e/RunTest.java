@@ -110,6 +110,16 @@ class RunTest {
   }
 
   @Test
+  void theSettingsOfASandboxThatHasStoppedAreNamed() throws Exception {
+    Map<String, String> variables = World.variables();
+    variables.put("SPARK_HOME", World.sparkHome().toString());
+    variables.put("HADOOP_CONF_DIR", World.folder().resolve("gone").toString());
+
+    run(variables, "%envspark.env\n" + World.PYTHON_ONLY)
+        .failsWith("gone, which does not exist", "unset both");
+  }
+
+  @Test
   void badNotebooksAreExplained() throws Exception {
     Path folder = World.folder();
     World.envspark(World.variables(), "run", folder.resolve("absent.zpln"))

@@ -82,6 +82,7 @@ final class Application implements Closeable {
     this.events = new DriverEvents(relay);
     this.uiTemplate = user.uiUrl();
     settings = new SparkSettings(spark, user.spark(), host.variables());
+    settings.checkHadoopFolder(host.variables());
     settings.putIfAbsent("spark.app.name", "envspark: " + host.name());
     // What pyspark sets when it makes the context itself.
     settings.putIfAbsent("spark.rdd.compress", "true");

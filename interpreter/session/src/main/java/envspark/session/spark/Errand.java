@@ -16,6 +16,7 @@ public final class Errand implements Closeable, Child.Listener {
 
   public Errand(SparkHome spark, SparkSettings settings, Map<String, String> host, Cache cache)
       throws IOException, InterruptedException {
+    settings.checkHadoopFolder(host);
     Map<String, String> variables = spark.launchVariables(host);
     variables.merge(
         "SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1", (own, ours) -> own + " " + ours);

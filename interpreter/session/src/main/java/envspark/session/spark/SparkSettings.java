@@ -1,6 +1,7 @@
 package envspark.session.spark;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * The settings that Spark starts with: the site's, under the user's, under those we must decide.
@@ -21,6 +21,8 @@ import java.util.stream.Stream;
 public final class SparkSettings {
   /** Where YARN unpacks the archive in each container. */
   public static final String ON_NODES = "./environment";
+
+  private static final List<String> HADOOP_FOLDERS = List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR");
 
   private final Map<String, String> values = new TreeMap<>();
   private final boolean yarn;
@@ -60,8 +62,22 @@ public final class SparkSettings {
   }
 
   static boolean hasCluster(Map<String, String> variables) {
-    return Stream.of("HADOOP_CONF_DIR", "YARN_CONF_DIR")
-        .anyMatch(name -> !variables.getOrDefault(name, "").isEmpty());
+    return HADOOP_FOLDERS.stream().anyMatch(name -> !variables.getOrDefault(name, "").isEmpty());
+  }
+
+  /** With no settings Hadoop would try a YARN on this machine, for a quarter of an hour. */
+  public void checkHadoopFolder(Map<String, String> variables) {
+    List<String> named =
+        HADOOP_FOLDERS.stream()
+            .map(name -> variables.getOrDefault(name, ""))
+            .filter(folder -> !folder.isEmpty())
+            .collect(toList());
+    if (yarn && !named.isEmpty() && named.stream().map(Path::of).noneMatch(Files::isDirectory)) {
+      throw new EnvsparkException(
+          "Hadoop's settings are not in "
+              + named.get(0)
+              + ", which does not exist. Correct HADOOP_CONF_DIR and YARN_CONF_DIR, or unset both, as after 'envspark sandbox stop'.");
+    }
   }
 
   public boolean isYarn() {

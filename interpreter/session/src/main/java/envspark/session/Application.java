@@ -88,6 +88,7 @@ final class Application implements Closeable {
     settings.putIfAbsent("spark.rdd.compress", "true");
     settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
     settings.startQuickly();
+    settings.authenticate();
     scratch = cache.scratch();
     shipment = new Shipment(scratch.folder, settings);
     settings.usePython(shipment.link());

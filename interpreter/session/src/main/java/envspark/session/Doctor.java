@@ -153,6 +153,7 @@ final class Doctor {
       throws IOException, InterruptedException {
     relay.report("Starting Spark", Progress.UNKNOWN);
     settings.put("spark.app.name", "envspark doctor");
+    settings.authenticate();
     try (Errand errand = new Errand(spark, settings, host.variables(), cache)) {
       errand.driver.call("start", Json.of(Map.of("settings", settings.asMap())));
       return nodes(errand.driver.call("probe", Json.object()));

@@ -47,11 +47,6 @@ public final class SparkSettings {
       values.putIfAbsent("spark.driver.host", "127.0.0.1");
       values.putIfAbsent("spark.driver.bindAddress", "127.0.0.1");
     }
-    // Without it, whoever reaches the driver's or an executor's port can run code there. A shuffle
-    // service must be set up to match, so then the site decides.
-    if (!get("spark.shuffle.service.enabled").equalsIgnoreCase("true")) {
-      values.putIfAbsent("spark.authenticate", "true");
-    }
     refuseOtherEnvironment();
     // Otherwise a Python UDF in SQL starts in a subfolder, where ./environment is not.
     values.putIfAbsent("spark.sql.artifact.isolation.enabled", "false");
@@ -138,6 +133,17 @@ public final class SparkSettings {
     put("spark.r.command", (yarn ? ON_NODES : prefix.toString()) + "/bin/Rscript");
     put("spark.r.driver.command", cluster ? get("spark.r.command") : prefix + "/bin/Rscript");
     put("spark.r.shell.command", prefix + "/bin/R");
+  }
+
+  /**
+   * Without this, whoever reaches the driver's or an executor's port can run code there. A shuffle
+   * service must be set up to match, so then the site decides. Not for a job, whose own code may
+   * turn that service on.
+   */
+  public void authenticate() {
+    if (!get("spark.shuffle.service.enabled").equalsIgnoreCase("true")) {
+      putIfAbsent("spark.authenticate", "true");
+    }
   }
 
   /**

@@ -41,6 +41,9 @@ final class Engine implements Closeable {
   private volatile Settings settings;
   private boolean ranCode;
 
+  /** Kept, since working it out reads the site's settings, and every cell needs it. */
+  private boolean bringsPython;
+
   /** Takes over a driver that was launched {@code early}, while the environment was being built. */
   Engine(
       Host host,
@@ -111,11 +114,11 @@ final class Engine implements Closeable {
             .put("code", cell.body())
             .put("limit", cell.limit(settings))
             .put("pool", cell.option("pool").orElse(null))
-            .put("modules", forSpark(settings).bringsPython())
             .put("application", spark.inUse().map(application -> application.key).orElse(""));
     request.setAll((ObjectNode) relay.output().request());
     request.set("environment", workspace().forWorkers());
     Worker worker = worker(cell.kind());
+    request.put("modules", bringsPython);
     ranCode = true;
     JsonNode reply;
     try {
@@ -156,10 +159,12 @@ final class Engine implements Closeable {
       worker.unreportedDeath().ifPresent(relay::status);
       worker.close();
     }
+    SparkSettings forSpark = forSpark(settings);
+    bringsPython = forSpark.bringsPython();
     worker =
         kind == Cell.Kind.PYSPARK
-            ? PythonWorker.start(host, workspace(), forSpark(settings), relay, questions)
-            : RWorker.start(kind, host, workspace(), forSpark(settings), relay, questions);
+            ? PythonWorker.start(host, workspace(), forSpark, relay, questions)
+            : RWorker.start(kind, host, workspace(), forSpark, relay, questions);
     workers.put(kind, worker);
     return worker;
   }
@@ -187,7 +192,8 @@ final class Engine implements Closeable {
   String adopt(Settings next) throws IOException, InterruptedException {
     ObjectNode changed = Json.object();
     Map<String, String> before = forSpark(settings).asMap();
-    Map<String, String> after = forSpark(next).asMap();
+    SparkSettings wanted = forSpark(next);
+    Map<String, String> after = wanted.asMap();
     Stream.concat(before.keySet().stream(), after.keySet().stream())
         .filter(key -> !Objects.equals(before.get(key), after.get(key)))
         .forEach(key -> changed.put(key, after.get(key)));
@@ -205,11 +211,8 @@ final class Engine implements Closeable {
       }
     }
     settings = next;
+    bringsPython = wanted.bringsPython();
     return "";
-  }
-
-  Settings settings() {
-    return settings;
   }
 
   private SparkSettings forSpark(Settings user) throws IOException {

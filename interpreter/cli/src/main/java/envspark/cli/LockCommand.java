@@ -43,12 +43,11 @@ final class LockCommand implements Callable<Integer> {
               ? environments.resolve(source.build(), progress)
               : environments.lock(source.build(), output, progress);
       resolution.notes.forEach(progress::status);
-      if (output != null) {
-        progress.status("wrote " + output);
-      }
       progress.erase();
       if (output == null) {
         Envspark.OUT.print(resolution.toText());
+      } else {
+        progress.status("wrote " + output);
       }
     }
     return 0;

@@ -162,14 +162,9 @@ public final class Workspace implements Closeable {
   public Map<String, String> driverVariables(SparkSettings settings) throws IOException {
     Map<String, String> variables = new HashMap<>(activated);
     // An environment may bring a Java of its own, which the cluster's settings are not made for.
-    spark
-        .launchVariables(host)
-        .forEach(
-            (name, value) -> {
-              if (name.equals("JAVA_HOME") || name.equals("SPARK_HOME")) {
-                variables.put(name, value);
-              }
-            });
+    Map<String, String> launch = spark.launchVariables(host);
+    launch.keySet().retainAll(List.of("JAVA_HOME", "SPARK_HOME"));
+    variables.putAll(launch);
     if (environment.isCached()) { // Keeps a pip that a cell starts from changing the cache.
       variables.put("PIP_REQUIRE_VIRTUALENV", "1");
     }

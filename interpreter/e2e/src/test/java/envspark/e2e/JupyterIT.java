@@ -110,7 +110,7 @@ class JupyterIT {
     assertThat(run.out()).isEqualTo("42\n");
     assertThat(run.err()).contains("from environment.yml and env.lock");
 
-    World.write(spec, World.PYTHON_ONLY.replace("3.13", "3.11"));
+    World.write(spec, World.PYTHON_ONLY.replace(World.PYTHON, "3.11"));
     World.envspark(variables, "run", notebook)
         .failsWith("different environments: env.lock, environment.yml");
   }

@@ -50,7 +50,7 @@ final class CachedSolve {
 
   CachedSolve(
       Tools tools, Spec written, Additions additions, SolveOptions options, Progress progress)
-      throws IOException {
+      throws IOException, InterruptedException {
     this.tools = tools;
     this.spec = additions.withConda(written);
     this.requirements = Requirements.of(spec, additions);
@@ -65,7 +65,13 @@ final class CachedSolve {
     }
     glibc = Platforms.glibc(options.glibc(), tools.variables);
     keys =
-        new SpecKeys(spec, dependencies, requirements, options.platform(), glibc, tools.variables);
+        new SpecKeys(
+            spec,
+            dependencies,
+            requirements,
+            options.platform(),
+            glibc,
+            VirtualPackages.keyParts(tools, glibc));
     List<String> urls = new ArrayList<>(spec.channels());
     urls.addAll(requirements.urls());
     spec.dependencies().stream()

@@ -7,7 +7,6 @@ import envspark.packer.support.Digests;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.TreeMap;
 
 /** What a spec's solves are cached under, and what ties a lock file to it. */
@@ -27,7 +26,7 @@ final class SpecKeys {
       Requirements requirements,
       String platform,
       String glibc,
-      Map<String, String> variables)
+      List<String> virtualPackages)
       throws IOException {
     // The order of channels is their priority, so it counts. That of packages does not.
     List<String> condas = new ArrayList<>(List.of(platform, glibc));
@@ -35,14 +34,8 @@ final class SpecKeys {
     dependencies.stream().map(Credentials::strip).sorted().distinct().forEach(condas::add);
     List<String> parts = new ArrayList<>(List.of(Digests.key(condas)));
     parts.addAll(requirements.keyParts());
-    // Virtual packages, such as __cuda. Not for the lock file, which must fit in any shell.
-    new TreeMap<>(variables)
-        .forEach(
-            (name, value) -> {
-              if (name.matches("CONDA_OVERRIDE_(?!GLIBC$).+")) {
-                condas.add(name + "=" + value);
-              }
-            });
+    // Not for the lock file, which must fit in any shell and on any host.
+    condas.addAll(virtualPackages);
     conda = Digests.key(condas);
     List<String> both = new ArrayList<>(List.of(conda));
     both.addAll(requirements.keyParts());

@@ -288,4 +288,15 @@ class ResolverTest {
         .isEqualTo(plain);
     assertThat(solves).hasSize(2);
   }
+
+  @Test
+  void aHostWithAnotherGlibcSolvesForItself() throws Exception {
+    Path getconf = Files.writeString(folder.resolve("getconf"), "#!/bin/sh\necho glibc 2.17");
+    assertThat(getconf.toFile().setExecutable(true)).isTrue();
+    for (int round = 0; round < 2; round++) {
+      resolve("six", ask -> {});
+      resolve("six", ask -> ask.variables.put("PATH", folder.toString()));
+    }
+    assertThat(solves).hasSize(2);
+  }
 }

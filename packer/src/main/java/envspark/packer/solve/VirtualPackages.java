@@ -1,0 +1,66 @@
+package envspark.packer.solve;
+
+import envspark.packer.support.Command;
+import envspark.packer.support.Folders;
+import envspark.packer.tool.Tools;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What conda assumes of the machines that will run an environment, as inputs of a solve. */
+final class VirtualPackages {
+  private static final File GPU_DRIVER = new File("/proc/driver/nvidia/version");
+
+  private VirtualPackages() {}
+
+  /** One line for each that is overridden, and for each in which this host is not the usual one. */
+  static List<String> keyParts(Tools tools, String glibc) throws IOException, InterruptedException {
+    List<String> parts = new ArrayList<>();
+    new TreeMap<>(tools.variables)
+        .forEach(
+            (name, value) -> {
+              if (name.matches("CONDA_OVERRIDE_(?!GLIBC$).+")) {
+                parts.add(name + "=" + value);
+              }
+            });
+    // Hosts may share a cache. Its first host's solves are filed under the spec alone.
+    Path first = tools.cache.folder("specs").resolve("host.txt");
+    List<String> here = List.of(glibc(tools.variables), cuda());
+    if (!Files.exists(first)) {
+      Folders.write(first, String.join("\n", here) + "\n");
+    }
+    List<String> differing = new ArrayList<>(here);
+    differing.removeAll(Files.readAllLines(first));
+    differing.removeIf(
+        line ->
+            line.startsWith("cuda")
+                ? tools.variables.containsKey("CONDA_OVERRIDE_CUDA")
+                : !glibc.isEmpty());
+    parts.addAll(differing);
+    return parts;
+  }
+
+  private static String glibc(Map<String, String> variables)
+      throws IOException, InterruptedException {
+    Path getconf = Command.find("getconf", variables).orElse(Path.of("/usr/bin/getconf"));
+    return new Command(List.of(getconf.toString(), "GNU_LIBC_VERSION"), variables)
+        .run()
+        .out
+        .strip();
+  }
+
+  /** Each branch of the driver, such as 535, stands for one version of CUDA. */
+  private static String cuda() throws IOException {
+    Matcher branch =
+        Pattern.compile("\\s(\\d+)\\.\\d")
+            .matcher(GPU_DRIVER.canRead() ? Files.readString(GPU_DRIVER.toPath()) : "");
+    return "cuda driver " + (branch.find() ? branch.group(1) : "none");
+  }
+}

@@ -43,19 +43,21 @@ class DoctorIT {
 
   @Test
   void anEnvironmentThatCannotRunOnTheNodesSaysSoAtItsFirstJob() throws Exception {
-    Path prefix = World.newPrefix(World.folder().resolve("prefix"), "python=3.13");
+    Path prefix = World.newPrefix(World.folder().resolve("prefix"), "python=" + World.PYTHON);
     // On the nodes it starts a binary that was built for a glibc that they lack.
     Path newer = prefix.resolve("bin/newer");
     Files.writeString(
         newer,
-        Files.readString(prefix.resolve("bin/python3.13"), ISO_8859_1)
+        Files.readString(prefix.resolve("bin/python" + World.PYTHON), ISO_8859_1)
             .replace("GLIBC_2.17", "GLIBC_9.17"),
         ISO_8859_1);
     Files.delete(prefix.resolve("bin/python"));
     Path python =
         World.write(
             prefix.resolve("bin/python"),
-            "#!/bin/sh\n[ -z \"$CONTAINER_ID\" ] || exec \"${0%/*}/newer\" \"$@\"\nexec \"${0%/*}/python3.13\" \"$@\"\n");
+            "#!/bin/sh\n[ -z \"$CONTAINER_ID\" ] || exec \"${0%/*}/newer\" \"$@\"\nexec \"${0%/*}/python"
+                + World.PYTHON
+                + "\" \"$@\"\n");
     assertThat(List.of(newer, python)).allMatch(file -> file.toFile().setExecutable(true));
     try (Note note = new Note(Zeppelin.shared())) {
       note.ok("%envspark.env(prefix=" + prefix + ")");

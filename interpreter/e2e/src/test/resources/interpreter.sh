@@ -13,5 +13,8 @@ while getopts d:c:p:r:i:l:g:u: option; do
     *) ;;
   esac
 done
-exec "$JAVA_HOME/bin/java" -Xmx1g -XX:TieredStopAtLevel=1 -cp "$folder/*:$ZEPPELIN_SHADED/*" \
+# shellcheck disable=SC1091
+[ ! -f "$ZEPPELIN_HOME/conf/zeppelin-env.sh" ] || . "$ZEPPELIN_HOME/conf/zeppelin-env.sh"
+ZEPPELIN_RUNNER=$JAVA_HOME/bin/java
+exec "$ZEPPELIN_RUNNER" -Xmx1g -XX:TieredStopAtLevel=1 -cp "$folder/*:$ZEPPELIN_SHADED/*" \
   org.apache.zeppelin.interpreter.remote.RemoteInterpreterServer "$host" "$port" "$group" "$range"

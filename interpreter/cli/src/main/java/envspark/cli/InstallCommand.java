@@ -41,6 +41,9 @@ final class InstallCommand {
         target,
         draft -> {
           FileUtils.copyDirectory(Envspark.home().resolve("zeppelin").toFile(), draft.toFile());
+          for (String script : List.of("find-java.sh", "zeppelin-java.sh")) {
+            Files.copy(Envspark.home().resolve("bin/" + script), draft.resolve(script));
+          }
           try (FileSystem jar =
               FileSystems.newFileSystem(
                   draft.resolve("envspark-zeppelin.jar"), (ClassLoader) null)) {

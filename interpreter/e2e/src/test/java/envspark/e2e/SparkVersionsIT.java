@@ -62,11 +62,7 @@ class SparkVersionsIT {
 
   @Test
   void aClusterWithoutSparkGetsAJavaAndAHostWithAnOldOneUsesAnother() throws Exception {
-    Path old = World.folder();
-    World.write(old.resolve("release"), "JAVA_VERSION=\"1.8.0_402\"");
-    assertThat(
-            World.write(old.resolve("bin/java"), "#!/bin/sh\nexit 8").toFile().setExecutable(true))
-        .isTrue();
+    Path old = oldJava();
     Map<String, String> variables = Cluster.shared().variables();
     variables.keySet().removeAll(List.of("SPARK_HOME", "SPARK_CONF_DIR"));
     variables.putAll(
@@ -83,5 +79,25 @@ class SparkVersionsIT {
 
     variables.put("ENVSPARK_JAVA_HOME", old.toString());
     World.envspark(variables, "doctor").failsWith("no Java 11 or newer", "ENVSPARK_JAVA_HOME");
+  }
+
+  @Test
+  void aZeppelinOnJava8StartsTheInterpreterOnAnother() throws Exception {
+    try (Zeppelin zeppelin =
+            new Zeppelin(
+                World.variables(), Map.of("zeppelin-env.sh", "export JAVA_HOME=" + oldJava()));
+        Note note = new Note(zeppelin)) {
+      assertThat(note.ok("%envspark.session\nstatus")).contains("No environment is named yet.");
+    }
+  }
+
+  /** Says that it is Java 8, and runs nothing. */
+  private static Path oldJava() throws Exception {
+    Path old = World.folder();
+    World.write(old.resolve("release"), "JAVA_VERSION=\"1.8.0_402\"");
+    assertThat(
+            World.write(old.resolve("bin/java"), "#!/bin/sh\nexit 8").toFile().setExecutable(true))
+        .isTrue();
+    return old;
   }
 }

@@ -37,7 +37,7 @@ final class Notes {
       String value = properties.getProperty(key);
       if (key.matches("(env)?spark\\..*") && !value.isBlank()) {
         settings.put(key, value);
-      } else if (key.matches("[A-Z_0-9]+") && !value.isBlank()) {
+      } else if (key.matches("(?!BASH_ENV$)[A-Z_0-9]+") && !value.isBlank()) {
         // Zeppelin exports these itself, but impersonation's ssh or sudo drops them.
         variables.putIfAbsent(key, value);
       }

@@ -23,6 +23,10 @@ public final class Entry {
   }
 
   public final String name;
+
+  /** Its name in the prefix, by which packages' records know it. */
+  public final String installedName;
+
   public final Kind kind;
   public final int mode;
   public final long size;
@@ -40,6 +44,7 @@ public final class Entry {
 
   private Entry(
       String name,
+      String installedName,
       Kind kind,
       int mode,
       long size,
@@ -48,6 +53,7 @@ public final class Entry {
       byte @Nullable [] generated,
       String target) {
     this.name = name;
+    this.installedName = installedName;
     this.kind = kind;
     this.mode = mode;
     this.size = size;
@@ -58,29 +64,33 @@ public final class Entry {
   }
 
   static Entry file(String name, Path source, PosixFileAttributes attributes) {
-    int mode = 0;
-    for (PosixFilePermission permission : attributes.permissions()) {
-      mode |= bit(permission);
-    }
+    // The same under any umask, since whoever unpacks it may not be who runs it.
+    int mode = attributes.permissions().contains(PosixFilePermission.OWNER_EXECUTE) ? 0755 : 0644;
     long modified = attributes.lastModifiedTime().to(TimeUnit.SECONDS);
-    return new Entry(name, Kind.FILE, mode, attributes.size(), modified, source, null, "");
+    return new Entry(name, name, Kind.FILE, mode, attributes.size(), modified, source, null, "");
   }
 
   public static Entry generated(String name, int mode, String text) {
     byte[] bytes = text.getBytes(UTF_8);
-    return new Entry(name, Kind.FILE, mode, bytes.length, TIME, null, bytes, "");
+    return new Entry(name, name, Kind.FILE, mode, bytes.length, TIME, null, bytes, "");
   }
 
   static Entry link(String name, String target) {
-    return new Entry(name, Kind.LINK, 0777, 0, TIME, null, null, target);
+    return new Entry(name, name, Kind.LINK, 0777, 0, TIME, null, null, target);
   }
 
   static Entry folder(String name) {
-    return new Entry(name, Kind.FOLDER, 0755, 0, TIME, null, null, "");
+    return new Entry(name, name, Kind.FOLDER, 0755, 0, TIME, null, null, "");
   }
 
   public Entry renamed(String newName) {
-    return new Entry(newName, kind, mode, size, modified, source, generated, target);
+    return new Entry(newName, installedName, kind, mode, size, modified, source, generated, target);
+  }
+
+  public Entry resized(long newSize) {
+    return newSize == size
+        ? this
+        : new Entry(name, installedName, kind, mode, newSize, modified, source, generated, target);
   }
 
   public boolean isExecutable() {
@@ -92,8 +102,8 @@ public final class Entry {
     return "/..".repeat((int) name.chars().filter(c -> c == '/').count());
   }
 
-  @SuppressWarnings("EnumOrdinal") // The constants are declared in the order of the mode's bits.
-  private static int bit(PosixFilePermission permission) {
-    return 0400 >> permission.ordinal();
+  /** Whether a file that starts with these four or more bytes is a compiled program or library. */
+  public static boolean isElf(byte[] start) {
+    return start[0] == 0x7f && start[1] == 'E' && start[2] == 'L' && start[3] == 'F';
   }
 }

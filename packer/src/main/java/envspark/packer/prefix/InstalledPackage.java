@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -144,7 +145,7 @@ public final class InstalledPackage {
   }
 
   /** A record that is enough for {@code conda list}, and the same in every prefix. */
-  public String portableJson() {
+  public String portableJson(Set<String> leftOut) {
     StringWriter text = new StringWriter();
     try (JsonGenerator json = JSON.createGenerator(text)) {
       json.writeStartObject();
@@ -159,7 +160,9 @@ public final class InstalledPackage {
       json.writeFieldName("depends");
       json.writeArray(depends.toArray(new String[0]), 0, depends.size());
       json.writeFieldName("files");
-      json.writeArray(files.stream().sorted().toArray(String[]::new), 0, files.size());
+      String[] kept =
+          files.stream().filter(file -> !leftOut.contains(file)).sorted().toArray(String[]::new);
+      json.writeArray(kept, 0, kept.length);
       json.writeEndObject();
     } catch (IOException e) {
       throw new UncheckedIOException(e);

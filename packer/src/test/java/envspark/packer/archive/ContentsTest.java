@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -255,5 +256,30 @@ class ContentsTest {
         .hasMessageContaining("changed while it was being packed");
     assertThat(Folders.list(archive.getParent())).containsExactly(archive);
     assertThat(archive).hasContent("old");
+  }
+
+  @Test
+  void whatWasInstalledUnderAPrivateUmaskIsReadableToAll() throws Exception {
+    FakePrefix own = new FakePrefix(root, "private");
+    Files.setPosixFilePermissions(
+        own.file("data", ""), PosixFilePermissions.fromString("rw-------"));
+    Files.setPosixFilePermissions(
+        own.file("tool", ""), PosixFilePermissions.fromString("rwx------"));
+    assertThat(FakePrefix.run("tar", "-tvf", own.pack(PackOptions.builder())))
+        .containsPattern("-rw-r--r-- .* data\n")
+        .containsPattern("-rwxr-xr-x .* tool\n");
+  }
+
+  @Test
+  void anArchiveWithExcludedFilesCanBePackedAgain() throws Exception {
+    FakePrefix own = new FakePrefix(root, "whole");
+    own.file("include/a.h", "");
+    own.file("lib/a.so", "");
+    own.record("a", "include/a.h", "lib/a.so");
+    Path unpacked =
+        own.unpacked(PackOptions.builder().filters(List.of(Filter.exclude("include/*"))));
+    assertThat(
+            new FakePrefix(root, unpacked.getFileName().toString()).unpacked().resolve("lib/a.so"))
+        .exists();
   }
 }

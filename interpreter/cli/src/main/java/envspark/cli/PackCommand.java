@@ -242,7 +242,8 @@ final class PackCommand implements Callable<Integer> {
     if (threads != -1) {
       options.threads(threads);
     }
-    if (destPrefix != null) {
+    // A relative one names no folder, and the usual archive works wherever it leads.
+    if (destPrefix != null && destPrefix.startsWith("/")) {
       options.destPrefix(destPrefix.replaceFirst("(?<=.)/+$", ""));
     }
     return options.build();

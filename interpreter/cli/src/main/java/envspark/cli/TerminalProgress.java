@@ -38,6 +38,11 @@ final class TerminalProgress implements Progress, AutoCloseable {
     bar("", UNKNOWN);
   }
 
+  @Override
+  public void warn(String line) {
+    status(line);
+  }
+
   void status(String line) {
     erase();
     Envspark.ERR.println("envspark: " + line);

@@ -1,5 +1,7 @@
 package envspark.packer.archive;
 
+import static java.util.stream.Collectors.joining;
+
 import envspark.packer.cache.Cache;
 import envspark.packer.contents.Entry;
 import envspark.packer.contents.EntrySink;
@@ -22,9 +24,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Packs conda prefixes. It only reads the prefix, and the same files give the same bytes. */
@@ -33,12 +38,14 @@ public final class Packer {
    * Part of every archive's and layer's key. Raise it when this code would pack the same files
    * differently; the scripts that it adds count by their content.
    */
-  public static final String FORMAT_VERSION = "1";
+  public static final String FORMAT_VERSION = "2";
 
   static final String STAGE = "Packing";
 
   /** More would add buffers and no speed: one thread feeds them all. */
   private static final int MOST_THREADS = 32;
+
+  private static final int MOST_NAMED = 20;
 
   private final Cache cache;
   private final PackOptions options;
@@ -63,14 +70,31 @@ public final class Packer {
     ExecutorService pool = pool();
     Path draft = Folders.aside(output);
     try {
+      Inventory inventory = Inventory.of(real, prefixText, options, pool);
+      Set<String> stranded = new ConcurrentSkipListSet<>();
       Result result =
-          write(Inventory.of(real, prefixText, options, pool), prefixText, pool, draft, progress);
+          write(inventory, relocators(inventory, prefixText, stranded::add), pool, draft, progress);
       Folders.replace(draft, output);
+      if (!stranded.isEmpty()) {
+        progress.warn(describe(stranded, real));
+      }
       return result;
     } finally {
       pool.shutdownNow();
       Files.deleteIfExists(draft);
     }
+  }
+
+  private static String describe(Set<String> stranded, Path prefix) {
+    return "these binary files hold the path "
+        + prefix
+        + " in a way that cannot be rewritten, so they will look there on other machines too: "
+        + stranded.stream().limit(MOST_NAMED).collect(joining(", "))
+        + (stranded.size() > MOST_NAMED ? " and " + (stranded.size() - MOST_NAMED) + " more" : "")
+        + ". Have them take the path from CONDA_PREFIX when they run"
+        + (prefix.toString().length() < PrefixText.NEUTRAL.length()
+            ? ", or build them in an environment with a longer path."
+            : ".");
   }
 
   /** A key for what the prefix would pack to, less the caches that programs keep in it. */
@@ -79,7 +103,7 @@ public final class Packer {
     ExecutorService pool = pool();
     try {
       Inventory inventory = Inventory.of(prefix.toRealPath(), prefixText, options, pool);
-      Supplier<Relocator> relocators = relocators(inventory, prefixText);
+      Supplier<Relocator> relocators = relocators(inventory, prefixText, name -> {});
       List<Future<String>> layers = new ArrayList<>();
       for (List<Entry> layer : inventory.layers()) {
         layer.removeIf(
@@ -109,17 +133,22 @@ public final class Packer {
     return Tasks.pool("pack", Math.min(options.threads(), MOST_THREADS));
   }
 
-  private Supplier<Relocator> relocators(Inventory inventory, PrefixText prefix) {
+  private Supplier<Relocator> relocators(
+      Inventory inventory, PrefixText prefix, Consumer<String> stranded) {
     Map<Thread, Relocator> perThread = new ConcurrentHashMap<>();
     return () ->
         perThread.computeIfAbsent(
-            Thread.currentThread(), thread -> new Relocator(inventory, prefix, options));
+            Thread.currentThread(), thread -> new Relocator(inventory, prefix, options, stranded));
   }
 
   private Result write(
-      Inventory inventory, PrefixText prefix, ExecutorService pool, Path file, Progress progress)
+      Inventory inventory,
+      Supplier<Relocator> relocators,
+      ExecutorService pool,
+      Path file,
+      Progress progress)
       throws IOException, InterruptedException {
-    Supplier<Relocator> relocators = relocators(inventory, prefix);
+
     List<List<Entry>> layers = inventory.layers();
     if (options.format() == PackOptions.Format.TAR_GZ) {
       Meter meter = new Meter(progress, inventory.entries());

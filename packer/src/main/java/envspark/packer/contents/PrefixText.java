@@ -112,10 +112,8 @@ public final class PrefixText {
    * was compiled against the prefix: the linker may have pointed other strings into its tail.
    */
   public void replaceInPlace(byte[] bytes, Match match) {
-    if (replacement.length <= match.length()) {
-      Arrays.fill(bytes, match.start, match.end, (byte) '/');
-      System.arraycopy(replacement, 0, bytes, match.start, replacement.length);
-    }
+    Arrays.fill(bytes, match.start, match.end, (byte) '/');
+    System.arraycopy(replacement, 0, bytes, match.start, replacement.length);
   }
 
   public boolean grows(Match match) {

@@ -20,6 +20,8 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.commons.io.output.CountingOutputStream;
 
 /**
@@ -30,13 +32,18 @@ import org.apache.commons.io.output.CountingOutputStream;
  */
 public final class Relocator {
   private static final int BUFFER = 1 << 20;
+  private static final Pattern HEADER = Pattern.compile("[^\\x00]*/include[/\\x00]");
 
   private final Inventory inventory;
   private final PrefixText prefix;
   private final PackOptions options;
+  private final Consumer<String> stranded;
   private final byte[] buffer = new byte[BUFFER];
 
-  public Relocator(Inventory inventory, PrefixText prefix, PackOptions options) {
+  /** {@code stranded} hears of each file in which the prefix has to stay. */
+  public Relocator(
+      Inventory inventory, PrefixText prefix, PackOptions options, Consumer<String> stranded) {
+    this.stranded = stranded;
     this.inventory = inventory;
     this.prefix = prefix;
     this.options = options;
@@ -49,8 +56,12 @@ public final class Relocator {
     } else if (entry.source == null) {
       sink.begin(entry, 0);
     } else {
-      try (InputStream in = open(entry.source)) {
-        copyFile(entry, in, sink);
+      Edits edits =
+          options.destPrefix().isPresent()
+              ? new Edits(entry.size)
+              : Programs.edits(entry, entry.source, prefix);
+      try (InputStream in = edits.over(open(entry.source))) {
+        copyFile(entry.resized(edits.size()), in, sink);
       }
     }
   }
@@ -66,7 +77,7 @@ public final class Relocator {
     }
     int length = in.readNBytes(buffer, 0, BUFFER);
     if (isBinary(buffer, length)) {
-      boolean program = isProgram(buffer);
+      boolean program = Entry.isElf(buffer);
       sink.begin(entry, entry.size);
       Step step =
           (from, limit, to) -> {
@@ -90,7 +101,7 @@ public final class Relocator {
     if (!mentions && !TextFiles.mayChange(entry, bytes, length)) {
       sink.whole(entry, bytes, length);
     } else if (isBinary(bytes, length)) {
-      replaceBinary(entry, isProgram(bytes), bytes, 0, length, length);
+      replaceBinary(entry, Entry.isElf(bytes), bytes, 0, length, length);
       sink.whole(entry, bytes, length);
     } else {
       ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -171,22 +182,34 @@ public final class Relocator {
         m = prefix.find(bytes, done, to)) {
       done = m.end;
       InstalledPackage owner = inventory.owner(entry);
-      if (owner != null && owner.placeholders().has(entry.name)) {
+      if (owner != null && owner.placeholders().has(entry.installedName)) {
         try {
           int room =
               options.destPrefix().isPresent() && prefix.grows(m)
-                  ? owner.placeholders().length(entry.name)
+                  ? owner.placeholders().length(entry.installedName)
                   : Placeholders.USUAL_LENGTH;
           done = prefix.replaceCString(bytes, m, to, room);
         } catch (PrefixText.NoRoom e) {
           refuseDestination(entry, e);
+          stranded.accept(entry.installedName);
         }
-      } else if (program) {
+      } else if (program && !prefix.grows(m)) {
         prefix.replaceInPlace(bytes, m);
+      } else if (owner == null && !isHarmless(entry, bytes, m, to)) {
+        // Other binaries, such as zips and databases, have checksums or lengths that an edit
+        // breaks.
+        stranded.accept(entry.installedName);
       }
-      // Other binaries, such as zips and databases, have checksums or lengths that an edit breaks.
     }
     return Math.max(done, limit);
+  }
+
+  /** Caches are made again, and compilers record their headers only for messages. */
+  private static boolean isHarmless(Entry entry, byte[] bytes, PrefixText.Match match, int to) {
+    return entry.name.startsWith("var/cache/")
+        || HEADER
+            .matcher(new String(bytes, match.end, Math.min(512, to - match.end), ISO_8859_1))
+            .lookingAt();
   }
 
   private void refuseDestination(Entry entry, PrefixText.NoRoom e) {
@@ -208,10 +231,6 @@ public final class Relocator {
       }
     }
     return false;
-  }
-
-  private static boolean isProgram(byte[] bytes) {
-    return bytes[0] == 0x7f && bytes[1] == 'E' && bytes[2] == 'L' && bytes[3] == 'F';
   }
 
   /** A FileInputStream is quicker to open, but only a Path can hold a name in any locale. */

@@ -2,7 +2,6 @@ package envspark.packer.relocate;
 
 import envspark.packer.contents.Entry;
 import envspark.packer.contents.Inventory;
-import envspark.packer.prefix.Activation;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import java.util.Objects;
@@ -50,10 +49,7 @@ final class TextFiles {
     if (entry.name.endsWith(".dist-info/direct_url.json")) {
       return Credentials.strip(text).replaceAll("(://[^\"?]*)\\?[^\"]*", "$1");
     }
-    if (entry.name.matches("lib/python[^/]+/_sysconfigdata[^/]*\\.py")) {
-      // Build tools hand these paths to other processes, which need the real ones.
-      return text + Activation.resource("sysconfig_tail.py");
-    }
+
     // Activation scripts are sourced, whatever their first line says.
     boolean runs = entry.isExecutable() && !entry.name.startsWith("etc/conda/");
     return runs ? script(text, mentionsPrefix) : text;

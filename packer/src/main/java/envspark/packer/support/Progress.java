@@ -8,4 +8,7 @@ public interface Progress {
 
   /** Reports {@code fraction} of {@code stage} done, from 0 to 1, or {@link #UNKNOWN}. */
   void report(String stage, double fraction);
+
+  /** Tells the user of something that does not stop the work. */
+  default void warn(String line) {}
 }

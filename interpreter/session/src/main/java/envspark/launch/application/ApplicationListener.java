@@ -13,4 +13,9 @@ public interface ApplicationListener extends Progress {
   void job(String url);
 
   void tasks(long done, long total, boolean running);
+
+  @Override
+  default void warn(String line) {
+    status(line);
+  }
 }

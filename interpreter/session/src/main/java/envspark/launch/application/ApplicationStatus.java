@@ -9,7 +9,7 @@ import envspark.packer.support.Progress;
 import java.util.Optional;
 
 /** An application's {@link State}, as the start and the driver's events move it on. */
-final class ApplicationStatus implements DriverClient.Listener {
+final class ApplicationStatus implements DriverClient.Listener, Progress {
   private static final long REPORT_MILLIS = 200;
 
   private final ApplicationListener listener;
@@ -55,6 +55,16 @@ final class ApplicationStatus implements DriverClient.Listener {
   synchronized void starting(String nextStage) {
     stage = nextStage;
     moveTo(State.STARTING, "");
+  }
+
+  @Override
+  public void report(String step, double fraction) {
+    starting(step + (fraction < 0 ? "" : " " + Math.round(100 * fraction) + "%"));
+  }
+
+  @Override
+  public void warn(String line) {
+    listener.warn(line);
   }
 
   synchronized void running(Replies.Started application) {

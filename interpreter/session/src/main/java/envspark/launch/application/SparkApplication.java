@@ -107,14 +107,7 @@ public final class SparkApplication implements Closeable {
     try {
       Map<String, String> atLaunch = settings.asMap();
       List<String> jars = distribution.first(workspace);
-      Optional<String> note =
-          cluster.ship(
-              workspace,
-              driver,
-              tag,
-              (step, fraction) ->
-                  status.starting(
-                      step + (fraction < 0 ? "" : " " + Math.round(100 * fraction) + "%")));
+      Optional<String> note = cluster.ship(workspace, driver, tag, status);
       status.starting("Starting Spark");
       Replies.Started started = driver.call(startRequest(atLaunch, jars));
       status.running(

@@ -6,6 +6,7 @@ import os
 import shutil
 import ssl
 import subprocess
+import sys
 import sysconfig
 import zoneinfo
 
@@ -16,7 +17,7 @@ compile_source = loading.SourceLoader.source_to_code
 
 def counting(self, data, path, *more, **options):
     # The few sources that name the prefix are relocated, and so have to be compiled.
-    if b"/proc/self/fd/" not in data:
+    if os.fsencode(sys.prefix) not in data and b"/proc/self/fd/" not in data:
         compiled.append(path)
     return compile_source(self, data, path, *more, **options)
 

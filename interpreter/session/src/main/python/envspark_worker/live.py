@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import importlib
 import importlib.util
 import os
@@ -26,6 +27,7 @@ class Live:
         self._environment = environment
         self._on_change = on_change
         sys.path[:0] = environment["code"]
+        open_neutral_path(environment["prefix"])
         on_change(environment)
         for tool in TOOLS:
             shell.register_magic_function(self._magic_for(tool), "line", tool)
@@ -44,6 +46,7 @@ class Live:
         def moved(text: str) -> str:
             return text.replace(old["prefix"], new["prefix"])
 
+        open_neutral_path(new["prefix"])
         sys.path[:] = map(moved, sys.path)
         for name in ("prefix", "exec_prefix", "base_prefix", "base_exec_prefix", "executable"):
             setattr(sys, name, moved(getattr(sys, name)))
@@ -106,6 +109,14 @@ class InstallsAsMagics(ast.NodeTransformer):
                 method.attr = "run_line_magic"
                 call.args = [ast.Constant(part) for part in install.groups()]
         return call
+
+
+def open_neutral_path(prefix: str) -> None:
+    """A path that a task has read in a packed data file then leads to the same file here."""
+    folder = os.open(prefix, os.O_RDONLY)
+    with contextlib.suppress(OSError):  # The limit on open files may be lower.
+        os.dup2(folder, 871)
+    os.close(folder)
 
 
 def from_zip(module: Any) -> str | None:

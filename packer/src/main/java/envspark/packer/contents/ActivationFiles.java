@@ -3,6 +3,7 @@ package envspark.packer.contents;
 import envspark.packer.prefix.Activation;
 import envspark.packer.support.Command;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +24,7 @@ final class ActivationFiles {
             Command.quote(prefixText.replaceText(value))
                 .replace(PrefixText.NEUTRAL, "'\"$CONDA_PREFIX\"'");
     List<Entry> entries = new ArrayList<>();
-    for (String script : List.of("functions.sh", "activate.sh", "script.sh")) {
+    for (String script : List.of("functions.sh", "activate.sh", "script.sh", "container.sh")) {
       entries.add(Entry.generated("etc/envspark/" + script, 0644, Activation.resource(script)));
     }
     entries.add(
@@ -35,14 +36,27 @@ final class ActivationFiles {
     for (String name : names) {
       Matcher site = name.endsWith("/site.py") ? SITE.matcher(name) : null;
       if (site != null && site.matches()) {
-        String folder = site.group(1) + "/site-packages/";
-        // Python reads .pth files in order of name, and the others may need the variables.
-        entries.add(
-            Entry.generated(folder + "00-envspark.pth", 0644, "import _envspark_activate\n"));
-        entries.add(
-            Entry.generated(
-                folder + "_envspark_activate.py", 0644, Activation.resource("activate.py")));
+        entries.addAll(forPython(site.group(1) + "/", prefix));
       }
+    }
+    return entries;
+  }
+
+  private static List<Entry> forPython(String library, Path prefix) {
+    List<Entry> entries = new ArrayList<>();
+    // Python reads .pth files in order of name, and the others may need the variables.
+    entries.add(
+        Entry.generated(
+            library + "site-packages/00-envspark.pth", 0644, "import _envspark_activation\n"));
+    for (String module : List.of("activation.py", "children.py", "neutral.py")) {
+      entries.add(
+          Entry.generated(library + "_envspark_" + module, 0644, Activation.resource(module)));
+    }
+    boolean repacked = Files.exists(prefix.resolve(library + "_envspark_neutral.py"));
+    if (repacked || !Files.exists(prefix.resolve(library + "sitecustomize.py"))) {
+      entries.add(
+          Entry.generated(
+              library + "sitecustomize.py", 0644, Activation.resource("sitecustomize.py")));
     }
     return entries;
   }

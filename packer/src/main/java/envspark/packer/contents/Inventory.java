@@ -1,6 +1,5 @@
 package envspark.packer.contents;
 
-import envspark.packer.prefix.Activation;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.support.Tasks;
 import java.io.File;
@@ -58,7 +57,7 @@ public final class Inventory {
       inventory.dropToolchain();
     }
     inventory.dropLinksToNothing(options);
-    inventory.wrapRscript();
+
     PipInstalls pip = PipInstalls.read(prefix, inventory.entries.values());
     if (!options.ignoreEditablePackages()) {
       pip.refuseEditable();
@@ -71,6 +70,9 @@ public final class Inventory {
       missing.refuse();
     }
     pip.owners().forEach(inventory.layerNames::put);
+    for (Entry entry : Launchers.of(inventory.byName(), options)) {
+      inventory.add(entry, inventory.layerNames.getOrDefault(entry.installedName, "~loose"));
+    }
     for (Entry entry : ActivationFiles.of(prefix, prefixText, inventory.entries.keySet())) {
       inventory.add(entry, "~activation");
     }
@@ -97,28 +99,16 @@ public final class Inventory {
         .values()
         .removeIf(
             entry -> {
-              File old = new File(base.toFile(), entry.name);
+              File old = new File(base.toFile(), entry.installedName);
               boolean same =
                   old.exists()
                       && (entry.kind != Entry.Kind.FILE
                           || entry.generated != null
                           || old.length() == entry.size);
               return same
-                  && !ofNewPackages.contains(entry.name)
+                  && !ofNewPackages.contains(entry.installedName)
                   && !"~activation".equals(layerNames.get(entry.name));
             });
-  }
-
-  private void wrapRscript() {
-    Entry binary = entries.get("lib/R/bin/Rscript");
-    if (binary != null
-        && binary.kind == Entry.Kind.FILE
-        && !entries.containsKey("lib/R/bin/.Rscript")) {
-      add(binary.renamed("lib/R/bin/.Rscript"), "~activation");
-      for (String name : List.of("lib/R/bin/Rscript", "bin/Rscript")) {
-        entries.put(name, Entry.generated(name, 0755, Activation.rscript()));
-      }
-    }
   }
 
   /** A filter may have taken away what a link points to. */
@@ -142,9 +132,11 @@ public final class Inventory {
       }
     }
     missing.note(record, absent);
+    // So that the unpacked archive does not look damaged.
+    absent.removeIf(file -> Filter.keeps(options.filters(), file));
     String name = "conda-meta/" + record.fileName;
     if (Filter.keeps(options.filters(), name)) {
-      add(Entry.generated(name, 0644, record.portableJson()), record.name);
+      add(Entry.generated(name, 0644, record.portableJson(Set.copyOf(absent))), record.name);
     }
   }
 
@@ -158,7 +150,7 @@ public final class Inventory {
   }
 
   public @Nullable InstalledPackage owner(Entry entry) {
-    return owners.get(entry.name);
+    return owners.get(entry.installedName);
   }
 
   public Collection<Entry> entries() {

@@ -37,15 +37,19 @@ public final class Activation {
   private static final SortedMap<String, String> SCRIPTS =
       new TreeMap<>(
           Stream.of(
-                  "activate.py",
+                  "activation.py",
+                  "children.py",
+                  "container.sh",
+                  "neutral.py",
+                  "program.sh",
+                  "sitecustomize.py",
                   "activate.sh",
                   "bin-activate.sh",
                   "bin-deactivate.sh",
                   "conda-unpack.sh",
                   "functions.sh",
                   "rscript.sh",
-                  "script.sh",
-                  "sysconfig_tail.py")
+                  "script.sh")
               .collect(toMap(name -> name, name -> Resources.text(Activation.class, name))));
 
   private Activation() {}

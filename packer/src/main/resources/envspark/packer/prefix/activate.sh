@@ -8,13 +8,18 @@ if [ -n "${BASH_VERSION-}" ]; then
   eval 'exec 871<"$_envspark_prefix"'
 fi
 
+case ${BASH_ENV-} in
+  */etc/envspark/container.sh) unset BASH_ENV ;;
+esac
+
 if ! [ "${ENVSPARK_ACTIVE-}" -ef "$_envspark_prefix" ]; then
   _envspark_start
+  unset PYTHONHOME
   # YARN gives containers the home /home/, where libraries cannot write their caches.
   if [ -n "${CONTAINER_ID-}" ] && [ ! -w "${HOME-}" ]; then
     _envspark_set HOME "$PWD"
   fi
-  # For child processes that do not inherit the descriptor.
+  # For the machine's own programs, and libraries that pip has installed.
   _envspark_default SSL_CERT_FILE ssl/cacert.pem
   _envspark_default TERMINFO_DIRS share/terminfo :
   _envspark_default TZDIR share/zoneinfo

@@ -1,27 +1,17 @@
 """Activates the packed environment that this file is in, as Python starts.
 
-It imports only what Python has loaded by then, and prints nothing on stdout, which is
-how Spark talks to its workers.
+Like _envspark_neutral, it imports next to nothing and prints nothing on stdout.
 """
 import os
 import sys
 
-NEUTRAL_DESCRIPTOR = 871
+from _envspark_neutral import PREFIX, start_again
+
 SHELL = '_envspark_prefix=$1; shift; . "$_envspark_prefix/etc/envspark/activate.sh" >&2; ' \
     'exec /usr/bin/env -0'
 SHELLS_OWN = (b"_", b"SHLVL", b"PWD", b"OLDPWD")
 # Read once, by the loader or by Python, before this file runs.
 READ_AT_START = (b"LD_", b"PYTHON", b"MALLOC_", b"GLIBC_")
-
-
-def open_neutral_path(prefix: str) -> None:
-    """Packed files name their environment as /proc/self/fd/871."""
-    folder = os.open(prefix, os.O_RDONLY)
-    try:
-        os.dup2(folder, NEUTRAL_DESCRIPTOR)
-    except OSError as error:
-        sys.stderr.write("envspark: raise 'ulimit -n' to 1024 or more (%s)\n" % error)
-    os.close(folder)
 
 
 def activated_variables(prefix: str) -> "dict[bytes, bytes]":
@@ -60,15 +50,7 @@ def set_variables(prefix: str) -> None:
         else:
             del os.environb[name]
     if any(name.startswith(READ_AT_START) for name in changed):
-        start_again()
-
-
-def start_again() -> None:
-    # A program that embeds Python must not be replaced.
-    if os.path.realpath("/proc/self/exe") == os.path.realpath(sys.executable):
-        with open("/proc/self/cmdline", "rb") as command:
-            arguments = command.read().split(b"\0")[1:-1]
-        os.execv(sys.executable, [os.fsencode(sys.executable)] + arguments)
+        start_again(sys.executable)
 
 
 def is_sparks(path: str) -> bool:
@@ -88,12 +70,6 @@ def prefer_own_modules() -> None:
     sys.path[:] = [path for path in sys.path if path not in behind] + behind
 
 
-def activate() -> None:
-    prefix = os.path.abspath(os.path.join(__file__, "..", "..", "..", ".."))
-    open_neutral_path(prefix)
-    if os.path.realpath(os.environ.get("ENVSPARK_ACTIVE") or "/") != os.path.realpath(prefix):
-        set_variables(prefix)
-    prefer_own_modules()
-
-
-activate()
+if os.path.realpath(os.environ.get("ENVSPARK_ACTIVE") or "/") != os.path.realpath(PREFIX):
+    set_variables(PREFIX)
+prefer_own_modules()

@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/bin/bash -p
 # What Spark starts as Rscript for a notebook. It lies beside the link to the environment.
 
 rscript=${0%/*}/environment/bin/Rscript

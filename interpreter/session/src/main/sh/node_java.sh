@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/bin/bash -p
 # What containers start as Java. The shipped one needs libraries that an older node may lack, and
 # then one of the node's own has to do.
 for java in "${0%/bin/java}/runtime/bin/java" {/usr/lib/jvm,/usr/java}/*-{17,21}*/bin/java; do

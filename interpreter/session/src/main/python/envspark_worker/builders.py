@@ -3,9 +3,10 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 from typing import Any
 
-from pyspark import SparkConf, SparkContext
+from pyspark import RDD, SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
 from .spark import Attachment
@@ -16,6 +17,7 @@ def intercept(attachment: Attachment) -> None:
     _intercept_conf(attachment)
     _intercept_builder(attachment)
     _intercept_context(attachment)
+    _intercept_pipe()
 
 
 def _intercept_conf(attachment: Attachment) -> None:
@@ -68,3 +70,15 @@ def _intercept_context(attachment: Attachment) -> None:
     SparkContext.__new__ = staticmethod(new)
     SparkContext.__init__ = init
     SparkContext.getOrCreate = classmethod(lambda _, conf=None: SparkContext(conf=conf))
+
+
+def _intercept_pipe() -> None:
+    """pyspark gives a piped command no PATH. An archive corrects that, but local tasks use none."""
+    pipe = RDD.pipe
+
+    @functools.wraps(pipe)
+    def activated(rdd: Any, command: str, env: Any = None, *values: Any, **named: Any) -> Any:
+        if rdd.context.master.startswith("local"):
+            env = {**os.environ, **(env or {})}
+        return pipe(rdd, command, env, *values, **named)
+    RDD.pipe = activated

@@ -146,7 +146,7 @@ public final class Updates implements SparkPlugin {
 
     private static void addPackages(File archive) throws IOException {
       Process bash =
-          new ProcessBuilder("/bin/bash", "-s", archive.getAbsolutePath())
+          new ProcessBuilder("/bin/bash", "-ps", archive.getAbsolutePath())
               .redirectError(ProcessBuilder.Redirect.INHERIT)
               .start();
       try (OutputStream script = bash.getOutputStream()) {

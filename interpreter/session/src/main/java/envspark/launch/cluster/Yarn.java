@@ -67,6 +67,8 @@ final class Yarn extends Cluster {
     if (archives.containsKey(ShippedJava.LINK)) {
       ShippedJava.use(settings);
     }
+    // The only hook that runs before the executor's JVM, whose PATH cannot be changed later.
+    settings.putIfAbsent("spark.executorEnv.BASH_ENV", "./environment/etc/envspark/container.sh");
     progress.report("Publishing", Progress.UNKNOWN);
     return store.publish(driver, archives, tag);
   }

@@ -73,7 +73,9 @@ final class TextFiles {
     String body = text.substring(shebang.end());
     String program = path.substring(path.lastIndexOf('/') + 1);
     if (program.equals("sh") || program.equals("bash")) {
-      return mentionsPrefix ? shellScript(arguments, body) : text;
+      // One on the PATH may call its neighbours by name. An unpacked archive's have been dealt with.
+boolean unactivated = entry.name.startsWith("bin/") && !body.contains("_envspark_");
+return mentionsPrefix || unactivated ? shellScript(arguments, body) : text;
     }
     return ownInterpreter(shebang.group(1) == null ? path : prefix + "/bin/" + path)
         .map(own -> selfLocating(own, arguments, body))
@@ -127,7 +129,8 @@ final class TextFiles {
     return "#!/bin/bash"
         + (arguments.isEmpty() ? "" : " " + arguments)
         + "\n"
-        + "_envspark_script=$(command -p readlink -f -- \"${BASH_SOURCE[0]}\"); . \"${_envspark_script%/*}"
+        // A comment to Tcl and its like, which some scripts go on to have themselves read by.
++ "\f# 2>/dev/null || true; _envspark_script=$(command -p readlink -f -- \"${BASH_SOURCE[0]}\"); . \"${_envspark_script%/*}"
         + entry.upToRoot()
         + "/etc/envspark/script.sh\"; eval \"$_envspark_body\"; _envspark_status=$?;"
         + " return $_envspark_status 2>/dev/null || exit $_envspark_status\n"

@@ -1,21 +1,26 @@
 package envspark.packer;
 
+import static java.util.stream.Collectors.toSet;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.packer.archive.Listing;
 import envspark.packer.archive.Packer;
 import envspark.packer.cache.Pruning;
 import envspark.packer.cache.Slot;
 import envspark.packer.contents.Filter;
 import envspark.packer.contents.PackOptions;
+import envspark.packer.model.Change;
 import envspark.packer.model.Platforms;
-import envspark.packer.prefix.Activation;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.prefix.OpenPrefix;
+import envspark.packer.prefix.PackageFiles;
 import envspark.packer.solve.Resolution;
 import envspark.packer.support.Credentials;
-import envspark.packer.support.Digests;
 import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
 import envspark.packer.tool.Tools;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -23,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import org.apache.commons.io.IOUtils;
 
 /** An environment that is ready on this machine. Pruning spares it until it is closed. */
 public final class Environment implements OpenPrefix {
@@ -38,7 +44,11 @@ public final class Environment implements OpenPrefix {
   /** Makes the prefix, if it is the cache's. */
   private final Optional<Slot.Builder> builder;
 
+  private final Archives archives;
   private volatile boolean built;
+
+  @GuardedBy("this")
+  private List<Path> parts = List.of();
 
   Environment(
       Slot slot,
@@ -54,6 +64,7 @@ public final class Environment implements OpenPrefix {
     this.tools = tools;
     this.builder = builder;
     this.built = slot.wasBuilt();
+    archives = new Archives(tools.cache, slot, this, "slim " + source.slim());
   }
 
   /**
@@ -131,6 +142,11 @@ public final class Environment implements OpenPrefix {
     return built;
   }
 
+  /** Whether its prefix had to be made. */
+  public boolean wasInstalled() {
+    return slot.wasBuilt();
+  }
+
   /** Each package's version, by name. */
   public SortedMap<String, String> packages() throws IOException {
     SortedMap<String, String> packages = InstalledPackage.versions(prefix);
@@ -155,44 +171,73 @@ public final class Environment implements OpenPrefix {
     return isCached() ? slot.compare().written() : List.of();
   }
 
-  /** The {@code .tar.gz} for Spark's executors, packed unless it is there undamaged. */
+  /** A whole {@code .tar.gz} for Spark's executors, packed unless it is there undamaged. */
   public Path archive(Progress progress) throws IOException, InterruptedException {
-    PackOptions options = packOptions(source).slim(source.slim()).build();
-    String name =
-        Digests.key(
-                List.of(
-                    hash(),
-                    Packer.FORMAT_VERSION,
-                    Activation.digestOfScripts(),
-                    options.filters().toString(),
-                    "slim " + isSlim()))
-            + ".tar.gz";
-    return slot.ensureArchive(
-        name,
-        draft -> {
-          built = true;
-          packAsInstalled(options, draft, progress);
-          Pruning.bound(tools.cache, tools.variables);
-        },
-        progress);
+    return archives.whole(progress);
   }
 
-  /** Writes a {@code .tar.gz} that makes this environment of an {@code earlier} one's archive. */
-  public void packAdditions(Environment earlier, Path file, Progress progress)
+  /**
+   * What executors need: a whole archive, which may be that of an environment near this one, and
+   * then the changes that make this one of it.
+   */
+  public synchronized List<Path> archives(Progress progress)
       throws IOException, InterruptedException {
-    packAsInstalled(
-        packOptions(source).slim(source.slim()).base(earlier.prefix).build(), file, progress);
+    if (parts.isEmpty() || !parts.stream().allMatch(Files::exists)) {
+      parts = archives.parts(progress);
+    }
+    return parts;
+  }
+
+  /** What its {@link #archives} come to, once they have been asked for. */
+  public Listing listing() throws IOException {
+    return archives.listing();
+  }
+
+  /**
+   * Writes the change that makes this environment of one with the listing {@code before}, and
+   * returns its own.
+   */
+  public Listing packChange(Listing before, Path file, Progress progress)
+      throws IOException, InterruptedException {
+    return packChange(before, 1, file, progress).orElseThrow();
+  }
+
+  Optional<Listing> packChange(Listing before, double share, Path file, Progress progress)
+      throws IOException, InterruptedException {
+    return packAsInstalled(
+        (packer, clean) -> packer.packChange(clean, before, share, file, progress), progress);
+  }
+
+  Listing pack(Path file, Progress progress) throws IOException, InterruptedException {
+    Listing listing =
+        packAsInstalled((packer, clean) -> packer.pack(clean, file, progress).listing, progress);
+    Pruning.bound(tools.cache, tools.variables);
+    return listing;
   }
 
   /** A notebook that has the prefix open may have written into it, even while it was packed. */
-  private void packAsInstalled(PackOptions options, Path file, Progress progress)
+  private <T> T packAsInstalled(Packing<T> packing, Progress progress)
       throws IOException, InterruptedException {
-    for (boolean packed = false; !packed; ) {
+    built = true;
+    Packer packer = new Packer(tools.cache, packOptions(source).slim(source.slim()).build());
+    while (true) {
       try (Environment clean = reopen(progress)) {
-        new Packer(tools.cache, options).pack(clean.prefix, file, progress);
-        packed = !isCached() || clean.slot.compare().isClean();
+        T result = packing.pack(packer, clean.prefix);
+        if (!isCached() || clean.slot.compare().isClean()) {
+          return result;
+        }
       }
     }
+  }
+
+  /** Names and versions, by which environments are told to be near each other. */
+  Set<String> packageIds() throws IOException {
+    return packages().entrySet().stream().map(Object::toString).collect(toSet());
+  }
+
+  /** The files, relative to the prefix, of the package that a {@code change} is about. */
+  public List<String> filesOf(Change change) throws IOException {
+    return PackageFiles.of(prefix, change.name(), change.isPip());
   }
 
   /** Whether the prefix is the cache's, and so stands for a lock or an archive. */
@@ -222,6 +267,10 @@ public final class Environment implements OpenPrefix {
 
   @Override
   public void close() throws IOException {
-    slot.close();
+    IOUtils.close(archives, slot);
+  }
+
+  private interface Packing<T> {
+    T pack(Packer packer, Path prefix) throws IOException, InterruptedException;
   }
 }

@@ -27,6 +27,8 @@ import org.apache.commons.io.output.TeeOutputStream;
  * Writes a .tar.gz as one run of gzip members per layer, compressing only the layers not stored.
  */
 final class LayeredWriter {
+  final Listing listing = new Listing();
+
   private final Cache cache;
   private final PackOptions options;
   private final ExecutorService pool;
@@ -47,7 +49,9 @@ final class LayeredWriter {
     this.meter = meter;
   }
 
-  /** Returns how many of the {@code layers} had to be compressed. */
+  /**
+   * Returns how many of the {@code layers} had to be compressed. All go into the {@link #listing}.
+   */
   int write(List<List<Entry>> layers, Path file) throws IOException, InterruptedException {
     try (Cache.Scratch scratch = cache.scratch();
         FileOutputStream out = new FileOutputStream(file.toFile());
@@ -61,7 +65,7 @@ final class LayeredWriter {
         shapes.add(shape);
         stored.add(
             shape.isKnown()
-                ? pool.submit(() -> shape.find(Fingerprint.of(layer, relocators.get())))
+                ? pool.submit(() -> shape.find(Fingerprint.of(layer, relocators.get(), listing)))
                 : CompletableFuture.completedFuture(Optional.empty()));
       }
       GzipMembers gzip = new GzipMembers(pool, options.threads(), options.compressLevel());
@@ -93,17 +97,18 @@ final class LayeredWriter {
     gzip.switchTo(new TeeOutputStream(out, copy));
     TarStream tar = new TarStream(gzip, options.namePrefix());
     // Taken from the bytes that are stored, in case a file changed since it was looked up.
-    Fingerprint fingerprint = new Fingerprint(tar);
+    Fingerprint fingerprint = new Fingerprint(tar, listing);
     Relocator relocator = relocators.get();
     for (Entry entry : layer) {
       relocator.copy(entry, fingerprint);
       meter.count(entry);
     }
     tar.endLayer();
+    String value = fingerprint.end();
     gzip.then(
         () -> {
           copy.close();
-          shape.add(draft, fingerprint.value(), checksum);
+          shape.add(draft, value, checksum);
         });
   }
 

@@ -10,7 +10,6 @@ import envspark.packer.contents.PackOptions;
 import envspark.packer.contents.PrefixText;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.relocate.Relocator;
-import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
@@ -24,6 +23,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListSet;
@@ -59,29 +59,39 @@ public final class Packer {
   public Result pack(Path prefix, Path output, Progress progress)
       throws IOException, InterruptedException {
     progress.report(STAGE, 0);
-    PrefixText prefixText = prefixText(prefix);
-    Path real = prefix.toRealPath();
-    if (Folders.parent(output).toRealPath().startsWith(real)) {
-      throw new EnvsparkException(
-          "The archive "
-              + output
-              + " would lie in the environment that it holds. Write it elsewhere.");
+    try (Job job = new Job(prefix)) {
+      return job.write(output, progress);
     }
-    ExecutorService pool = pool();
-    Path draft = Folders.aside(output);
-    try {
-      Inventory inventory = Inventory.of(real, prefixText, options, pool);
-      Set<String> stranded = new ConcurrentSkipListSet<>();
-      Result result =
-          write(inventory, relocators(inventory, prefixText, stranded::add), pool, draft, progress);
-      Folders.replace(draft, output);
-      if (!stranded.isEmpty()) {
-        progress.warn(describe(stranded, real));
+  }
+
+  /**
+   * Writes the .tar.gz that change.sh turns an unpacked archive with the listing {@code before}
+   * into this prefix's with, unless that is more than a {@code share} of the whole.
+   *
+   * @return the prefix's listing, if it did
+   */
+  public Optional<Listing> packChange(
+      Path prefix, Listing before, double share, Path output, Progress progress)
+      throws IOException, InterruptedException {
+    progress.report(STAGE, 0);
+    try (Job job = new Job(prefix)) {
+      Listing after = job.list();
+      Listing.Difference difference = new Listing.Difference(before, after);
+      if (difference.share > share) {
+        return Optional.empty();
       }
-      return result;
-    } finally {
-      pool.shutdownNow();
-      Files.deleteIfExists(draft);
+      job.inventory.narrow(
+          difference::ships,
+          Entry.generated("etc/envspark/removed", 0644, String.join("\0", difference.removed)));
+      job.write(output, progress);
+      return Optional.of(after);
+    }
+  }
+
+  /** A key for what the prefix would pack to. */
+  public String fingerprint(Path prefix) throws IOException, InterruptedException {
+    try (Job job = new Job(prefix)) {
+      return job.list().key();
     }
   }
 
@@ -97,48 +107,76 @@ public final class Packer {
             : ".");
   }
 
-  /** A key for what the prefix would pack to, less the caches that programs keep in it. */
-  public String fingerprint(Path prefix) throws IOException, InterruptedException {
-    PrefixText prefixText = prefixText(prefix);
-    ExecutorService pool = pool();
-    try {
-      Inventory inventory = Inventory.of(prefix.toRealPath(), prefixText, options, pool);
-      Supplier<Relocator> relocators = relocators(inventory, prefixText, name -> {});
+  /** The reading of one prefix, by a pool of threads. */
+  private final class Job implements AutoCloseable {
+    private final Path real;
+    private final PrefixText text;
+    private final ExecutorService pool =
+        Tasks.pool("pack", Math.min(options.threads(), MOST_THREADS));
+    private final Inventory inventory;
+
+    Job(Path prefix) throws IOException, InterruptedException {
+      try {
+        InstalledPackage.checkIsPrefix(prefix);
+        real = prefix.toRealPath();
+        text =
+            new PrefixText(
+                List.of(real.toString(), prefix.toAbsolutePath().normalize().toString()),
+                options.destPrefix().orElse(PrefixText.NEUTRAL));
+        inventory = Inventory.of(real, text, options, pool);
+      } catch (IOException | InterruptedException | RuntimeException e) {
+        pool.shutdownNow();
+        throw e;
+      }
+    }
+
+    private Supplier<Relocator> relocators(Consumer<String> stranded) {
+      Map<Thread, Relocator> perThread = new ConcurrentHashMap<>();
+      return () ->
+          perThread.computeIfAbsent(
+              Thread.currentThread(), thread -> new Relocator(inventory, text, options, stranded));
+    }
+
+    Listing list() throws IOException, InterruptedException {
+      Listing listing = new Listing();
+      Supplier<Relocator> relocators = relocators(name -> {});
       List<Future<String>> layers = new ArrayList<>();
       for (List<Entry> layer : inventory.layers()) {
-        layer.removeIf(
-            entry -> entry.name.contains("__pycache__") || entry.name.startsWith("var/cache/"));
-        if (!layer.isEmpty()) {
-          layers.add(pool.submit(() -> Fingerprint.of(layer, relocators.get())));
-        }
+        layer.removeIf(entry -> !Listing.covers(entry.name));
+        layers.add(pool.submit(() -> Fingerprint.of(layer, relocators.get(), listing)));
       }
-      List<String> parts = new ArrayList<>();
       for (Future<String> layer : layers) {
-        parts.add(Tasks.await(layer));
+        Tasks.await(layer);
       }
-      return Digests.key(parts);
-    } finally {
+      return listing;
+    }
+
+    Result write(Path output, Progress progress) throws IOException, InterruptedException {
+      if (Folders.parent(output).toRealPath().startsWith(real)) {
+        throw new EnvsparkException(
+            "The archive "
+                + output
+                + " would lie in the environment that it holds. Write it elsewhere.");
+      }
+      Path draft = Folders.aside(output);
+      try {
+        Set<String> stranded = new ConcurrentSkipListSet<>();
+        Result result =
+            Packer.this.write(inventory, relocators(stranded::add), pool, draft, progress);
+        Folders.replace(draft, output);
+        if (!stranded.isEmpty()) {
+          progress.warn(describe(stranded, real));
+        }
+        return result;
+      } finally {
+        Files.deleteIfExists(draft);
+      }
+    }
+
+    @Override
+    public void close() {
       pool.shutdownNow();
     }
-  }
-
-  private PrefixText prefixText(Path prefix) throws IOException {
-    InstalledPackage.checkIsPrefix(prefix);
-    return new PrefixText(
-        List.of(prefix.toRealPath().toString(), prefix.toAbsolutePath().normalize().toString()),
-        options.destPrefix().orElse(PrefixText.NEUTRAL));
-  }
-
-  private ExecutorService pool() {
-    return Tasks.pool("pack", Math.min(options.threads(), MOST_THREADS));
-  }
-
-  private Supplier<Relocator> relocators(
-      Inventory inventory, PrefixText prefix, Consumer<String> stranded) {
-    Map<Thread, Relocator> perThread = new ConcurrentHashMap<>();
-    return () ->
-        perThread.computeIfAbsent(
-            Thread.currentThread(), thread -> new Relocator(inventory, prefix, options, stranded));
   }
 
   private Result write(
@@ -152,9 +190,8 @@ public final class Packer {
     List<List<Entry>> layers = inventory.layers();
     if (options.format() == PackOptions.Format.TAR_GZ) {
       Meter meter = new Meter(progress, inventory.entries());
-      int compressed =
-          new LayeredWriter(cache, options, pool, relocators, meter).write(layers, file);
-      return new Result(layers.size(), compressed);
+      LayeredWriter writer = new LayeredWriter(cache, options, pool, relocators, meter);
+      return new Result(layers.size(), writer.write(layers, file), writer.listing);
     }
     if (options.format() == PackOptions.Format.ZIP) {
       try (ZipStream zip = new ZipStream(file, options)) {
@@ -167,7 +204,7 @@ public final class Packer {
         tar.endArchive();
       }
     }
-    return new Result(layers.size(), layers.size());
+    return new Result(layers.size(), layers.size(), new Listing());
   }
 
   private static void copy(
@@ -187,7 +224,11 @@ public final class Packer {
     /** How many of the layers were not in the cache. */
     public final int compressed;
 
-    private Result(int layers, int compressed) {
+    /** Empty but for a .tar.gz. */
+    public final Listing listing;
+
+    private Result(int layers, int compressed, Listing listing) {
+      this.listing = listing;
       this.layers = layers;
       this.compressed = compressed;
     }

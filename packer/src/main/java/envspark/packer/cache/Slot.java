@@ -119,22 +119,32 @@ public final class Slot implements Closeable {
   /** Has the {@code builder} write the archive of this name unless it is there undamaged. */
   public Path ensureArchive(String name, Builder builder, Progress progress)
       throws IOException, InterruptedException {
-    Path archive = folder.resolve(name);
-    Path checksum = folder.resolve(name + ".crc");
+    Path archive = file(name);
     try (Closeable unused = cache.build(archive, progress)) {
-      if (!Files.exists(archive)
-          || !Files.exists(checksum)
-          || !Files.readString(checksum, ISO_8859_1).equals(Digests.checksum(archive))) {
+      if (!hasArchive(name)) {
         try (Cache.Scratch scratch = cache.scratch()) {
           Path draft = scratch.folder.resolve(name);
           builder.build(draft);
           Files.createDirectories(folder);
-          Folders.write(checksum, Digests.checksum(draft));
+          Folders.write(file(name + ".crc"), Digests.checksum(draft));
           Folders.replace(draft, archive);
         }
       }
       return archive;
     }
+  }
+
+  /** Whether it is there undamaged. */
+  public boolean hasArchive(String name) throws IOException {
+    Path checksum = file(name + ".crc");
+    return Files.exists(file(name))
+        && Files.exists(checksum)
+        && Files.readString(checksum, ISO_8859_1).equals(Digests.checksum(file(name)));
+  }
+
+  /** A file beside the prefix. */
+  public Path file(String name) {
+    return folder.resolve(name);
   }
 
   /** Closes after a failure, and leaves nothing half-built. */

@@ -29,6 +29,7 @@ final class ActivationFiles {
     }
     entries.add(
         Entry.generated("etc/envspark/steps.sh", 0644, Activation.steps(prefix, relocated)));
+    entries.add(Entry.generated("etc/envspark/change.sh", 0755, Activation.resource("change.sh")));
     entries.add(Entry.generated("bin/activate", 0644, Activation.resource("bin-activate.sh")));
     entries.add(Entry.generated("bin/deactivate", 0644, Activation.resource("bin-deactivate.sh")));
     entries.add(Entry.generated("bin/conda-unpack", 0755, Activation.resource("conda-unpack.sh")));

@@ -2,9 +2,7 @@ package envspark.packer.contents;
 
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.support.Tasks;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,6 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +75,7 @@ public final class Inventory {
     for (Entry entry : ActivationFiles.of(prefix, prefixText, inventory.entries.keySet())) {
       inventory.add(entry, "~activation");
     }
-    options.base().ifPresent(inventory::dropAllIn);
+
     return inventory;
   }
 
@@ -88,27 +87,11 @@ public final class Inventory {
     entries.keySet().removeAll(files);
   }
 
-  /** Keeps the new packages whole, even where they overwrite, and else what is new or resized. */
-  private void dropAllIn(Path base) {
+  /** Leaves out all but the {@code wanted} names, and puts the {@code first} entry before them. */
+  public void narrow(Predicate<String> wanted, Entry first) {
     inBase.putAll(entries);
-    Set<String> ofNewPackages = new HashSet<>();
-    packages.stream()
-        .filter(record -> !Files.exists(base.resolve("conda-meta/" + record.fileName)))
-        .forEach(record -> ofNewPackages.addAll(record.files));
-    entries
-        .values()
-        .removeIf(
-            entry -> {
-              File old = new File(base.toFile(), entry.installedName);
-              boolean same =
-                  old.exists()
-                      && (entry.kind != Entry.Kind.FILE
-                          || entry.generated != null
-                          || old.length() == entry.size);
-              return same
-                  && !ofNewPackages.contains(entry.installedName)
-                  && !"~activation".equals(layerNames.get(entry.name));
-            });
+    entries.keySet().removeIf(wanted.negate());
+    add(first, "");
   }
 
   /** A filter may have taken away what a link points to. */

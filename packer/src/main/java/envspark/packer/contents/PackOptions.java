@@ -42,9 +42,6 @@ public abstract class PackOptions {
   /** Whether the {@link Toolchain} is left out. */
   public abstract boolean slim();
 
-  /** A prefix whose files are left out, since those who unpack this have them. */
-  public abstract Optional<Path> base();
-
   public static Builder builder() {
     return new AutoValue_PackOptions.Builder()
         .format(Format.TAR_GZ)
@@ -83,8 +80,6 @@ public abstract class PackOptions {
     public abstract Builder ignoreMissingFiles(boolean ignore);
 
     public abstract Builder slim(boolean slim);
-
-    public abstract Builder base(Path prefix);
 
     abstract PackOptions autoBuild();
 

@@ -38,6 +38,7 @@ public final class Activation {
       new TreeMap<>(
           Stream.of(
                   "activation.py",
+                  "change.sh",
                   "children.py",
                   "container.sh",
                   "neutral.py",

@@ -1,5 +1,6 @@
 package envspark.driver;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.protocol.Replies;
@@ -9,8 +10,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.yarn.client.api.YarnClient;
@@ -19,7 +22,10 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 /** Lists the {@link Store}, and removes from it what no application uses or is about to. */
 final class StorePruning {
   /** Only names of our own making: a team's folder may hold other files. */
-  private static final String PUBLISHED = "(spark-)?\\p{XDigit}{32}(-\\d+)*\\.(zip|tar\\.gz)";
+  private static final String PUBLISHED =
+      "(spark-)?\\p{XDigit}{32}(-\\d+)*(\\.on-\\p{XDigit}{32})?\\.(zip|tar\\.gz)";
+
+  private static final int LONGEST_CHAIN = 3;
 
   private StorePruning() {}
 
@@ -53,29 +59,31 @@ final class StorePruning {
       yarn.getApplications(YarnWatch.live())
           .forEach(application -> used.addAll(application.getApplicationTags()));
       List<FileStatus> files = published(store);
+      Map<FileStatus, Long> lastUses = lastUses(files);
+      // The least recently used first, and a change before what it builds on.
+      files.sort(Comparator.comparing(lastUses::get));
       long bytes = ownBytes(files);
       for (FileStatus file : files) {
         String name = file.getPath().getName();
+        long lastUse = requireNonNull(lastUses.get(file));
         boolean inUse =
             used.contains(Store.tag(file.getPath())) || claimed.stream().anyMatch(name::startsWith);
         boolean removed =
             !inUse
-                && lastUse(file) < before
+                && lastUse < before
                 && (kept == 0 || bytes > kept)
                 && Store.isOurs(file)
                 && store.files.delete(file.getPath(), false);
         bytes -= removed ? file.getLen() : 0;
-        listed.add(new Replies.StoredFile(name, file.getLen(), lastUse(file), inUse, removed));
+        listed.add(new Replies.StoredFile(name, file.getLen(), lastUse, inUse, removed));
       }
     }
     return listed;
   }
 
-  /** The least recently used first. */
   private static List<FileStatus> published(Store store) throws IOException {
     return Arrays.stream(
             store.files.listStatus(store.root, path -> path.getName().matches(PUBLISHED)))
-        .sorted(Comparator.comparingLong(StorePruning::lastUse))
         .collect(toList());
   }
 
@@ -87,7 +95,19 @@ final class StorePruning {
     return bytes;
   }
 
-  private static long lastUse(FileStatus file) {
-    return Math.max(file.getAccessTime(), file.getModificationTime());
+  /** A file counts as used just after each change that builds on it, since nodes need both. */
+  private static Map<FileStatus, Long> lastUses(List<FileStatus> files) {
+    Map<FileStatus, Long> uses = new HashMap<>();
+    files.forEach(
+        file -> uses.put(file, Math.max(file.getAccessTime(), file.getModificationTime())));
+    for (int depth = 0; depth < LONGEST_CHAIN; depth++) {
+      for (FileStatus change : files) {
+        String[] name = change.getPath().getName().split("\\.on-|\\.tar", -1);
+        files.stream()
+            .filter(base -> name.length == 3 && base.getPath().getName().startsWith(name[1]))
+            .forEach(base -> uses.merge(base, requireNonNull(uses.get(change)) + 1, Math::max));
+      }
+    }
+    return uses;
   }
 }

@@ -83,6 +83,11 @@ public final class Requirements {
   }
 
   private void addLater(String given, boolean upgrade) throws IOException {
+    if (given.startsWith(Additions.UNINSTALL)) {
+      lines.removeIf(
+          line -> names(List.of(line)).contains(given.substring(Additions.UNINSTALL.length())));
+      return;
+    }
     List<String> later = new ArrayList<>();
     add(List.of(given), folder, later, 0);
     Set<String> names = names(later);

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 public abstract class Additions {
   public static final Additions NONE = of(List.of(), List.of(), List.of(), List.of());
 
+  /** Among pip's lines, whose order counts, this and a name stand for a removal. */
+  public static final String UNINSTALL = "--uninstall ";
+
   Additions() {}
 
   public abstract List<String> channels();
@@ -29,10 +32,28 @@ public abstract class Additions {
   /** Those of the pip lines whose packages are to move to their newest versions. */
   public abstract List<String> upgraded();
 
+  /** The normalized names of the packages that are taken out of the spec. */
+  public abstract List<String> removed();
+
+  /** Takes packages out, whichever of conda and pip has brought them. */
+  public static Additions removing(List<String> names) {
+    List<String> removed = names.stream().map(PipPackage::normalize).collect(toList());
+    return new AutoValue_Additions(
+        List.of(),
+        List.of(),
+        removed.stream().map(name -> UNINSTALL + name).collect(toList()),
+        List.of(),
+        removed);
+  }
+
   public static Additions of(
       List<String> channels, List<String> conda, List<String> pip, List<String> upgraded) {
     return new AutoValue_Additions(
-        List.copyOf(channels), List.copyOf(conda), List.copyOf(pip), List.copyOf(upgraded));
+        List.copyOf(channels),
+        List.copyOf(conda),
+        List.copyOf(pip),
+        List.copyOf(upgraded),
+        List.of());
   }
 
   public final boolean isEmpty() {
@@ -41,31 +62,36 @@ public abstract class Additions {
 
   /** An upgrade happens once, so only the {@code later} ones count. */
   public final Additions plus(Additions later) {
-    return of(
+    return new AutoValue_Additions(
         after(channels(), later.channels()),
-        replacing(conda(), later.conda()),
+        later.over(conda()),
         Stream.concat(
                 pip().stream().filter(line -> !later.pip().contains(line)), later.pip().stream())
             .collect(toList()),
-        later.upgraded());
+        later.upgraded(),
+        after(removed(), later.removed()));
   }
 
   /** The spec with these channels and conda packages. pip's lines are added as they are read. */
   public final Spec withConda(Spec spec) {
     return Spec.of(
         after(spec.channels(), channels()),
-        replacing(spec.dependencies(), conda()),
+        over(spec.dependencies()),
         spec.pip(),
         spec.pylock(),
         spec.variables(),
         spec.folder());
   }
 
-  private static List<String> replacing(List<String> earlier, List<String> later) {
-    Set<String> names = later.stream().map(Spec::packageName).collect(toSet());
+  /** These conda packages after the {@code earlier} ones that they neither replace nor remove. */
+  private List<String> over(List<String> earlier) {
+    Set<String> names = conda().stream().map(Spec::packageName).collect(toSet());
     return after(
-        earlier.stream().filter(line -> !names.contains(Spec.packageName(line))).collect(toList()),
-        later);
+        earlier.stream()
+            .filter(line -> !names.contains(Spec.packageName(line)))
+            .filter(line -> !removed().contains(PipPackage.normalize(Spec.packageName(line))))
+            .collect(toList()),
+        conda());
   }
 
   private static List<String> after(List<String> first, List<String> more) {

@@ -1,6 +1,7 @@
 package envspark.session.state;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import envspark.packer.model.Additions;
 import envspark.packer.support.Credentials;
@@ -54,6 +55,20 @@ public final class InstallArguments {
         : Additions.of(channels, packages, List.of(), List.of());
   }
 
+  /** Reads the words after {@code uninstall} or {@code remove}. */
+  public static Additions parseRemoval(List<String> words) {
+    List<String> names =
+        words.stream()
+            .flatMap(InstallArguments::unbundled)
+            .filter(word -> !IGNORED.contains(word))
+            .collect(toList());
+    if (names.isEmpty() || names.stream().anyMatch(name -> !name.matches("\\w[\\w.-]*"))) {
+      throw new EnvsparkException(
+          "Name the packages to remove, without versions or options, as in: %pip uninstall six");
+    }
+    return Additions.removing(names);
+  }
+
   /** {@code -qU} is {@code -q -U}. */
   private static Stream<String> unbundled(String word) {
     return word.matches("-[qUy]+")
@@ -63,6 +78,10 @@ public final class InstallArguments {
 
   /** The lines that would make them part of the spec. */
   static String advice(Additions added) {
+    if (!added.removed().isEmpty()) {
+      return "to keep this beyond the session, take out of the environment's 'dependencies:': "
+          + String.join(", ", added.removed());
+    }
     String lines =
         added.conda().stream().map(line -> "\n  - " + line).collect(joining())
             + (added.pip().isEmpty() ? "" : "\n  - pip:")

@@ -29,7 +29,7 @@ public final class Pruning {
     Path pin = cache.sandbox().resolve("spark-home");
     Path pinned = Path.of(Files.exists(pin) ? Files.readString(pin) : "/");
     List<Item> items = new ArrayList<>();
-    for (String kind : List.of("envs", "downloads", "layers", "code")) {
+    for (String kind : List.of("envs", "downloads", "layers", "code", "classes")) {
       for (Path entry : cache.entries(kind)) {
         try {
           items.add(new Item(kind, entry, cache.isUsed(entry) || pinned.startsWith(entry)));
@@ -79,7 +79,7 @@ public final class Pruning {
 
   /** One entry of the cache. */
   public static final class Item {
-    /** {@code envs}, {@code downloads}, {@code layers} or {@code code}. */
+    /** {@code envs}, {@code downloads}, {@code layers}, {@code code} or {@code classes}. */
     public final String kind;
 
     public final Path path;

@@ -17,6 +17,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -27,9 +28,11 @@ public final class DriverClient implements Closeable {
   private static final Duration PING = Duration.ofSeconds(5);
 
   private final DriverLog log;
+  private final SharedClasses classes;
   private final Child child;
 
-  private DriverClient(DriverLog log, Child child) {
+  private DriverClient(DriverLog log, SharedClasses classes, Child child) {
+    this.classes = classes;
     this.log = log;
     this.child = child;
   }
@@ -43,10 +46,13 @@ public final class DriverClient implements Closeable {
       Cache.Scratch own,
       Listener listener)
       throws IOException, InterruptedException {
-    Child.Starter command = DriverCommand.prepare(spark, settings, variables, folder, own);
+    Map<String, String> all = new HashMap<>(variables);
+    SharedClasses classes = new SharedClasses(cache, own.folder, settings, all);
+    Child.Starter command = DriverCommand.prepare(spark, settings, all, folder, own);
     DriverLog log = new DriverLog(cache);
     return new DriverClient(
         log,
+        classes,
         Child.start(
             command,
             new Child.Listener() {
@@ -137,6 +143,7 @@ public final class DriverClient implements Closeable {
   @Override
   public void close() throws IOException {
     child.stop(GRACE);
+    classes.close();
     log.close();
   }
 

@@ -84,6 +84,12 @@ receive <- function() {
   if (length(line) == 1) suspendInterrupts(from_json(line))
 }
 
+loaded_files <- function() {
+  packages <- lapply(setdiff(loadedNamespaces(), "base"), getNamespaceInfo, "path")
+  libraries <- grep("/", readLines("/proc/self/maps"), value = TRUE, fixed = TRUE)
+  list(files = I(c(file.path(packages, "DESCRIPTION"), unique(sub("^[^/]*", "", libraries)))))
+}
+
 questions <- 0
 
 # Asks the session something, and waits for its answer.
@@ -93,6 +99,7 @@ ask <- function(question, ...) {
   repeat {
     answer <- receive()
     if (is.null(answer)) quit("no")
+    if (answer$type == "ListLoaded") send("Reply", loaded_files(), answer$id)
     # A cancel comes as a signal too, which takes effect here.
     Sys.sleep(0)
     if (identical(answer$content$number, number)) break

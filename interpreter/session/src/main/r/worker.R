@@ -24,16 +24,25 @@ local(envir = new.env(parent = baseenv()), {
     invisible(ask("Z", method = "put", arguments = list(name, value)))
   }
   helpers$z.get <- function(name) ask("Z", method = "get", arguments = list(name))
-  helpers$install.packages <- function(pkgs, ...) {
-    follow(ask("Install", tool = "conda", words = I(paste0("r-", tolower(pkgs)))))
+  change <- function(pkgs, remove) {
+    follow(ask("Install", tool = "conda", remove = remove, words = I(paste0("r-", tolower(pkgs)))))
   }
+  helpers$install.packages <- function(pkgs, ...) change(pkgs, FALSE)
+  helpers$remove.packages <- function(pkgs, ...) change(pkgs, TRUE)
   spark$start()
 
-  # Packages are added as a new prefix, which has all that the old one had.
+  # A change comes as a new prefix, in which all that has been loaded is the same.
   prefix <- Sys.getenv("CONDA_PREFIX")
   follow <- function(environment) {
     if (environment$prefix != prefix) {
-      .libPaths(sub(prefix, environment$prefix, .libPaths(), fixed = TRUE))
+      moved <- function(paths) sub(prefix, environment$prefix, paths, fixed = TRUE)
+      # R always searches these too, and would find removed packages there.
+      for (name in c(".Library", ".Library.site")) {
+        unlockBinding(name, baseenv())
+        assign(name, moved(get(name)), baseenv())
+        lockBinding(name, baseenv())
+      }
+      .libPaths(moved(.libPaths()))
       do.call(Sys.setenv, environment$variables)
       prefix <<- environment$prefix
     }
@@ -60,6 +69,7 @@ local(envir = new.env(parent = baseenv()), {
   answer <- function(request) {
     switch(request$type,
            Execute = execute(request$content),
+           ListLoaded = loaded_files(),
            Complete = tryCatch(complete(request$content$code), error = function(e) NULL),
            # Anything else, such as the message that follows a cancel's signal, uses up a signal
            # that came too late for its cell.

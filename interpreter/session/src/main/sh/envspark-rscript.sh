@@ -2,10 +2,7 @@
 # What Spark starts as Rscript for a notebook. It lies beside the link to the environment.
 
 rscript=${0%/*}/environment/bin/Rscript
-# SparkR's daemon outlives an update, and has resolved the link by then. It finds added packages here.
-added=$(cd "${0%/*}" && pwd)/envspark-r-library
-mkdir -p "$added"
-export R_LIBS=$added${R_LIBS:+:$R_LIBS}
+
 if [[ $* != *sparkworker_* ]]; then
   exec "$rscript" "$@"
 fi

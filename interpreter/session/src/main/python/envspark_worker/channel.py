@@ -88,6 +88,8 @@ class Channel:
             if message["type"] == "Interrupt":
                 self.cancelled.set()
                 self._interrupt()
+            elif message["type"] == "ListLoaded":
+                self.send("Reply", {"files": loaded_files()}, id=message["id"])
             elif message["type"] == "Answer":
                 waiting = self._answers.get(message["content"]["number"])
                 if waiting is not None:
@@ -108,6 +110,15 @@ class Channel:
     def kill_group(self) -> None:
         if not self.is_forked():
             os.killpg(0, signal.SIGKILL)
+
+
+def loaded_files() -> list[str]:
+    # Not by getattr: some modules import more when asked for an attribute that they lack.
+    files = {getattr(module, "__dict__", {}).get("__file__")
+             for module in list(sys.modules.values())}
+    with open("/proc/self/maps", errors="replace") as libraries:
+        files.update(line[line.index("/"):-1] for line in libraries if "/" in line)
+    return [file for file in files if isinstance(file, str)]
 
 
 class Stderr(io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""Follows the session's environment as packages are added and code is edited."""
+"""Follows the session's environment as packages change and code is edited."""
 from __future__ import annotations
 
 import ast
@@ -17,7 +17,9 @@ from .channel import EnvsparkError, Message
 from .shell import Shell
 
 TOOLS = ("pip", "conda", "mamba", "micromamba")
-IN_SHELL = re.compile(r"\s*(?:\S+\s+-m\s+)?(pip|conda|mamba|micromamba)3?\s+(install\s.*)", re.S)
+CHANGES = ("install", "uninstall", "remove")
+IN_SHELL = re.compile(
+    rf"\s*(?:\S+\s+-m\s+)?({'|'.join(TOOLS)})3?\s+((?:{'|'.join(CHANGES)})\s.*)", re.S)
 
 
 class Live:
@@ -42,7 +44,7 @@ class Live:
         self._on_change(new)
 
     def _move(self, old: Message, new: Message) -> None:
-        """The new prefix has all that the old one had, so loaded modules can stay."""
+        """What has been loaded is the same in the new prefix, so it can stay."""
         def moved(text: str) -> str:
             return text.replace(old["prefix"], new["prefix"])
 
@@ -56,6 +58,8 @@ class Live:
             if isinstance(path, list):
                 path[:] = map(moved, path)
         os.environ.update({name: moved(value) for name, value in os.environ.items()})
+        for name in old["variables"].keys() - new["variables"].keys():
+            os.environ.pop(name, None)
         os.environ.update({name: value for name, value in new["variables"].items()
                            if value != moved(old["variables"].get(name, ""))})
         for folder in site.getsitepackages([new["prefix"]]):
@@ -81,16 +85,17 @@ class Live:
 
     def _magic_for(self, tool: str) -> Callable[[str], None]:
         def magic(line: str) -> None:
-            """Adds packages to this notebook's environment, on the driver and on executors."""
+            """Changes the packages of this notebook's environment, on the driver and on executors."""
             verb, *words = shlex.split(line, comments=True) or [""]
-            if verb == "install":
-                self.follow(self._shell.channel.ask("Install", tool=tool, words=words))
+            if verb in CHANGES:
+                self.follow(self._shell.channel.ask(
+                    "Install", tool=tool, remove=verb != "install", words=words))
             elif verb in ("list", "show", "freeze", "search", "info", "check"):
                 program = f"{shlex.quote(sys.executable)} -m pip" if tool == "pip" else tool
                 self._shell.system(f"{program} {line}")
             else:
-                raise EnvsparkError(f"%{tool} can only install and list. For other changes, edit "
-                                    "the environment's list of packages.")
+                raise EnvsparkError(f"%{tool} can install, uninstall and list. For other changes, "
+                                    "edit the environment's list of packages.")
         return magic
 
 

@@ -1,5 +1,7 @@
 package envspark.driver;
 
+import static java.util.Objects.requireNonNull;
+
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.IOException;
@@ -17,9 +19,10 @@ final class Application {
   private volatile @Nullable YarnWatch starting;
 
   private volatile @Nullable Thread starter;
+  private volatile @Nullable CleanSlate slate;
 
   /** Adds the settings that were not known when the JVM was launched, and starts. */
-  Replies.Started start(ToDriver.Start request) throws IOException {
+  Replies.Started start(ToDriver.Start request) throws IOException, ReflectiveOperationException {
     starter = Thread.currentThread();
     request.settings.forEach(System::setProperty);
     request.lists.forEach(Application::append);
@@ -54,11 +57,16 @@ final class Application {
       withdraw();
       starter = null;
     }
+    slate = new CleanSlate(context);
     Ending.watch(context);
     Updates.linkCode();
     IdleWatch.start(context);
     return new Replies.Started(
         context.applicationId(), context.uiWebUrl().isDefined() ? context.uiWebUrl().get() : "");
+  }
+
+  Replies.Names reset() throws IOException, ReflectiveOperationException {
+    return new Replies.Names(requireNonNull(slate).restore());
   }
 
   /** Stops a start that is under way, so that nothing is submitted after the JVM's last look. */

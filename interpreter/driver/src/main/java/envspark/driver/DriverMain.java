@@ -34,6 +34,12 @@ public final class DriverMain {
   private DriverMain() {
     Gateways gateways = new Gateways();
     on(ToDriver.Start.class, application::start);
+    on(
+        ToDriver.Reset.class,
+        request -> {
+          gateways.close();
+          return application.reset();
+        });
     on(ToDriver.Ping.class, request -> Ending.report());
     on(ToDriver.AwaitCancelled.class, request -> Cells.awaitCancelled());
     on(ToDriver.OpenGateway.class, gateways::open);

@@ -4,8 +4,11 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.protocol.Client;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.python.Py4JServer;
@@ -17,6 +20,22 @@ import py4j.GatewayConnection;
 final class Gateways {
   @GuardedBy("this")
   private final Map<Client, Replies.Gateway> open = new EnumMap<>(Client.class);
+
+  @GuardedBy("this")
+  private final List<Closeable> servers = new ArrayList<>();
+
+  Gateways() {
+    GatewayConnection.getBaseCommands().add(PythonCall.class);
+  }
+
+  /** The objects that workers have held go with them, and so do the sessions of their threads. */
+  synchronized void close() throws IOException {
+    for (Closeable server : servers) {
+      server.close();
+    }
+    servers.clear();
+    open.clear();
+  }
 
   synchronized Replies.Gateway open(ToDriver.OpenGateway request)
       throws IOException, ReflectiveOperationException {
@@ -31,24 +50,29 @@ final class Gateways {
     return gateway;
   }
 
-  private static Replies.Gateway python() {
-    GatewayConnection.getBaseCommands().add(PythonCall.class);
+  @GuardedBy("this")
+  private Replies.Gateway python() {
     Py4JServer server = new Py4JServer(new SparkConf());
     server.start();
+    servers.add(server::shutdown);
     return new Replies.Gateway(server.getListeningPort(), server.secret());
   }
 
-  private static Replies.Gateway sparkr() throws ReflectiveOperationException {
+  @GuardedBy("this")
+  private Replies.Gateway sparkr() throws ReflectiveOperationException {
     RBackend backend = new RBackend();
     scala.Tuple2<Object, RAuthHelper> bound = backend.init();
     SparkrCalls.watch(backend);
     DriverMain.daemon(backend::run);
+    servers.add(backend::close);
     return new Replies.Gateway((Integer) bound._1(), bound._2().secret());
   }
 
-  private static Replies.Gateway sparklyr() throws IOException, ReflectiveOperationException {
+  @GuardedBy("this")
+  private Replies.Gateway sparklyr() throws IOException, ReflectiveOperationException {
     SparklyrServer server = new SparklyrServer();
     DriverMain.daemon(server::accept);
+    servers.add(server::close);
     return new Replies.Gateway(server.port(), server.secret);
   }
 }

@@ -30,7 +30,7 @@ final class RunningTasks {
   @GuardedBy("this")
   private final Set<TaskContext> killed = new HashSet<>();
 
-  /** What ends some retired Python workers, with the tasks that may still be using them. */
+  /** What ends some retired workers, with the tasks that may still be using them. */
   @GuardedBy("this")
   private final Map<Runnable, Set<TaskContext>> retired = new HashMap<>();
 
@@ -52,8 +52,19 @@ final class RunningTasks {
     return live.stream().allMatch(TaskContext::isCompleted);
   }
 
-  synchronized void retirePython() throws ReflectiveOperationException {
-    retired.put(PythonWorkers.retire(), new HashSet<>(live));
+  /**
+   * New tasks get new workers. The old ones end with the tasks that run now, and {@code then} runs.
+   */
+  synchronized void retireWorkers(Runnable then) throws ReflectiveOperationException {
+    Runnable python = PythonWorkers.retire();
+    Runnable r = hasR ? RWorkers.retireDaemon() : () -> {};
+    retired.put(
+        () -> {
+          python.run();
+          r.run();
+          then.run();
+        },
+        new HashSet<>(live));
   }
 
   /** Until the thread is interrupted. */
@@ -79,7 +90,7 @@ final class RunningTasks {
     if (!newlyKilled.isEmpty()) {
       killed.addAll(newlyKilled);
       abandonedR = hasR;
-      retirePython();
+      retired.put(PythonWorkers.retire(), new HashSet<>(live));
     }
     for (Runnable end : new ArrayList<>(retired.keySet())) {
       if (Collections.disjoint(requireNonNull(retired.get(end)), live)) {

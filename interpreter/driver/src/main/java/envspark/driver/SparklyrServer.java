@@ -53,6 +53,10 @@ final class SparklyrServer {
     return server.getLocalPort();
   }
 
+  void close() throws IOException {
+    server.close();
+  }
+
   void accept() {
     try {
       while (true) {

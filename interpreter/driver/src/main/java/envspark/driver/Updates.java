@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import org.apache.hadoop.io.IOUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkFiles;
@@ -28,13 +27,13 @@ import org.apache.spark.api.plugin.SparkPlugin;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings added packages and edited code to executors. An update is a file that Spark gives every
+ * Brings changed packages and edited code to executors. An update is a file that Spark gives every
  * executor, later ones too, before its next task. Paths stay the same, so UDFs that were defined
  * before an update see it as well.
  *
- * <p>It is named {@code envspark-NUMBER-SIZE-KIND}: {@code packages}, a .tar.gz, is added to the
+ * <p>It is named {@code envspark-NUMBER-SIZE-KIND}: {@code packages}, a change, is applied to the
  * environment, {@code codeN.zip} becomes {@code envspark-codeN.zip}, and any other only gives new
- * tasks a new Python.
+ * tasks new workers.
  */
 public final class Updates implements SparkPlugin {
   private static final Pattern NAME = Pattern.compile("envspark-\\d+-(\\d+)-(.+)");
@@ -112,6 +111,7 @@ public final class Updates implements SparkPlugin {
     @GuardedBy("this")
     private final Set<File> applied = new HashSet<>();
 
+    private final NodeEnvironment environment = new NodeEnvironment();
     private final RunningTasks tasks =
         new RunningTasks(SparkEnv.get().conf().contains("spark.r.command"));
     private final Thread watch = DriverMain.daemon(tasks::watch);
@@ -119,6 +119,7 @@ public final class Updates implements SparkPlugin {
     @Override
     public void shutdown() {
       watch.interrupt();
+      environment.removal().run();
     }
 
     @Override
@@ -126,15 +127,8 @@ public final class Updates implements SparkPlugin {
       try {
         List<File> updates = arrived();
         updates.removeAll(applied);
-        for (File update : updates) {
-          applied.add(update);
-          linkCode(update, !tasks.isIdle());
-          if (update.getName().endsWith("-packages")) {
-            addPackages(update);
-          }
-        }
         if (!updates.isEmpty()) {
-          tasks.retirePython();
+          apply(updates);
         }
         tasks.started(TaskContext.get());
       } catch (IOException | ReflectiveOperationException e) {
@@ -144,28 +138,16 @@ public final class Updates implements SparkPlugin {
       }
     }
 
-    private static void addPackages(File archive) throws IOException {
-      Process bash =
-          new ProcessBuilder("/bin/bash", "-ps", archive.getAbsolutePath())
-              .redirectError(ProcessBuilder.Redirect.INHERIT)
-              .start();
-      try (OutputStream script = bash.getOutputStream()) {
-        IOUtils.copyBytes(Updates.class.getResourceAsStream("add.sh"), script, 4096, true);
+    @GuardedBy("this")
+    private void apply(List<File> updates) throws IOException, ReflectiveOperationException {
+      applied.addAll(updates);
+      boolean idle = tasks.isIdle();
+      for (File update : updates) {
+        linkCode(update, !idle);
       }
-      // A cancel of this task must not leave the work half done.
-      boolean interrupted = false;
-      while (bash.isAlive()) {
-        try {
-          bash.waitFor();
-        } catch (InterruptedException e) {
-          interrupted = true;
-        }
-      }
-      if (bash.exitValue() != 0) {
-        throw new IOException("adding " + archive + " failed");
-      } else if (interrupted) {
-        Thread.currentThread().interrupt();
-      }
+      updates.removeIf(update -> !update.getName().endsWith("-packages"));
+      Runnable removeOld = updates.isEmpty() ? () -> {} : environment.change(updates, idle);
+      tasks.retireWorkers(removeOld);
     }
   }
 }

@@ -28,7 +28,7 @@ class LiveAddIT {
   @BeforeAll
   static void start() throws Exception {
     code = World.write(World.folder().resolve("mylib/__init__.py"), "VALUE = 1");
-    // pyarrow may need an older libgcc than Python alone would get, and that would need a restart.
+    // pyarrow may need an older libgcc than Python alone would get, and Python has loaded that.
     spec =
         World.write(
             World.folder().resolve("environment.yml"),
@@ -36,7 +36,7 @@ class LiveAddIT {
     String libgcc =
         World.find(
             "/libgcc-(\\d+)", World.envspark(World.variables(), "lock", spec).succeeds().out());
-    registry = new Registry().conda("first", "1");
+    registry = new Registry().conda("first", "1").conda("second", "1").conda("second", "2");
     World.write(
         spec,
         registry
@@ -146,7 +146,9 @@ class LiveAddIT {
 
   @Test
   void aPipOfTheUsersOwnCannotChangeTheCache() throws Exception {
-    assertThat(note.ok("%envspark\nimport sys\n!{sys.executable} -m pip uninstall -y six"))
+    assertThat(
+            note.ok(
+                "%envspark\nimport os, sys\nos.system(sys.executable + ' -m pip uninstall -y six')"))
         .contains("Could not find an activated virtualenv");
   }
 
@@ -175,5 +177,31 @@ class LiveAddIT {
                 .formatted(go));
     assertThat(World.envspark(Cluster.shared().variables(), "run", local).succeeds().out())
         .isEqualTo("1\n['done']\n");
+  }
+
+  @Test
+  void aPackageMovesAndGoesUnlessTheDriverHasLoadedIt() throws Exception {
+    registry.wheel("mover", "1.0").wheel("mover", "2.0");
+    String install = "%envspark\n%pip install -i " + registry.index() + " mover==";
+    String version =
+        "%envspark\nkept, set(sc.range(4, numSlices=4).map(lambda _: __import__('mover').VERSION).collect())";
+    String id = note.ok("%envspark\nkept = 7\nsc.applicationId").replaceFirst("(?s).*\n(?=')", "");
+    note.ok(install + "1.0");
+    assertThat(note.ok(version)).isEqualTo("(7, {'1.0'})\n");
+
+    assertThat(note.ok(install + "2.0")).contains("changed mover (pip) 1.0 -> 2.0");
+    assertThat(note.ok(version)).isEqualTo("(7, {'2.0'})\n");
+
+    assertThat(note.ok("%envspark\n%pip uninstall -y mover")).contains("removed mover (pip) 2.0");
+    assertThat(note.fails(version)).contains("No module named 'mover'");
+    assertThat(note.fails("%envspark\nimport mover")).contains("No module named 'mover'");
+
+    note.ok(install + "1.0\nimport mover");
+    assertThat(note.fails(install + "2.0"))
+        .contains(
+            "needs a restart: mover (pip) 1.0 -> 2.0, which this notebook has already loaded");
+    assertThat(note.ok("%envspark.session\nrestart")).contains("The application stays");
+    assertThat(note.ok(version.replace("kept", "'kept' in dir()"))).endsWith("(False, {'2.0'})\n");
+    assertThat(note.ok("%envspark\nsc.applicationId")).isEqualTo(id);
   }
 }

@@ -52,11 +52,7 @@ class MainJobIT {
             assertThat(text)
                 .contains("driver " + World.CACHE)
                 .containsPattern(
-                    "executor /\\S+/"
-                        + application
-                        + "/container_\\w+/(\\./)?environment/bin/python "
-                        + minor
-                        + " sees=False");
+                    "executor /\\S+/usercache/\\S+/bin/python " + minor + " sees=False");
           });
       assertThat(cluster.live()).containsAll(applications);
       assertThat(applications).doesNotHaveDuplicates();

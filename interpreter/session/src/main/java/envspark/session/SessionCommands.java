@@ -43,12 +43,17 @@ final class SessionCommands {
         doctor();
         break;
       case "restart":
-        stop(deleted.get());
-        context.status("restarted: variables are cleared, and Spark starts again");
+        reconciler.restart();
+        forget(deleted.get());
+        boolean kept = reconciler.hasEnvironment() && reconciler.engine().spark.begun().isPresent();
+        context.status(
+            "restarted: variables are cleared, and "
+                + (kept ? "so is Spark's session. The application stays." : "Spark starts again"));
         reconciler.warmUp();
         break;
       case "stop":
-        stop(deleted.get());
+        reconciler.stop();
+        forget(deleted.get());
         context.status("stopped: the application has ended, and variables are cleared");
         break;
       default:
@@ -56,8 +61,7 @@ final class SessionCommands {
     }
   }
 
-  private void stop(Predicate<String> deleted) throws IOException {
-    reconciler.stop();
+  private void forget(Predicate<String> deleted) {
     shared.clear();
     Set<String> dropped = reconciler.dropSettings(deleted);
     if (!dropped.isEmpty()) {

@@ -5,6 +5,7 @@ import envspark.launch.protocol.ToWorker;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.engine.Engine;
 import envspark.session.execution.CellContext;
+import envspark.session.state.InstallArguments;
 import envspark.session.state.Reconciler;
 import envspark.session.worker.Worker;
 import java.io.IOException;
@@ -44,7 +45,10 @@ final class WorkerRequests implements Worker.Requests {
           "A thread cannot install packages or ask for input once its cell has ended. Do that in a cell.");
     } else if (question instanceof FromWorker.Install) {
       FromWorker.Install install = (FromWorker.Install) question;
-      reconciler.install(install.tool, install.words);
+      reconciler.install(
+          install.remove
+              ? InstallArguments.parseRemoval(install.words)
+              : InstallArguments.parse(install.tool, install.words));
       return engine().workspace().forWorkers();
     }
     FromWorker.Input input = (FromWorker.Input) question;

@@ -59,6 +59,35 @@ class ChangesTest {
   }
 
   @Test
+  void aPackageThatIsNotLoadedMovesAndGoesWhileVariablesStay() {
+    notebook.ok(env("a=1 b=1 c=1"), python("spark"));
+    assertThat(notebook.ok(env("a=1 b=2 c=1")))
+        .contains("changed b 1 -> 2, on the driver and every executor");
+    assertThat(notebook.ok(python("remove c"))).contains("removed c 1", "take out of");
+    assertThat(notebook.applications)
+        .singleElement()
+        .matches(only -> only.contents.hash().equals("a=1 b=2"));
+    assertThat(notebook.workersStarted).isOne();
+  }
+
+  @Test
+  void whatCannotBeRemovedIsNamedAndStays() {
+    notebook.ok(env("a=1 needed=1"));
+    assertThat(notebook.fails(python("remove b"))).contains("b is not installed");
+    assertThat(notebook.fails(python("remove needed"))).contains("other packages need it");
+    assertThat(notebook.recorded).containsExactly("a=1 needed=1");
+  }
+
+  @Test
+  void aRestartKeepsTheApplicationAndAStopEndsIt() {
+    assertThat(notebook.ok(env("a=1"), python("spark"), RESTART)).contains("The application stays");
+    assertThat(notebook.workersStarted).isEqualTo(2);
+    assertThat(notebook.applications).singleElement().matches(only -> !only.closed);
+    notebook.ok(settings("command", "stop"));
+    assertThat(notebook.application().closed).isTrue();
+  }
+
+  @Test
   void anUnusedApplicationIsReplacedAndVariablesStay() {
     notebook.ok(
         env("a=1"),
@@ -74,20 +103,33 @@ class ChangesTest {
   @Test
   void withNothingToLoseAnyChangeIsMadeAtOnce() {
     assertThat(notebook.ok(env("a=1"), env("a=2"))).doesNotContain("restart");
-    assertThat(notebook.application().contents.hash()).isEqualTo("a=2");
+    notebook.ok(python("spark"));
+    assertThat(notebook.applications)
+        .singleElement()
+        .matches(only -> only.contents.hash().equals("a=2"));
   }
 
   @ParameterizedTest
-  @CsvSource({"a=2 b=1, a 1 -> 2", "a=1, b 1 removed", "a=1 b=1 r-base=4, r-base 4 added"})
-  void aChangeThatNeedsARestartWaitsForOneAndWritesNoLock(String packages, String why) {
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "a=2 b=1 | a 1 -> 2, which this notebook has already loaded | 1",
+        "b=1 | a 1 removed, which this notebook has already loaded | 1",
+        "a=1 b=1 r-base=4 | r-base 4 added | 2"
+      })
+  void aChangeThatNeedsARestartWaitsForOneAndWritesNoLock(
+      String packages, String why, int applications) {
     notebook.ok(env("a=1 b=1"), python("spark"));
     assertThat(notebook.fails(env(packages))).contains("needs a restart: " + why + ".");
     assertThat(notebook.ok(settings("command", "status"))).contains("on restart   " + why);
     notebook.ok(python("x"));
     assertThat(notebook.packages).isEqualTo("a=1 b=1");
     assertThat(notebook.recorded).containsOnly("a=1 b=1");
-    notebook.ok(RESTART, python("x"));
-    assertThat(notebook.packages).isEqualTo(packages);
+    notebook.ok(RESTART, python("spark"));
+    assertThat(notebook.packages)
+        .isEqualTo(packages)
+        .isEqualTo(notebook.application().contents.hash());
+    assertThat(notebook.applications).hasSize(applications);
     assertThat(notebook.recorded).endsWith(packages);
   }
 
@@ -122,7 +164,7 @@ class ChangesTest {
   void installsLastUntilTheEnvCellIsEdited() {
     notebook.ok(env("a=1"), python("install b=1"), RESTART, python("x"));
     assertThat(notebook.packages).isEqualTo("a=1 b=1");
-    assertThat(notebook.fails(env("a=1 c=1"))).contains("b 1 removed");
+    assertThat(notebook.ok(env("a=1 c=1"))).contains("added c 1; removed b 1");
   }
 
   @Test
@@ -132,8 +174,10 @@ class ChangesTest {
     assertThat(notebook.applications)
         .singleElement()
         .matches(only -> only.settings.equals(Map.of("spark.sql.x", "1")));
-    notebook.ok(RESTART);
-    assertThat(notebook.application().settings).isEqualTo(Map.of("spark.sql.x", "1"));
+    notebook.ok(RESTART, python("spark"));
+    assertThat(notebook.applications)
+        .singleElement()
+        .matches(only -> only.settings.equals(Map.of("spark.sql.x", "1")));
   }
 
   @Test
@@ -142,7 +186,7 @@ class ChangesTest {
     assertThat(notebook.fails(settings("second", "spark.executor.memory 2g\nspark.sql.x 1")))
         .contains("needs a restart: spark.executor.memory.");
     assertThat(notebook.application().settings).doesNotContainKey("spark.sql.x");
-    notebook.ok(settings("third", "spark.executor.memory 1g"), RESTART);
+    notebook.ok(settings("third", "spark.executor.memory 1g"), RESTART, python("spark"));
     assertThat(notebook.application().settings)
         .isEqualTo(Map.of("spark.executor.memory", "1g", "spark.sql.x", "1"));
   }
@@ -172,6 +216,7 @@ class ChangesTest {
     notebook.ok(settings("s", "spark.sql.x 1"), env("a=1"));
     notebook.deleted = List.of("s");
     assertThat(notebook.ok(RESTART)).contains("deleted cells: spark.sql.x");
+    notebook.ok(python("spark"));
     assertThat(notebook.application().settings).isEmpty();
   }
 

@@ -1,11 +1,13 @@
 package envspark.session;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 import static org.mockito.Mockito.withSettings;
 
+import envspark.launch.SparkSettings;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.application.State;
 import envspark.launch.driver.DriverClient;
@@ -15,11 +17,14 @@ import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Contents;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.support.EnvsparkException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 
 /** A Spark application and its driver, with no JVM behind them. */
 final class FakeApplication {
@@ -31,6 +36,11 @@ final class FakeApplication {
 
   /** What its executors have. */
   volatile Contents contents;
+
+  /** The notebook's settings as the session believes them to be, at first and now. */
+  private Map<String, String> atStart = Map.of();
+
+  private Map<String, String> applied = Map.of();
 
   volatile State state = State.LAUNCHED;
   volatile boolean closed;
@@ -59,6 +69,7 @@ final class FakeApplication {
     when(mock.key()).thenReturn(UUID.randomUUID().toString());
     when(mock.state()).thenAnswer(call -> state);
     when(mock.cause()).thenReturn("The application has ended.");
+    when(mock.hasItsFiles()).thenReturn(true);
     when(mock.ui()).thenReturn("");
     when(mock.lastRError()).thenReturn("");
     when(mock.announcement()).thenReturn(List.of("application started"));
@@ -66,12 +77,14 @@ final class FakeApplication {
             call -> {
               if (state == State.LAUNCHED) {
                 contents = call.<Workspace>getArgument(0).contents();
+                atStart = call.<SparkSettings>getArgument(1).asMap();
+                applied = atStart;
                 state = "nope".equals(user.get("spark.yarn.queue")) ? State.FAILED : State.RUNNING;
               }
               return null;
             })
         .when(mock)
-        .begin(any());
+        .begin(any(), any());
     doAnswer(
             call -> {
               if (state == State.FAILED) {
@@ -81,10 +94,35 @@ final class FakeApplication {
             })
         .when(mock)
         .await();
-    doAnswer(call -> contents = call.<Workspace>getArgument(1).contents())
+    when(mock.contents()).thenAnswer(call -> contents);
+    when(mock.settings()).thenAnswer(call -> applied);
+    doAnswer(call -> follow(call.getArgument(0), call.<SparkSettings>getArgument(1).asMap()))
         .when(mock)
-        .update(any(), any(), any());
+        .follow(any(), any(), any());
+    when(mock.reset())
+        .thenAnswer(
+            call -> {
+              applied = atStart;
+              settings.clear();
+              settings.putAll(user);
+              return Optional.empty();
+            });
     doAnswer(call -> closed = true).when(mock).close();
+  }
+
+  private Object follow(Workspace next, Map<String, String> wanted) throws InterruptedException {
+    if (!wanted.equals(applied)) {
+      Map<String, String> set = new HashMap<>(wanted);
+      set.entrySet().removeAll(applied.entrySet());
+      List<String> unset =
+          applied.keySet().stream().filter(key -> !wanted.containsKey(key)).toList();
+      assertThat(Stream.concat(set.keySet().stream(), unset.stream()))
+          .allMatch(FakeApplication::isModifiable);
+      answer(new ToDriver.Configure(set, unset));
+      applied = wanted;
+    }
+    contents = next.contents();
+    return null;
   }
 
   private static boolean isModifiable(String key) {

@@ -17,6 +17,7 @@ import envspark.launch.workspace.Contents;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Environment;
 import envspark.packer.model.Additions;
+import envspark.packer.model.Change;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.model.Spec;
@@ -45,7 +46,7 @@ import java.util.stream.Stream;
 /**
  * A real session with mocks where it would start processes. An env cell's body lists packages, as
  * in {@code a=1 b=2}. A Python cell's is {@code spark [KEY VALUE]}, {@code install PACKAGE}, {@code
- * die}, or anything else.
+ * die}, or anything else. Python has always loaded the package a.
  */
 final class FakeNotebook implements AutoCloseable {
   final Session session;
@@ -95,6 +96,13 @@ final class FakeNotebook implements AutoCloseable {
     Map<String, String> versions = new TreeMap<>();
     Stream.concat(Arrays.stream(cell.body().split(" ")), additions.conda().stream())
         .forEach(line -> versions.put(Spec.packageName(line), line));
+    versions
+        .keySet()
+        .removeIf(
+            name ->
+                additions.removed().contains(name)
+                    && additions.conda().stream().noneMatch(line -> line.startsWith(name))
+                    && !name.equals("needed"));
     if (versions.containsKey("typo")) {
       throw new EnvsparkException("typo cannot be solved.");
     }
@@ -114,13 +122,15 @@ final class FakeNotebook implements AutoCloseable {
             Map.of());
     Environment environment = mock(Environment.class, withSettings().stubOnly());
     when(environment.prefix()).thenReturn(Path.of("/nonexistent"));
+    when(environment.filesOf(any()))
+        .thenAnswer(call -> List.of(call.<Change>getArgument(0).name()));
     when(environment.hash()).thenReturn(lock.hash());
     when(environment.packages()).thenReturn(new TreeMap<>(versions));
     Workspace workspace = mock(Workspace.class, withSettings().stubOnly());
     when(workspace.environment()).thenReturn(environment);
     when(workspace.describe()).thenReturn("environment " + text);
     when(workspace.contents())
-        .thenReturn(Contents.of(text, Optional.of(lock), false, "4", List.of(), Set.of()));
+        .thenReturn(Contents.of(text, Optional.of(lock), false, false, "4", List.of(), Set.of()));
     when(workspace.forWorkers()).thenReturn(new ToWorker.Environment(text, List.of(), Map.of()));
     when(workspace.settings(any()))
         .thenAnswer(
@@ -148,6 +158,7 @@ final class FakeNotebook implements AutoCloseable {
     open.incrementAndGet();
     AtomicBoolean alive = new AtomicBoolean(true);
     Worker worker = mock(Worker.class, withSettings().stubOnly());
+    when(worker.loadedFiles()).thenReturn(Optional.of(List.of("/nonexistent/a")));
     when(worker.isAlive()).thenAnswer(call -> alive.get());
     when(worker.execute(any(), any()))
         .thenAnswer(call -> execute(call.getArgument(0), call.getArgument(1), alive));
@@ -164,10 +175,12 @@ final class FakeNotebook implements AutoCloseable {
           requests.answer(
               new FromWorker.NeedSpark(
                   Client.PYSPARK, words.length > 1 ? Map.of(words[1], words[2]) : Map.of(), true));
-      case "install" ->
+      case "install", "remove" ->
           packages =
               ((ToWorker.Environment)
-                      requests.answer(new FromWorker.Install("conda", List.of(words[1]))))
+                      requests.answer(
+                          new FromWorker.Install(
+                              "conda", words[0].equals("remove"), List.of(words[1]))))
                   .prefix;
       case "die" -> {
         alive.set(false);

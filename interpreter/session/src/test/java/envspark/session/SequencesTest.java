@@ -28,6 +28,7 @@ class SequencesTest {
             env("a=1"),
             env("a=2"),
             env("a=1 b=1"),
+            env("a=1 b=2"),
             env("typo=1"),
             python("x"),
             python("spark"),

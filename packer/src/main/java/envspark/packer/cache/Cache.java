@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import org.apache.commons.io.function.IORunnable;
 
 /**
  * The cache's layout and its rules of access.
@@ -27,6 +28,7 @@ import java.util.UUID;
  * layers/SHAPE/      compressed layers, shared by all archives
  * code/KEY/          the wheel of a local project
  * downloads/KEY/     an archive from HDFS
+ * classes/KEY/       the classes that drivers of one Spark and Java share
  * repodata/          the channels' indexes, for conda
  * logs/              the last drivers' logs
  * tmp/NAME/          scratch folders, each held by a living process
@@ -130,6 +132,11 @@ public final class Cache {
 
   /** Removes {@code entry} unless a process uses it, and tells whether it did. */
   public boolean removeIfUnused(Path entry) throws IOException {
+    return replaceIfUnused(entry, () -> {});
+  }
+
+  /** The same, with {@code successor} run as soon as the entry's place is free. */
+  boolean replaceIfUnused(Path entry, IORunnable successor) throws IOException {
     Optional<Closeable> lock = locks().tryAcquire(useLock(entry), false);
     if (lock.isEmpty()) {
       return false;
@@ -140,6 +147,7 @@ public final class Cache {
         Path doomed = folder("tmp").resolve(UUID.randomUUID().toString());
         try (Closeable unusedToo = locks().tryAcquire(useLock(doomed), true).orElseThrow()) {
           Folders.replace(entry, doomed);
+          successor.run();
           Scratch.delete(doomed);
         }
       }

@@ -40,15 +40,17 @@ public final class FromWorker {
     }
   }
 
-  /** Adds packages. Answered with the new {@link ToWorker.Environment}. */
+  /** Adds or removes packages. Answered with the new {@link ToWorker.Environment}. */
   public static final class Install extends Question {
     public final String tool;
+    public final boolean remove;
 
-    /** Those after {@code install}. */
+    /** Those after {@code install} or its opposite. */
     public final List<String> words;
 
-    @ConstructorProperties({"tool", "words"})
-    public Install(String tool, List<String> words) {
+    @ConstructorProperties({"tool", "remove", "words"})
+    public Install(String tool, boolean remove, List<String> words) {
+      this.remove = remove;
       this.tool = tool;
       this.words = words;
     }

@@ -115,7 +115,7 @@ public final class ToDriver {
     }
   }
 
-  /** Sends added packages and edited code to every executor, later ones too. */
+  /** Sends changed packages and edited code to every executor, later ones too. */
   public static final class Update implements Request<Replies.Done> {
     public final List<String> files;
 
@@ -167,6 +167,12 @@ public final class ToDriver {
       this.tag = tag;
     }
   }
+
+  /**
+   * Clears all that the workers so far have left in the application. Answered with the files that
+   * they have added, which cannot be cleared.
+   */
+  public static final class Reset implements Request<Replies.Names> {}
 
   /** Answered after {@link FromDriver.Ended}, if Spark has stopped. */
   public static final class Ping implements Request<Replies.Done> {}

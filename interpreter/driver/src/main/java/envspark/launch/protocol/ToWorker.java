@@ -131,6 +131,12 @@ public final class ToWorker {
     }
   }
 
+  /**
+   * Answered at any time, also in the middle of a question, with the {@code files} that the worker
+   * has loaded code from.
+   */
+  public static final class ListLoaded implements Request<JsonNode> {}
+
   /** Cancels the running cell. */
   public static final class Interrupt implements Message {}
 

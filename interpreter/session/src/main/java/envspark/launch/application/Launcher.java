@@ -54,11 +54,12 @@ public final class Launcher {
     settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
     settings.startQuickly();
     settings.authenticate();
+    settings.put("spark.submit.deployMode", "client");
     Cluster cluster = Cluster.of(settings, site);
     Cache.Scratch scratch = cache.scratch();
     try {
       Distribution distribution = new Distribution(scratch.folder, cluster);
-      settings.usePython(distribution.link());
+      distribution.usePython();
       ApplicationStatus status = new ApplicationStatus(listener);
       Map<String, String> variables =
           variables(

@@ -12,18 +12,21 @@ import envspark.launch.protocol.Client;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.protocol.ToWorker;
+import envspark.launch.workspace.Contents;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +42,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SparkApplication implements Closeable {
   private static final Duration PROBE = Duration.ofMinutes(1);
+  private static final Duration RESET = Duration.ofSeconds(20);
 
   private final String key = UUID.randomUUID().toString();
 
@@ -53,6 +57,15 @@ public final class SparkApplication implements Closeable {
   private final String uiTemplate;
   private final Closeable files;
   private @Nullable Workspace first;
+
+  /** What executors have. */
+  private @Nullable Workspace present;
+
+  /** The notebook's settings as Spark was started with them, and as they are now. */
+  private Map<String, String> atStart = Map.of();
+
+  private Map<String, String> applied = Map.of();
+
   private Future<Optional<String>> start = new CompletableFuture<>();
 
   SparkApplication(
@@ -94,10 +107,17 @@ public final class SparkApplication implements Closeable {
     return status.cause();
   }
 
-  /** Starts Spark on this environment in the background, unless it has begun already. */
-  public void begin(Workspace workspace) {
+  /**
+   * Starts Spark on this environment in the background, unless it has begun already. It was
+   * launched with the notebook's {@code given} settings.
+   */
+  public void begin(Workspace workspace, SparkSettings given) {
     if (first == null) {
-      first = workspace;
+      // The first one stays open, since Spark itself may lie in it.
+      first = workspace.retain();
+      present = workspace.retain();
+      atStart = given.asMap();
+      applied = atStart;
       status.starting("Starting Spark");
       start = Tasks.start("start", () -> start(workspace));
     }
@@ -157,7 +177,7 @@ public final class SparkApplication implements Closeable {
   /** The status lines of one that has started. */
   public List<String> announcement() throws IOException, InterruptedException {
     return Stream.concat(
-            Stream.of(cluster.describe(requireNonNull(first), status.started().id)),
+            Stream.of(cluster.describe(requireNonNull(present), status.started().id)),
             Tasks.await(start).stream())
         .collect(toList());
   }
@@ -167,9 +187,57 @@ public final class SparkApplication implements Closeable {
     return status.started().ui;
   }
 
-  public void update(Workspace before, Workspace next, Progress progress)
+  /** Not once the cache has been deleted under it. */
+  public boolean hasItsFiles() {
+    return Files.exists(distribution.link().resolveSibling("envspark-python.sh"))
+        && (present == null || Files.exists(present.environment().prefix()));
+  }
+
+  /** What it has been given, for one that has begun. */
+  public Contents contents() {
+    return requireNonNull(present).contents();
+  }
+
+  /** The notebook's settings that it has now. */
+  public Map<String, String> settings() {
+    return applied;
+  }
+
+  /**
+   * Gives a running application these packages, this code and those of the settings that it can
+   * change.
+   */
+  public void follow(Workspace next, SparkSettings wanted, Progress progress)
       throws IOException, InterruptedException {
-    distribution.update(driver, before, next, progress);
+    Map<String, String> values = wanted.asMap();
+    if (!values.equals(applied)) {
+      Map<String, String> set = new TreeMap<>(values);
+      set.entrySet().removeAll(applied.entrySet());
+      List<String> unset =
+          applied.keySet().stream().filter(name -> !values.containsKey(name)).collect(toList());
+      driver.callToTheEnd(new ToDriver.Configure(set, unset));
+      applied = values;
+    }
+    Workspace before = requireNonNull(present);
+    if (!before.equals(next)) {
+      distribution.update(driver, before, next, progress);
+      present = next.retain();
+      before.close();
+    }
+  }
+
+  /** Clears what code has left in a running application. Returns why that cannot be done, if so. */
+  public Optional<String> reset() throws IOException, InterruptedException {
+    Optional<List<String>> files =
+        driver.ask(new ToDriver.Reset(), RESET).map(reply -> reply.names);
+    if (files.isEmpty()) {
+      return Optional.of("it could not be cleared");
+    } else if (!files.get().isEmpty()) {
+      return Optional.of("Spark cannot take back " + String.join(", ", files.get()));
+    }
+    applied = atStart;
+    distribution.renewWorkers(driver);
+    return Optional.empty();
   }
 
   public ToWorker.Attachment attach(Client client) throws IOException, InterruptedException {
@@ -178,7 +246,7 @@ public final class SparkApplication implements Closeable {
         gateway.port,
         gateway.secret,
         key,
-        settings.executorPython(distribution.link()),
+        settings.get("spark.pyspark.python"),
         settings.get("spark.app.name"),
         settings.get("spark.master"),
         requireNonNull(first).spark().version);
@@ -219,13 +287,13 @@ public final class SparkApplication implements Closeable {
     }
     boolean killed = driver.wasKilled();
     start.cancel(true);
-    IOUtils.close(driver, files);
-    if (workspace != null && killed) {
-      try {
+    try (Closeable unused = () -> IOUtils.close(present, workspace)) {
+      IOUtils.close(driver, files);
+      if (workspace != null && killed) {
         cluster.withdraw(tag, workspace);
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
       }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 }

@@ -82,6 +82,7 @@ public final class Submission {
     }
     settings.usePython(workspace.environment().prefix());
     settings.useR(workspace.environment().prefix(), cluster);
+    settings.put("spark.submit.deployMode", cluster ? "cluster" : "client");
     if (cluster) {
       settings.put("spark.pyspark.driver.python", settings.get("spark.pyspark.python"));
     }

@@ -5,6 +5,7 @@ import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.archive.Listing;
 import envspark.packer.support.Progress;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -40,14 +41,18 @@ public abstract class Cluster {
       Workspace workspace, DriverClient driver, String tag, Progress progress)
       throws IOException, InterruptedException;
 
-  /** Has executors start R through the {@code command}. */
-  abstract void shipR(Path command, SparkHome spark);
+  /** Gives executors a script, and returns the name that they run it by. */
+  abstract String shipCommand(Path script);
+
+  abstract void shipSparkR(SparkHome spark);
 
   /**
-   * Writes to {@code draft} what executors need of {@code next}'s packages, and returns that
-   * update's kind.
+   * Writes to {@code draft} the change that executors need for {@code next}, if they need one, and
+   * returns what they will have. They have {@code before}, with the listing {@code shipped} if that
+   * was a change too.
    */
-  abstract String writeUpdate(Workspace before, Workspace next, Path draft, Progress progress)
+  abstract Optional<Listing> packChange(
+      Workspace before, Optional<Listing> shipped, Workspace next, Path draft, Progress progress)
       throws IOException, InterruptedException;
 
   /** Ends the application with this {@code tag}, whose driver was killed. */

@@ -8,6 +8,7 @@ import envspark.launch.driver.DriverClient;
 import envspark.launch.process.Payload;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.archive.Listing;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** What one application's executors get: the environment at its start, and updates to it later. */
 public final class Distribution {
@@ -24,6 +26,9 @@ public final class Distribution {
   private final SparkSettings settings;
   private final Cluster cluster;
   private int updates;
+
+  /** What executors have, once that is no longer the first environment. */
+  private Optional<Listing> shipped = Optional.empty();
 
   /** The {@code folder} is the driver's, and its link {@code environment} leads to the prefix. */
   public Distribution(Path folder, Cluster cluster) {
@@ -36,6 +41,20 @@ public final class Distribution {
     return folder.resolve("environment");
   }
 
+  /** Has Spark start Python through a script, which is written here. */
+  public void usePython() throws IOException {
+    settings.usePython(link());
+    String command = cluster.shipCommand(script("envspark-python.sh"));
+    settings.put("spark.pyspark.python", command);
+    settings.put("spark.executorEnv.PYSPARK_PYTHON", command);
+  }
+
+  private Path script(String name) throws IOException {
+    Path file = Payload.copy(name, folder);
+    file.toFile().setExecutable(true);
+    return file;
+  }
+
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
   public List<String> first(Workspace workspace) throws IOException {
     point(workspace);
@@ -45,9 +64,8 @@ public final class Distribution {
     if (!RSupport.isIn(prefix)) {
       return List.of();
     }
-    Path command = Payload.copy("envspark-rscript.sh", folder);
-    command.toFile().setExecutable(true);
-    cluster.shipR(command, workspace.spark());
+    settings.put("spark.r.command", cluster.shipCommand(script("envspark-rscript.sh")));
+    cluster.shipSparkR(workspace.spark());
     List<String> jars =
         RSupport.sparklyrJar(prefix, workspace.spark()).stream()
             .map(SparkSettings::uri)
@@ -65,20 +83,39 @@ public final class Distribution {
     return jars;
   }
 
-  /** Sends what {@code next} has beyond {@code before}. */
+  /** Sends how {@code next} differs from {@code before}, which is what executors have. */
   public void update(DriverClient driver, Workspace before, Workspace next, Progress progress)
       throws IOException, InterruptedException {
     List<String> files = new ArrayList<>();
-    if (!next.environment().hash().equals(before.environment().hash())) {
-      Path draft = folder.resolve("envspark-draft");
-      files.add(numbered(draft, cluster.writeUpdate(before, next, draft, progress)));
+    Optional<Listing> listing = shipped;
+    if (!next.contents().hasSameFiles(before.contents())) {
+      listing = cluster.packChange(before, shipped, next, draft(), progress);
+      // Spark would unpack a name that ends in .tar.gz into the container, over the user's files.
+      files.add(listing.isPresent() ? numbered(draft(), "packages") : newWorkers());
     }
     if (!next.contents().code().equals(before.contents().code())) {
       files.addAll(code(next));
     }
-    // A cancel must not come between the driver's getting these and the session's knowing so.
-    driver.callToTheEnd(new ToDriver.Update(files));
+    // First, since local executors follow the link as soon as they hear of the update.
     point(next);
+    if (!files.isEmpty()) {
+      // A cancel must not come between the driver's getting these and the session's knowing so.
+      driver.callToTheEnd(new ToDriver.Update(files));
+    }
+    shipped = listing;
+  }
+
+  /** Gives later tasks new workers, with nothing imported or cached. */
+  public void renewWorkers(DriverClient driver) throws IOException {
+    driver.callToTheEnd(new ToDriver.Update(List.of(newWorkers())));
+  }
+
+  private String newWorkers() throws IOException {
+    return numbered(Files.writeString(draft(), ""), "restart");
+  }
+
+  private Path draft() {
+    return folder.resolve("envspark-draft");
   }
 
   private List<String> code(Workspace workspace) throws IOException {
@@ -86,8 +123,7 @@ public final class Distribution {
     for (Path zip : workspace.code()) {
       files.add(
           numbered(
-              Files.copy(
-                  zip, folder.resolve("envspark-draft"), StandardCopyOption.REPLACE_EXISTING),
+              Files.copy(zip, draft(), StandardCopyOption.REPLACE_EXISTING),
               "code" + files.size() + ".zip"));
     }
     return files;

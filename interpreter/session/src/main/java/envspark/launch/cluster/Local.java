@@ -4,10 +4,8 @@ import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
 import envspark.launch.workspace.Workspace;
-import envspark.packer.support.Folders;
+import envspark.packer.archive.Listing;
 import envspark.packer.support.Progress;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -35,22 +33,18 @@ final class Local extends Cluster {
   }
 
   @Override
-  void shipR(Path command, SparkHome spark) {
-    settings.put("spark.r.command", command.toString());
+  String shipCommand(Path script) {
+    return script.toString();
   }
 
-  /** Local executors follow the link, and need only a new Python and R's added packages. */
   @Override
-  String writeUpdate(Workspace before, Workspace next, Path draft, Progress progress)
-      throws IOException {
-    Files.writeString(draft, "");
-    Path added = Files.createDirectories(draft.resolveSibling("envspark-r-library"));
-    for (Path library : Folders.list(next.environment().prefix().resolve("lib/R/library"))) {
-      if (!Files.exists(added.resolve(library.getFileName()))) {
-        Files.createSymbolicLink(added.resolve(library.getFileName()), library);
-      }
-    }
-    return "restart";
+  void shipSparkR(SparkHome spark) {}
+
+  /** Local executors follow the link. */
+  @Override
+  Optional<Listing> packChange(
+      Workspace before, Optional<Listing> shipped, Workspace next, Path draft, Progress progress) {
+    return Optional.empty();
   }
 
   /** It has ended with its driver. */

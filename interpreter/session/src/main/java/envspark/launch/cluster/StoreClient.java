@@ -25,6 +25,10 @@ public final class StoreClient {
   public static final String SETTING = "spark.envspark.store";
 
   public static final String LIMIT = "spark.envspark.store.maxSize";
+
+  /** With a number, the name of a file that YARN leaves packed. */
+  static final String CHANGE = "envspark-change-";
+
   private static final Duration PRUNING = Duration.ofSeconds(20);
 
   private final SparkSettings settings;
@@ -87,7 +91,7 @@ public final class StoreClient {
     }
     // Not spark.archives, which would unpack it again on the driver and in each executor.
     settings.append(
-        "spark.yarn.dist.archives",
+        link.startsWith(CHANGE) ? "spark.yarn.dist.files" : "spark.yarn.dist.archives",
         (published.archive.isEmpty() ? SparkSettings.uri(archive) : published.archive)
             + "#"
             + link);

@@ -7,12 +7,14 @@ import envspark.launch.driver.DriverClient;
 import envspark.launch.driver.UtilityDriver;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.archive.Listing;
 import envspark.packer.contents.Toolchain;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Sizes;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -21,6 +23,8 @@ import java.util.TreeMap;
 final class Yarn extends Cluster {
   private static final long WORTH_SLIMMING = 100_000_000;
   private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+  private static final String BASE = "envspark-base";
 
   private final StoreClient store;
 
@@ -43,8 +47,13 @@ final class Yarn extends Cluster {
   /** By the name that each has in a container. */
   private Map<String, Path> archives(Workspace workspace, Progress progress)
       throws IOException, InterruptedException {
+    List<Path> parts = workspace.environment().archives(progress);
+    // With changes, container.sh makes ./environment, so no task can run on the base by mistake.
     Map<String, Path> archives =
-        new TreeMap<>(Map.of("environment", workspace.environment().archive(progress)));
+        new TreeMap<>(Map.of(parts.size() == 1 ? "environment" : BASE, parts.get(0)));
+    for (int number = 1; number < parts.size(); number++) {
+      archives.put(StoreClient.CHANGE + number, parts.get(number));
+    }
     if (ShippedJava.isWanted(settings, workspace.site())) {
       archives.put(
           ShippedJava.LINK,
@@ -67,16 +76,32 @@ final class Yarn extends Cluster {
     if (archives.containsKey(ShippedJava.LINK)) {
       ShippedJava.use(settings);
     }
-    // The only hook that runs before the executor's JVM, whose PATH cannot be changed later.
-    settings.putIfAbsent("spark.executorEnv.BASH_ENV", "./environment/etc/envspark/container.sh");
+    // The only hook that runs before a container's JVM, whose PATH cannot be changed later.
+    boolean hasDriver = settings.get("spark.submit.deployMode").equals("cluster");
+    for (String side :
+        hasDriver ? List.of("executorEnv", "yarn.appMasterEnv") : List.of("executorEnv")) {
+      String variable = "spark." + side + ".BASH_ENV";
+      if (!settings.get(variable).isEmpty()) {
+        settings.put("spark." + side + ".ENVSPARK_BASH_ENV", settings.get(variable));
+      }
+      settings.put(
+          variable,
+          "./"
+              + (archives.containsKey(BASE) ? BASE : "environment")
+              + "/etc/envspark/container.sh");
+    }
     progress.report("Publishing", Progress.UNKNOWN);
     return store.publish(driver, archives, tag);
   }
 
   @Override
-  void shipR(Path command, SparkHome spark) {
-    settings.put("spark.r.command", "./" + command.getFileName());
-    settings.append("spark.yarn.dist.files", SparkSettings.uri(command));
+  String shipCommand(Path script) {
+    settings.append("spark.yarn.dist.files", SparkSettings.uri(script));
+    return "./" + script.getFileName();
+  }
+
+  @Override
+  void shipSparkR(SparkHome spark) {
     spark
         .sparkrZip()
         .ifPresent(
@@ -84,11 +109,11 @@ final class Yarn extends Cluster {
   }
 
   @Override
-  String writeUpdate(Workspace before, Workspace next, Path draft, Progress progress)
+  Optional<Listing> packChange(
+      Workspace before, Optional<Listing> shipped, Workspace next, Path draft, Progress progress)
       throws IOException, InterruptedException {
-    next.environment().packAdditions(before.environment(), draft, progress);
-    // Spark would unpack a name that ends in .tar.gz into the container, over the user's files.
-    return "packages";
+    Listing present = shipped.isPresent() ? shipped.get() : before.environment().listing();
+    return Optional.of(next.environment().packChange(present, draft, progress));
   }
 
   /** It may still be waiting in the queue, where nothing else would end it. */

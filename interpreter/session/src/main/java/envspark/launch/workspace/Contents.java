@@ -18,6 +18,8 @@ public abstract class Contents {
 
   public abstract boolean slim();
 
+  public abstract boolean hasR();
+
   public abstract String sparkVersion();
 
   /** The code's zips, which are named by their content. */
@@ -26,14 +28,20 @@ public abstract class Contents {
   /** The names of the process variables, once it is activated. */
   public abstract Set<String> variables();
 
+  /** Whether executors would get the same files of the two environments. */
+  public final boolean hasSameFiles(Contents other) {
+    return hash().equals(other.hash()) && slim() == other.slim();
+  }
+
   public static Contents of(
       String hash,
       Optional<Lock> lock,
       boolean slim,
+      boolean hasR,
       String sparkVersion,
       List<String> code,
       Set<String> variables) {
     return new AutoValue_Contents(
-        hash, lock, slim, sparkVersion, List.copyOf(code), Set.copyOf(variables));
+        hash, lock, slim, hasR, sparkVersion, List.copyOf(code), Set.copyOf(variables));
   }
 }

@@ -3,6 +3,7 @@ package envspark.launch.workspace;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.PythonSupport;
+import envspark.launch.RSupport;
 import envspark.launch.Site;
 import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
@@ -200,6 +201,7 @@ public final class Workspace implements Closeable {
         environment.hash(),
         environment.resolution().map(resolution -> resolution.lock),
         environment.isSlim(),
+        RSupport.isIn(environment.prefix()),
         site.spark.version,
         code.stream().map(zip -> zip.getFileName().toString()).collect(toList()),
         activated.keySet());

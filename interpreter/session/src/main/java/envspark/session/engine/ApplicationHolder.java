@@ -1,5 +1,6 @@
 package envspark.session.engine;
 
+import envspark.launch.SparkSettings;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.application.State;
 import envspark.launch.protocol.Message;
@@ -48,7 +49,7 @@ public final class ApplicationHolder implements Closeable {
       current = starter.launch();
     }
     SparkApplication application = current;
-    application.begin(starter.workspace());
+    application.begin(starter.workspace(), starter.settings());
     return application;
   }
 
@@ -61,6 +62,8 @@ public final class ApplicationHolder implements Closeable {
     SparkApplication application = launch();
     try {
       application.await();
+      // Packages may have changed while it was starting.
+      application.follow(starter.workspace(), starter.settings(), context);
       return application;
     } catch (EnvsparkException | InterruptedException e) {
       if (!used) {
@@ -82,6 +85,40 @@ public final class ApplicationHolder implements Closeable {
       }
     }
     return application;
+  }
+
+  /** The application, if it has begun to start and is not over. */
+  public Optional<SparkApplication> begun() {
+    return Optional.ofNullable(current)
+        .filter(
+            application -> application.state() != State.LAUNCHED && !application.state().isFinal());
+  }
+
+  /** The application, if it has started and is not over. */
+  public Optional<SparkApplication> running() {
+    return begun().filter(application -> application.state() == State.RUNNING);
+  }
+
+  /**
+   * Makes the application as if no code had used it or, where that cannot be done, ends it. Its
+   * workers must be gone.
+   */
+  void clear() throws IOException, InterruptedException {
+    if (current != null && !current.hasItsFiles()) {
+      drop();
+    }
+    Optional<SparkApplication> application =
+        used().filter(running -> running.state() == State.RUNNING);
+    try {
+      Optional<String> obstacle =
+          application.isPresent() ? application.get().reset() : Optional.empty();
+      obstacle.ifPresent(why -> context.status("the application is replaced, since " + why));
+      used = used && (application.isEmpty() || obstacle.isPresent());
+    } finally {
+      if (used) {
+        drop();
+      }
+    }
   }
 
   /** The application, if the user's code has used it. */
@@ -210,5 +247,7 @@ public final class ApplicationHolder implements Closeable {
     SparkApplication launch() throws IOException, InterruptedException;
 
     Workspace workspace();
+
+    SparkSettings settings();
   }
 }

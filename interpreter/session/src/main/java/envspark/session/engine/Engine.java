@@ -1,11 +1,14 @@
 package envspark.session.engine;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.launch.SparkSettings;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Request;
 import envspark.launch.protocol.ToWorker;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.model.Change;
 import envspark.session.api.Cell;
 import envspark.session.execution.CellContext;
 import envspark.session.settings.CellOptions;
@@ -15,26 +18,25 @@ import envspark.session.worker.Worker;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 
-/** What runs for a notebook between two restarts: an application, and a worker per language. */
+/** What runs for a notebook until it is stopped: an application, and a worker per language. */
 public final class Engine implements Closeable {
   public final ApplicationHolder spark;
   private final Processes processes;
   private final CellContext context;
   private final Map<Cell.Kind, Worker> workers = new EnumMap<>(Cell.Kind.class);
 
-  /** The present one first. Workers still have modules loaded from the earlier ones. */
-  private final Deque<Workspace> workspaces = new ArrayDeque<>();
+  private final Workspaces workspaces;
 
   private Settings settings;
   private SparkSettings sparkSettings;
@@ -54,7 +56,7 @@ public final class Engine implements Closeable {
     settings = firstSettings;
     sparkSettings = first.settings(firstSettings.spark());
     written = new WrittenFiles(first.environment());
-    workspaces.push(first.retain());
+    workspaces = new Workspaces(first);
     spark =
         new ApplicationHolder(
             early,
@@ -66,14 +68,19 @@ public final class Engine implements Closeable {
 
               @Override
               public Workspace workspace() {
-                return workspaces.getFirst();
+                return workspaces.present();
+              }
+
+              @Override
+              public SparkSettings settings() {
+                return sparkSettings;
               }
             },
             context);
   }
 
   public Workspace workspace() {
-    return workspaces.getFirst();
+    return workspaces.present();
   }
 
   /** The site's and the user's, as Spark has been given them. */
@@ -101,9 +108,57 @@ public final class Engine implements Closeable {
   public void use(Workspace next, Settings nextSettings) throws IOException {
     sparkSettings = next.settings(nextSettings.spark());
     settings = nextSettings;
-    if (!next.contents().equals(workspace().contents())) {
+    if (!next.contents().equals(workspace().contents())
+        || !next.environment().prefix().equals(workspace().environment().prefix())) {
       written = new WrittenFiles(next.environment());
-      workspaces.push(next.retain());
+      workspaces.moveTo(next);
+    }
+  }
+
+  /** Gives back the disk that earlier packages take, as far as nothing needs it. */
+  public void tidy() throws IOException, InterruptedException {
+    // Local tasks run in the prefixes themselves.
+    if (sparkSettings.isYarn()) {
+      workspaces.tidy();
+    }
+  }
+
+  /**
+   * Those of the {@code changes}, which lead to {@code next}, that are to a package that a worker
+   * has loaded.
+   */
+  public Set<Change> loadedAmong(List<Change> changes, Workspace next)
+      throws IOException, InterruptedException {
+    Set<String> loaded = new HashSet<>();
+    for (Worker worker : workers.values()) {
+      Optional<List<String>> files =
+          changes.isEmpty() || !worker.isAlive() ? Optional.of(List.of()) : worker.loadedFiles();
+      if (files.isEmpty()) { // Native code may be keeping it from answering.
+        return changes.stream().filter(change -> change.kind() != Change.Kind.ADD).collect(toSet());
+      }
+      loaded.addAll(workspaces.relative(files.get()));
+    }
+    Set<Change> found = new HashSet<>();
+    for (Change change : loaded.isEmpty() ? List.<Change>of() : changes) {
+      // The new files count too, since one package may overwrite another's.
+      for (Workspace side : List.of(workspace(), next)) {
+        if (side.environment().filesOf(change).stream().anyMatch(loaded::contains)) {
+          found.add(change);
+        }
+      }
+    }
+    return found;
+  }
+
+  /** Ends the workers, and clears what they have left in the application. */
+  public void restart() throws IOException, InterruptedException {
+    ranCode = false;
+    try {
+      IOUtils.close(workers.values().toArray(new Closeable[0]));
+    } finally {
+      workers.clear();
+      workspaces.forgetEarlier();
+      spark.clear();
     }
   }
 
@@ -210,7 +265,7 @@ public final class Engine implements Closeable {
   public void close() throws IOException {
     spark.drop();
     IOUtils.close(
-        Stream.of(workers.values(), List.of(spark), workspaces)
+        Stream.of(workers.values(), List.of(spark, workspaces))
             .flatMap(Collection::stream)
             .toArray(Closeable[]::new));
   }

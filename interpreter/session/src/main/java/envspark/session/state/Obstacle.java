@@ -7,14 +7,14 @@ import com.google.auto.value.AutoValue;
 abstract class Obstacle {
   /** Each with its words, in which the subject takes the place of %s. */
   enum Kind {
-    PACKAGE("%s"),
-    SETTING("%s"),
+    LOADED("%s, which this notebook has already loaded"),
     OTHER_ENVIRONMENT("the environment has changed"),
     VARIABLES("the variables have changed"),
-    SLIM("slim has changed"),
-    SPARK("Spark %s"),
     CODE_REMOVED("code is removed"),
-    ACTIVATION("an added package sets %s");
+    PART_OF_SPARK("%s"),
+    SETTING("%s"),
+    SPARK("Spark %s"),
+    ACTIVATION("the packages change %s");
 
     private final String words;
 

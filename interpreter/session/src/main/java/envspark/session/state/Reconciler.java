@@ -1,12 +1,16 @@
 package envspark.session.state;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import envspark.launch.SparkSettings;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.ToDriver;
+import envspark.launch.workspace.Contents;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.model.Additions;
+import envspark.packer.model.PipPackage;
+import envspark.packer.support.EnvsparkException;
 import envspark.session.api.Cell;
 import envspark.session.engine.Engine;
 import envspark.session.engine.Processes;
@@ -49,6 +53,11 @@ public final class Reconciler implements Closeable {
   /** Whether code has run in the workspace, and so may have changed its files. */
   private boolean worn;
 
+  /**
+   * Whether the engine has lost its workers, and is yet to be given the workspace and the settings.
+   */
+  private boolean restarted;
+
   /** The {@code defaults} are the admin's settings. */
   public Reconciler(Map<String, String> defaults, Processes processes, CellContext context) {
     this.defaults = defaults;
@@ -65,7 +74,7 @@ public final class Reconciler implements Closeable {
   }
 
   public Optional<Engine> running() {
-    return Optional.ofNullable(engine);
+    return Optional.ofNullable(engine).filter(unused -> !restarted);
   }
 
   /** What waits for a restart, in words; else nothing. */
@@ -79,16 +88,40 @@ public final class Reconciler implements Closeable {
   }
 
   private Engine engine(Optional<SparkApplication> early) throws IOException, InterruptedException {
-    if (engine == null) {
-      if (worn) {
-        try (Workspace fresh = requireNonNull(workspace).reopen(context)) {
-          keep(fresh);
-        }
-      }
-      engine = new Engine(processes, requireNonNull(workspace), settings(), early, context);
-      worn = true;
+    if (engine != null && !restarted) {
+      return engine;
     }
+    if (worn) {
+      try (Workspace fresh = requireNonNull(workspace).reopen(context)) {
+        keep(fresh);
+      }
+    }
+    if (engine == null) {
+      engine = new Engine(processes, requireNonNull(workspace), settings(), early, context);
+    } else {
+      resume(engine, requireNonNull(workspace));
+    }
+    restarted = false;
+    worn = true;
     return engine;
+  }
+
+  /** Gives a restarted engine what the notebook asks for now. */
+  private void resume(Engine current, Workspace next) throws IOException, InterruptedException {
+    Optional<SparkApplication> kept = current.spark.begun();
+    SparkSettings settings = next.settings(settings().spark());
+    if (kept.isEmpty()
+        || !new ChangePlan(
+                kept.get().contents(),
+                next.contents(),
+                Set.of(),
+                fixed(current, kept.get().settings(), settings),
+                settings.isYarn(),
+                false)
+            .applicationObstacles.isEmpty()) {
+      current.spark.drop();
+    }
+    current.use(next, settings());
   }
 
   /** Starts Spark in the background, unless code has run or no environment is named. */
@@ -116,7 +149,7 @@ public final class Reconciler implements Closeable {
       commit(wanted, next);
       context.status(
           next.describe() + " | " + next.environment().packages().size() + " packages" + origin);
-      engine(early);
+      engine(early).tidy();
     } finally {
       if (engine == null && early.isPresent()) {
         early.get().close();
@@ -124,9 +157,13 @@ public final class Reconciler implements Closeable {
     }
   }
 
-  /** Adds packages for {@code %pip install} and its like, from within a cell. */
-  public void install(String tool, List<String> words) throws IOException, InterruptedException {
-    Additions more = InstallArguments.parse(tool, words);
+  /** Changes packages for {@code %pip install} and its like, from within a cell. */
+  public void install(Additions more) throws IOException, InterruptedException {
+    refuseRemoval(
+        more,
+        requireNonNull(workspace),
+        false,
+        " is not installed. Check its name with %pip list or %conda list.");
     DesiredState wanted = state.withAdditions(more);
     try (Workspace next =
         processes.open(
@@ -134,6 +171,8 @@ public final class Reconciler implements Closeable {
             state.additions().plus(more),
             Optional.ofNullable(workspace),
             settings())) {
+      refuseRemoval(
+          more, next, true, " cannot be removed, since other packages need it. Remove those too.");
       ChangePlan plan = plan(next, state).orElseThrow();
       if (plan.action() == ChangePlan.Action.RESTART) {
         boolean waits = deferred.defer(new Deferred.Packages(wanted, next, plan, true));
@@ -144,6 +183,18 @@ public final class Reconciler implements Closeable {
       carryOut(Optional.of(plan), next, state);
       commit(wanted, next);
       context.status(InstallArguments.advice(more));
+      engine().tidy();
+    }
+  }
+
+  private static void refuseRemoval(Additions more, Workspace in, boolean ifPresent, String why)
+      throws IOException {
+    Set<String> names =
+        in.environment().packages().keySet().stream().map(PipPackage::normalize).collect(toSet());
+    for (String name : more.removed()) {
+      if (names.contains(name) == ifPresent) {
+        throw new EnvsparkException(name + why);
+      }
     }
   }
 
@@ -153,15 +204,15 @@ public final class Reconciler implements Closeable {
     Map<String, String> values = Settings.parse(cell.body());
     String id = cell.id().isEmpty() ? values.keySet().toString() : cell.id();
     DesiredState wanted = state.withSettings(id, values);
-    Optional<ChangePlan> plan =
-        engine == null ? Optional.empty() : plan(engine.workspace(), wanted);
+    Optional<Workspace> present = running().map(Engine::workspace);
+    Optional<ChangePlan> plan = present.isEmpty() ? Optional.empty() : plan(present.get(), wanted);
     if (isRefused(plan, mayRestart)) {
       deferred.defer(id, values, plan.orElseThrow());
       throw new NeedsRestart(plan.orElseThrow(), OR_OPTION);
     }
     deferred.forgetSettings(id, wanted.equals(state) ? Set.of() : values.keySet());
-    if (engine != null) {
-      carryOut(plan, engine.workspace(), wanted);
+    if (present.isPresent()) {
+      carryOut(plan, present.get(), wanted);
     }
     state = state.withSettings(id, values);
   }
@@ -210,25 +261,36 @@ public final class Reconciler implements Closeable {
   /** Empty where nothing runs. */
   private Optional<ChangePlan> plan(Workspace next, DesiredState wanted)
       throws IOException, InterruptedException {
-    Engine current = engine;
+    Engine current = running().orElse(null);
     if (current == null) {
       return Optional.empty();
     }
-    SparkSettings settings = next.settings(wanted.over(defaults).spark());
     current.spark.dropIfOver();
-    Optional<SparkApplication> used = current.spark.used();
-    List<String> keys = ChangePlan.changedKeys(current.sparkSettings(), settings);
-    List<String> modifiable =
-        used.isEmpty() || keys.isEmpty()
-            ? List.of()
-            : used.get().driver().call(new ToDriver.FindModifiable(keys)).names;
+    Contents before = current.workspace().contents();
+    SparkSettings settings = next.settings(wanted.over(defaults).spark());
     return Optional.of(
         new ChangePlan(
-            current.workspace().contents(),
-            current.sparkSettings(),
+            before,
             next.contents(),
-            settings,
-            used.map(application -> Set.copyOf(modifiable))));
+            current.loadedAmong(ChangePlan.changes(before, next.contents()), next),
+            fixed(current, current.sparkSettings().asMap(), settings),
+            current.sparkSettings().isYarn(),
+            current.spark.used().isPresent()));
+  }
+
+  /**
+   * The settings that differ and that the application cannot change. One that is still starting
+   * changes none.
+   */
+  private static List<String> fixed(
+      Engine current, Map<String, String> before, SparkSettings wanted)
+      throws IOException, InterruptedException {
+    List<String> keys = ChangePlan.changedKeys(before, wanted.asMap());
+    Optional<SparkApplication> running = current.spark.running();
+    if (running.isPresent() && !keys.isEmpty()) {
+      keys.removeAll(running.get().driver().call(new ToDriver.FindModifiable(keys)).names);
+    }
+    return keys;
   }
 
   private boolean isRefused(Optional<ChangePlan> plan, boolean mayRestart) {
@@ -239,40 +301,32 @@ public final class Reconciler implements Closeable {
 
   private void carryOut(Optional<ChangePlan> planned, Workspace next, DesiredState wanted)
       throws IOException, InterruptedException {
-    Engine current = engine;
+    Engine current = running().orElse(null);
     if (current == null) {
       return;
     }
+
     ChangePlan plan = planned.orElseThrow();
-    switch (plan.action()) {
-      case RESTART:
-        if (current.hasState()) {
-          context.status("restarted for: " + plan.describeObstacles());
-        }
-        stop();
-        return;
-      case NEW_APPLICATION:
-        current.spark.drop();
-        break;
-      case LIVE:
-        SparkApplication application = current.spark.used().orElseThrow();
-        if (plan.configures()) {
-          application.driver().callToTheEnd(new ToDriver.Configure(plan.set, plan.unset));
-        }
-        if (plan.ships()) {
-          application.update(current.workspace(), next, context);
-        }
-        break;
-      case NOTHING:
-        break;
+    if (plan.action() == ChangePlan.Action.RESTART) {
+      if (current.hasState()) {
+        context.status("restarted for: " + plan.describeObstacles());
+      }
+      restart();
+      return;
+    } else if (plan.action() == ChangePlan.Action.NEW_APPLICATION) {
+      current.spark.drop();
     }
-    current.use(next, wanted.over(defaults));
-    if (plan.ships()) {
+    Optional<SparkApplication> running = current.spark.running();
+    Workspace taken =
+        next.contents().equals(current.workspace().contents()) ? current.workspace() : next;
+    if (running.isPresent()) {
+      running.get().follow(taken, next.settings(wanted.over(defaults).spark()), context);
+    }
+    current.use(taken, wanted.over(defaults));
+    if (!plan.describeShipment().isEmpty()) {
       context.status(
           plan.describeShipment()
-              + (plan.action() == ChangePlan.Action.LIVE
-                  ? ", on the driver and every executor"
-                  : ""));
+              + (running.isPresent() ? ", on the driver and every executor" : ""));
     }
   }
 
@@ -280,7 +334,7 @@ public final class Reconciler implements Closeable {
     // Another environment was checked as it was opened.
     worn =
         worn
-            && (engine != null
+            && (running().isPresent()
                 || requireNonNull(workspace).contents().hash().equals(next.contents().hash()));
     state = state.withEnvironmentOf(wanted);
     keep(next);
@@ -299,8 +353,26 @@ public final class Reconciler implements Closeable {
   public void stop() throws IOException {
     Engine old = engine;
     engine = null;
-    try (deferred;
-        old) {
+    restarted = false;
+    try (old) {
+      takeOverDeferred();
+    }
+  }
+
+  /** The same, but the application stays until it is known whether it suits what comes next. */
+  public void restart() throws IOException, InterruptedException {
+    try {
+      if (engine != null) {
+        restarted = true;
+        engine.restart();
+      }
+    } finally {
+      takeOverDeferred();
+    }
+  }
+
+  private void takeOverDeferred() throws IOException {
+    try (deferred) {
       state = deferred.withSettings(state).withoutSettings(FROM_CODE::equals);
       Optional<Deferred.Packages> packages = deferred.packages();
       if (packages.isPresent()) {

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -161,6 +162,11 @@ public final class Worker implements Closeable {
   /** For requests that run no code of the user's. Empty if the answer takes long. */
   public Optional<JsonNode> ask(Request<JsonNode> request) throws InterruptedException {
     return child.ask(request, QUICK);
+  }
+
+  /** The files that it has loaded code from. Empty if it does not say. */
+  public Optional<List<String>> loadedFiles() throws InterruptedException {
+    return ask(new ToWorker.ListLoaded()).map(reply -> Json.strings(reply.path("files")));
   }
 
   /** For a worker that died between cells. */

@@ -2,7 +2,6 @@ package envspark.session.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import envspark.launch.SparkSettings;
 import envspark.launch.workspace.Contents;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
@@ -19,9 +18,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The changes that {@code ChangesTest} cannot spell as a cell. */
 class ChangePlanTest {
-  private static final SparkSettings YARN =
-      new SparkSettings(Map.of(), Map.of("spark.master", "yarn"), Map.of());
-  private static final SparkSettings LOCAL = new SparkSettings(Map.of(), Map.of(), Map.of());
+  private static final boolean YARN = true;
+  private static final boolean LOCAL = false;
   private static final Lock LOCK =
       Lock.of(
           "linux-64",
@@ -32,7 +30,7 @@ class ChangePlanTest {
 
   private static Contents contents(
       Lock lock, boolean slim, String spark, List<String> code, Set<String> variables) {
-    return Contents.of(lock.hash(), Optional.of(lock), slim, spark, code, variables);
+    return Contents.of(lock.hash(), Optional.of(lock), slim, false, spark, code, variables);
   }
 
   private static Lock withPip(String name) {
@@ -43,23 +41,20 @@ class ChangePlanTest {
         Map.of());
   }
 
-  private static ChangePlan plan(SparkSettings settings, Contents wanted) {
-    return new ChangePlan(RUNNING, settings, wanted, settings, Optional.of(Set.of()));
+  private static ChangePlan plan(boolean yarn, Contents wanted) {
+    return new ChangePlan(RUNNING, wanted, Set.of(), List.of(), yarn, true);
   }
 
   static Stream<Arguments> obstacles() {
     return Stream.of(
-        Arguments.of(Obstacle.Kind.SLIM, contents(LOCK, true, "4", RUNNING.code(), Set.of())),
         Arguments.of(Obstacle.Kind.SPARK, contents(LOCK, false, "3", RUNNING.code(), Set.of())),
         Arguments.of(Obstacle.Kind.CODE_REMOVED, contents(LOCK, false, "4", List.of(), Set.of())),
         Arguments.of(
             Obstacle.Kind.VARIABLES,
             contents(LOCK.withVariables(Map.of("A", "1")), false, "4", RUNNING.code(), Set.of())),
         Arguments.of(
-            Obstacle.Kind.PACKAGE, contents(withPip("six"), false, "4", RUNNING.code(), Set.of())),
-        Arguments.of(
             Obstacle.Kind.OTHER_ENVIRONMENT,
-            Contents.of("other", Optional.empty(), false, "4", RUNNING.code(), Set.of())));
+            Contents.of("other", Optional.empty(), false, false, "4", RUNNING.code(), Set.of())));
   }
 
   @ParameterizedTest
@@ -68,11 +63,12 @@ class ChangePlanTest {
     ChangePlan plan = plan(YARN, wanted);
     assertThat(plan.action()).isEqualTo(ChangePlan.Action.RESTART);
     assertThat(plan.obstacles).extracting(Obstacle::kind).containsExactly(kind);
+    assertThat(plan.applicationObstacles.isEmpty()).isEqualTo(kind != Obstacle.Kind.SPARK);
   }
 
   @Test
   void editedCodeIsShipped() {
-    assertThat(plan(YARN, RUNNING).action()).isEqualTo(ChangePlan.Action.NOTHING);
+    assertThat(plan(YARN, RUNNING).describeShipment()).isEmpty();
     ChangePlan plan = plan(YARN, contents(LOCK, false, "4", List.of("b.zip"), Set.of()));
     assertThat(plan.action()).isEqualTo(ChangePlan.Action.LIVE);
     assertThat(plan.describeShipment()).isEqualTo("shipped the edited code");
@@ -82,7 +78,6 @@ class ChangePlanTest {
   void onlyLocalExecutorsCannotGetANewPackagesVariables() {
     Contents wanted = contents(withPip("gdal"), false, "4", RUNNING.code(), Set.of("GDAL_DATA"));
     assertThat(plan(YARN, wanted).action()).isEqualTo(ChangePlan.Action.LIVE);
-    assertThat(plan(LOCAL, wanted).describeObstacles())
-        .isEqualTo("an added package sets GDAL_DATA");
+    assertThat(plan(LOCAL, wanted).describeObstacles()).isEqualTo("the packages change GDAL_DATA");
   }
 }

@@ -72,7 +72,7 @@ class WorkerTest {
 
   private void startInstalling() throws InterruptedException {
     start();
-    inbox.event(Codec.encode(new FromWorker.Install("pip", List.of("a"))));
+    inbox.event(Codec.encode(new FromWorker.Install("pip", false, List.of("a"))));
     installing.await();
   }
 
@@ -106,7 +106,7 @@ class WorkerTest {
     thread.interrupt();
     assertThat(sent.take()).isInstanceOf(ToWorker.Interrupt.class);
     assertThat(((ToWorker.Answer) sent.take()).cancelled).isTrue();
-    inbox.event(Codec.encode(new FromWorker.Install("pip", List.of("b"))));
+    inbox.event(Codec.encode(new FromWorker.Install("pip", false, List.of("b"))));
     assertThat(((ToWorker.Answer) sent.take()).cancelled).isTrue();
     finish();
     verify(requests).cancelSpark();

@@ -1,0 +1,71 @@
+package envspark.driver;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The folder that an executor's {@code ./environment} leads to. Workers resolve that link as they
+ * start, and a folder never changes under a running task, so each sees one whole environment.
+ */
+final class NodeEnvironment {
+  private static final File LINK = new File("environment");
+
+  /** The first folder is shared with other executors, and only later ones are this one's. */
+  @GuardedBy("this")
+  private @Nullable File own;
+
+  /** Returns what removes the folder that it has left, if it has. */
+  synchronized Runnable change(List<File> changes, boolean idle) throws IOException {
+    File reused = idle ? own : null;
+    Runnable removeOld = reused == null ? removal() : () -> {};
+    List<String> command =
+        new ArrayList<>(
+            Arrays.asList(
+                LINK + "/etc/envspark/change.sh",
+                LINK.getPath(),
+                reused == null ? "envspark-" + UUID.randomUUID() : reused.getName()));
+    changes.forEach(change -> command.add(change.getAbsolutePath()));
+    if (run(command) != 0) {
+      throw new IOException("applying " + changes + " failed");
+    }
+    own = LINK.getCanonicalFile();
+    return removeOld;
+  }
+
+  /** What removes the present folder, which may lie outside the container's. */
+  synchronized Runnable removal() {
+    File folder = own;
+    return () -> {
+      try {
+        if (folder != null) {
+          new ProcessBuilder("/bin/rm", "-rf", folder.getPath()).inheritIO().start();
+        }
+      } catch (IOException e) {
+        System.err.println(folder + " stays until the application ends: " + e);
+      }
+    };
+  }
+
+  private static int run(List<String> command) throws IOException {
+    Process process = new ProcessBuilder(command).inheritIO().start();
+    // A cancel of this task must not leave the work half done.
+    boolean interrupted = false;
+    while (process.isAlive()) {
+      try {
+        process.waitFor();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    return process.exitValue();
+  }
+}

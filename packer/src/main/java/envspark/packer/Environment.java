@@ -166,6 +166,11 @@ public final class Environment implements OpenPrefix {
             Slot.withoutPrefix(tools.cache, hash()), prefix, source, resolution, tools, builder);
   }
 
+  /** Whether it is the cache's, and nothing has changed it. */
+  public boolean isAsInstalled() throws IOException {
+    return isCached() && slot.compare().isClean();
+  }
+
   /** The files that were added to a cached prefix, or changed in it. Executors get none of them. */
   public List<Path> writtenFiles() throws IOException {
     return isCached() ? slot.compare().written() : List.of();

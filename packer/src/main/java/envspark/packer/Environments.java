@@ -1,5 +1,7 @@
 package envspark.packer;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import envspark.packer.archive.Packer;
 import envspark.packer.cache.Cache;
@@ -8,6 +10,7 @@ import envspark.packer.format.Definition;
 import envspark.packer.format.Text;
 import envspark.packer.install.ForeignR;
 import envspark.packer.install.Installer;
+import envspark.packer.install.NearInstall;
 import envspark.packer.install.ReadyArchive;
 import envspark.packer.model.Lock;
 import envspark.packer.solve.MissingDigests;
@@ -27,6 +30,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** The way in: resolves sources to locks, and opens their environments from the cache. */
 public final class Environments {
@@ -118,19 +122,18 @@ public final class Environments {
     if (source.isDefinition()) {
       Resolution resolution = resolve(source, Optional.empty(), progress);
       source.pythons().check(resolution.lock);
-      return build(
-          resolution.lock.hash(),
-          source,
-          Optional.of(resolution),
-          prefix ->
-              Installer.install(
-                  tools,
-                  resolution.lock,
-                  resolution.credentials,
-                  resolution.pipOptions,
-                  prefix,
-                  progress),
-          progress);
+      // For the first build alone: by a later one the running environment may be gone.
+      AtomicReference<Optional<Environment>> running = new AtomicReference<>(source.running());
+      try {
+        return build(
+            resolution.lock.hash(),
+            source,
+            Optional.of(resolution),
+            prefix -> install(resolution, requireNonNull(running.get()), prefix, progress),
+            progress);
+      } finally {
+        running.set(Optional.empty());
+      }
     }
     source.refuseAdditions();
     Path path =
@@ -162,6 +165,21 @@ public final class Environments {
     slot.touch(source.label());
     return new Environment(
         slot, path, source.withoutRunning(), Optional.empty(), tools, Optional.empty());
+  }
+
+  private void install(
+      Resolution resolution, Optional<Environment> running, Path prefix, Progress progress)
+      throws IOException, InterruptedException {
+    Optional<Lock> near = running.flatMap(Environment::resolution).map(known -> known.lock);
+    if (near.isPresent()
+        && running.get().isAsInstalled()
+        && new NearInstall(running.get().prefix(), near.get(), resolution.lock)
+            .install(tools, resolution.credentials, resolution.pipOptions, prefix, progress)) {
+      return;
+    }
+    Folders.delete(prefix);
+    Installer.install(
+        tools, resolution.lock, resolution.credentials, resolution.pipOptions, prefix, progress);
   }
 
   /** An environment for envspark's own needs, apart so that the user's lock never changes. */

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.prefix.InstalledPackage;
+import envspark.packer.prefix.PackageFiles;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import java.nio.file.Files;
@@ -58,7 +59,7 @@ final class MissingFiles {
   /** pip deletes a distribution's metadata when it removes it, and signs the metadata it writes. */
   private boolean showsPipsHand(String name) {
     if (name.endsWith(".dist-info/METADATA")) {
-      return !exists(name) || PipInstalls.isPips(Folders.parent(prefix.resolve(name)));
+      return !exists(name) || PackageFiles.isPips(Folders.parent(prefix.resolve(name)));
     }
     return (name.endsWith(".egg-info/PKG-INFO") || name.endsWith(".egg-info")) && !exists(name);
   }

@@ -3,6 +3,7 @@ package envspark.packer.contents;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
+import envspark.packer.prefix.PackageFiles;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import java.io.File;
@@ -40,19 +41,11 @@ final class PipInstalls {
         installs.topFile(entry.name.substring(start), entry.source);
       } else if (entry.name.endsWith(".dist-info/RECORD")
           && slash == entry.name.lastIndexOf('/')
-          && isPips(Folders.parent(entry.source))) {
+          && PackageFiles.isPips(Folders.parent(entry.source))) {
         installs.record(entry.name.substring(0, start), entry.name, entry.source);
       }
     }
     return installs;
-  }
-
-  static boolean isPips(Path distInfo) {
-    try {
-      return Set.of("pip", "uv").contains(text(distInfo.resolve("INSTALLER")).strip());
-    } catch (IOException unsigned) {
-      return false;
-    }
   }
 
   /** For each path that pip wrote, the name of its layer. */

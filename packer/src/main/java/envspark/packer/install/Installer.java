@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** Installs a lock. */
 public final class Installer {
@@ -26,11 +27,22 @@ public final class Installer {
       Progress progress)
       throws IOException, InterruptedException {
     tools.conda().install(lock, credentials, prefix, progress);
-    if (discardEditedSources(prefix)) {
+    if (discardEditedSources(prefix, record -> true)) {
       Folders.delete(prefix);
       tools.conda().install(lock, credentials, prefix, progress);
     }
     DeclaredVariables.write(prefix, lock.variables());
+    installPip(tools, lock, credentials, pipOptions, prefix, progress);
+  }
+
+  static void installPip(
+      Tools tools,
+      Lock lock,
+      Credentials credentials,
+      List<String> pipOptions,
+      Path prefix,
+      Progress progress)
+      throws IOException, InterruptedException {
     if (!lock.pip().isEmpty()) {
       try (Tools.Toolbox toolbox = tools.toolbox(progress)) {
         toolbox.pip(prefix, credentials).install(lock.pip(), pipOptions, progress);
@@ -39,10 +51,13 @@ public final class Installer {
   }
 
   /** The tool unpacks them again from their downloads, whose digests it checks. */
-  private static boolean discardEditedSources(Path prefix) throws IOException {
+  static boolean discardEditedSources(Path prefix, Predicate<Path> records) throws IOException {
     boolean found = false;
     for (Path record : InstalledPackage.records(prefix)) {
-      Optional<Path> source = InstalledPackage.read(record).editedSource(prefix);
+      Optional<Path> source =
+          records.test(record)
+              ? InstalledPackage.read(record).editedSource(prefix)
+              : Optional.empty();
       if (source.isPresent()) {
         Folders.delete(source.get());
         found = true;

@@ -89,6 +89,17 @@ public final class CondaTool {
   /** Installs the lock's conda packages as a new {@code prefix}. The tool checks their digests. */
   public void install(Lock lock, Credentials typed, Path prefix, Progress progress)
       throws IOException, InterruptedException {
+    link("create", lock, typed, prefix, progress);
+  }
+
+  /** The same into a {@code prefix} that has other packages, which stay as they are. */
+  public void add(Lock lock, Credentials typed, Path prefix, Progress progress)
+      throws IOException, InterruptedException {
+    link("install", lock, typed, prefix, progress);
+  }
+
+  private void link(String verb, Lock lock, Credentials typed, Path prefix, Progress progress)
+      throws IOException, InterruptedException {
     String stage = "Installing " + lock.conda().size() + " packages";
     progress.report(stage, 0);
     JsonNode info = info(Map.of());
@@ -106,7 +117,7 @@ public final class CondaTool {
               ExplicitList.write(conda.withUrls(credentials::forDownload), ""));
       // Not --quiet, which keeps micromamba from saying why it failed.
       List<String> create =
-          List.of("create", "--yes", "--prefix", prefix.toString(), "--file", list.toString());
+          List.of(verb, "--yes", "--prefix", prefix.toString(), "--file", list.toString());
       if (old) {
         List<String> download = new ArrayList<>(create);
         download.add("--download-only");

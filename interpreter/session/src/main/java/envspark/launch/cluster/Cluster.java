@@ -41,8 +41,8 @@ public abstract class Cluster {
       Workspace workspace, DriverClient driver, String tag, Progress progress)
       throws IOException, InterruptedException;
 
-  /** Gives executors a script, and returns the name that they run it by. */
-  abstract String shipCommand(Path script);
+  /** Gives executors a file, and returns their name for it. */
+  abstract String shipFile(Path file);
 
   abstract void shipSparkR(SparkHome spark);
 

@@ -44,7 +44,7 @@ public final class Distribution {
   /** Has Spark start Python through a script, which is written here. */
   public void usePython() throws IOException {
     settings.usePython(link());
-    String command = cluster.shipCommand(script("envspark-python.sh"));
+    String command = cluster.shipFile(script("envspark-python.sh"));
     settings.put("spark.pyspark.python", command);
     settings.put("spark.executorEnv.PYSPARK_PYTHON", command);
   }
@@ -56,15 +56,19 @@ public final class Distribution {
   }
 
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
-  public List<String> first(Workspace workspace) throws IOException {
+  public List<String> first(Workspace workspace) throws IOException, InterruptedException {
     point(workspace);
     settings.append("spark.plugins", "envspark.driver.Updates");
     code(workspace).forEach(file -> settings.append("spark.files", file));
+    Optional<Path> pyspark = workspace.compiledPyspark();
+    if (pyspark.isPresent()) { // For envspark-python.sh.
+      cluster.shipFile(Files.copy(pyspark.get(), folder.resolve("envspark-pyspark.zip")));
+    }
     Path prefix = workspace.environment().prefix();
     if (!RSupport.isIn(prefix)) {
       return List.of();
     }
-    settings.put("spark.r.command", cluster.shipCommand(script("envspark-rscript.sh")));
+    settings.put("spark.r.command", cluster.shipFile(script("envspark-rscript.sh")));
     cluster.shipSparkR(workspace.spark());
     List<String> jars =
         RSupport.sparklyrJar(prefix, workspace.spark()).stream()

@@ -33,8 +33,8 @@ final class Local extends Cluster {
   }
 
   @Override
-  String shipCommand(Path script) {
-    return script.toString();
+  String shipFile(Path file) {
+    return file.toString();
   }
 
   @Override

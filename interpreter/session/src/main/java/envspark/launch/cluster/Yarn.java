@@ -95,9 +95,9 @@ final class Yarn extends Cluster {
   }
 
   @Override
-  String shipCommand(Path script) {
-    settings.append("spark.yarn.dist.files", SparkSettings.uri(script));
-    return "./" + script.getFileName();
+  String shipFile(Path file) {
+    settings.append("spark.yarn.dist.files", SparkSettings.uri(file));
+    return "./" + file.getFileName();
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.SparkSettings;
+import envspark.launch.process.Background;
 import envspark.launch.process.Payload;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Digests;
@@ -13,8 +14,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,9 +36,9 @@ final class SharedClasses implements Closeable {
   private static final String SIGN_OF_A_JOB = "org/apache/spark/scheduler/TaskSetManager";
 
   private static final long LOOK_SECONDS = 60;
-  private static final Duration LONGEST_DUMP = Duration.ofMinutes(30);
+
   private static final String DUMP =
-      "nice -n 19 \"$0\" -Xshare:dump -XX:SharedClassListFile=classes.txt -XX:SharedArchiveFile=draft.jsa -cp \"$1\" && mv draft.jsa classes.jsa";
+      "\"$0\" -Xshare:dump -XX:SharedClassListFile=classes.txt -XX:SharedArchiveFile=draft.jsa -cp \"$1\" && mv draft.jsa classes.jsa";
 
   private final Cache cache;
   private final Path list;
@@ -98,32 +97,14 @@ final class SharedClasses implements Closeable {
 
   private void dump(Path folder, String java, String classPath, String classes) throws IOException {
     Optional<String> shareable = withoutFolders(classPath, cache.folder("classes"));
-    boolean begun =
-        Files.exists(folder)
-            && Files.getLastModifiedTime(folder)
-                .toInstant()
-                .plus(LONGEST_DUMP)
-                .isAfter(Instant.now());
-    if (shareable.isEmpty() || begun || Files.exists(folder.resolve("classes.jsa"))) {
+    if (shareable.isEmpty()
+        || Files.exists(folder.resolve("classes.jsa"))
+        || !Background.claim(folder, "Spark's classes")) {
       return;
     }
-    Folders.delete(folder);
-    Files.createDirectory(folder);
     Files.writeString(folder.resolve("classes.txt"), classes, ISO_8859_1);
     Files.writeString(folder.resolve("classpath"), shareable.get());
-    Files.writeString(folder.resolve("source"), "Spark's classes, for a quicker start");
-    // Not this process's child, since a short run would otherwise never get to the end of it.
-    new ProcessBuilder(
-            "/bin/sh",
-            "-c",
-            "setsid /bin/sh -c \"$0\" \"$@\" </dev/null >dump.log 2>&1 &",
-            DUMP,
-            java,
-            shareable.get())
-        .directory(folder.toFile())
-        .start()
-        .onExit()
-        .join();
+    Background.start(folder, DUMP, java, shareable.get());
   }
 
   /**

@@ -2,6 +2,7 @@ package envspark.launch.workspace;
 
 import static java.util.stream.Collectors.toList;
 
+import envspark.launch.CompiledPyspark;
 import envspark.launch.PythonSupport;
 import envspark.launch.RSupport;
 import envspark.launch.Site;
@@ -225,6 +226,11 @@ public final class Workspace implements Closeable {
         environment.prefix().toString(),
         code.stream().map(Path::toString).collect(toList()),
         variables);
+  }
+
+  /** Empty until it is there. */
+  public Optional<Path> compiledPyspark() throws IOException, InterruptedException {
+    return CompiledPyspark.find(site.spark, environment.prefix(), environments.cache(), this::hold);
   }
 
   /** The start of every status line. */

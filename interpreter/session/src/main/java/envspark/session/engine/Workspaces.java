@@ -68,9 +68,8 @@ final class Workspaces implements Closeable {
     for (Workspace old : List.copyOf(earlier)) {
       Environment environment = old.environment();
       if (!List.of(first, now).contains(environment.prefix())
-          && environment.isCached()
           && environment.wasInstalled()
-          && environment.writtenFiles().isEmpty()) {
+          && environment.isAsInstalled()) {
         earlier.remove(old);
         old.close();
         signposts.add(

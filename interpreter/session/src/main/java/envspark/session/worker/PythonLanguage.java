@@ -77,6 +77,11 @@ final class PythonLanguage extends Language {
     Map<String, String> variables = process.environment();
     variables.clear();
     variables.putAll(workspace.driverVariables(settings));
+    workspace
+        .compiledPyspark()
+        .ifPresent(
+            zip ->
+                variables.merge("PYTHONPATH", zip.toString(), (rest, first) -> first + ":" + rest));
     variables.put(
         "ENVSPARK_WORKER",
         Json.of(

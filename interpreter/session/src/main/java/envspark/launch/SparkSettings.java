@@ -179,6 +179,20 @@ public final class SparkSettings {
     }
   }
 
+  /**
+   * Has a notebook's JVMs optimise code only once it has run some more. They would otherwise spend
+   * a quarter of their start on code that runs just then.
+   */
+  public void compileLater() {
+    for (String side : List.of("driver", "executor")) {
+      values.merge(
+          "spark." + side + ".defaultJavaOptions",
+          "-XX:Tier3InvocationThreshold=1000 -XX:Tier3CompileThreshold=6000 -XX:Tier4InvocationThreshold=50000"
+              + " -XX:Tier4MinInvocationThreshold=6000 -XX:Tier4CompileThreshold=150000 -XX:Tier4BackEdgeThreshold=400000",
+          (own, ours) -> ours + " " + own);
+    }
+  }
+
   /** For a JVM that only talks to HDFS and YARN, and need not fetch or load a job's files. */
   public SparkSettings forUtility() {
     SparkSettings few = new SparkSettings(yarn);

@@ -53,6 +53,7 @@ public final class Launcher {
     settings.putIfAbsent("spark.rdd.compress", "true");
     settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
     settings.startQuickly();
+    settings.compileLater();
     settings.authenticate();
     settings.put("spark.submit.deployMode", "client");
     Cluster cluster = Cluster.of(settings, site);

@@ -65,16 +65,17 @@ final class Archives implements Closeable {
         key + ".tar.gz", draft -> save(environment.pack(draft, progress)), progress);
   }
 
-  /** A whole archive, and then the changes to apply to it. */
-  List<Path> parts(Progress progress) throws IOException, InterruptedException {
+  /** A whole archive, and then the changes to apply to it, if it {@code mayBuildOnOthers}. */
+  List<Path> parts(boolean mayBuildOnOthers, Progress progress)
+      throws IOException, InterruptedException {
     Path file = slot.file(key + PARTS);
     try (Closeable unused = cache.build(file, progress)) {
-      Optional<Record> own = Record.read(file);
+      Optional<Record> own = Record.read(file).filter(known -> mayBuildOnOthers);
       if (own.isPresent() && hold(own.get())) {
         return own.get().parts;
       }
       Set<String> packages = environment.packageIds();
-      Optional<Record> near = nearest(packages);
+      Optional<Record> near = mayBuildOnOthers ? nearest(packages) : Optional.empty();
       List<Path> parts =
           near.isPresent() && hold(near.get()) ? changeOf(near.get(), progress) : List.of();
       if (parts.isEmpty()) {
@@ -137,7 +138,8 @@ final class Archives implements Closeable {
             other ->
                 other.parts.stream()
                     .noneMatch(part -> part.getFileName().toString().startsWith(key)))
-        .filter(other -> 2 * other.shared(packages) > packages.size())
+        .filter(
+            other -> 2 * other.shared(packages) > Math.max(packages.size(), other.packages.size()))
         .min(
             Comparator.<Record>comparingLong(
                     other -> other.packages.size() - 2 * other.shared(packages))

@@ -188,9 +188,14 @@ public final class Environment implements OpenPrefix {
   public synchronized List<Path> archives(Progress progress)
       throws IOException, InterruptedException {
     if (parts.isEmpty() || !parts.stream().allMatch(Files::exists)) {
-      parts = archives.parts(progress);
+      parts = archives.parts(true, progress);
     }
     return parts;
+  }
+
+  /** From here on, its {@link #archives} are one whole one. */
+  public synchronized void standAlone(Progress progress) throws IOException, InterruptedException {
+    parts = archives.parts(false, progress);
   }
 
   /** What its {@link #archives} come to, once they have been asked for. */

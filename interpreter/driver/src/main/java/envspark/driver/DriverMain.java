@@ -44,6 +44,7 @@ public final class DriverMain {
     on(ToDriver.AwaitCancelled.class, request -> Cells.awaitCancelled());
     on(ToDriver.OpenGateway.class, gateways::open);
     on(ToDriver.Publish.class, Publishing::publish);
+    on(ToDriver.FindPublished.class, Publishing::find);
     on(ToDriver.ListStore.class, StorePruning::list);
     on(ToDriver.BoundStore.class, StorePruning::bound);
     on(ToDriver.Stat.class, Downloads::stat);

@@ -51,6 +51,27 @@ final class Publishing {
     }
   }
 
+  static Replies.Names find(ToDriver.FindPublished request) throws IOException {
+    Store store = new Store(request.store);
+    List<String> found = new ArrayList<>();
+    for (String archive : request.archives) {
+      if (store.files.exists(new Path(store.root, String.join("", nameOf(new File(archive)))))) {
+        found.add(archive);
+      }
+    }
+    return new Replies.Names(found);
+  }
+
+  /**
+   * Its name and extension in the store. Machines may pack one lock to different bytes, and then
+   * each has its own file.
+   */
+  private static String[] nameOf(File archive) {
+    String[] name = archive.getName().split("(?=\\.)", 2);
+    name[0] += "-" + archive.length();
+    return name;
+  }
+
   private static String tagged(Path file, List<String> tags) {
     tags.add(Store.tag(file));
     return file.toUri().toString();
@@ -58,14 +79,9 @@ final class Publishing {
 
   private static Path archive(Store store, File archive, String tag)
       throws IOException, InterruptedException {
-    // Machines may pack one lock to different bytes, and then each has its own file.
-    String[] name = archive.getName().split("(?=\\.)", 2);
+    String[] name = nameOf(archive);
     return store.publish(
-        name[0] + "-" + archive.length(),
-        name[1],
-        archive.length(),
-        tag,
-        out -> Files.copy(archive.toPath(), out));
+        name[0], name[1], archive.length(), tag, out -> Files.copy(archive.toPath(), out));
   }
 
   private static Path jars(Store store, File folder, String tag)

@@ -183,4 +183,75 @@ class StoreIT {
                 "--conf", "spark.envspark.store=s3a://bucket/data/team"))
         .containsPattern("s3a://bucket/data/team/\\S+#environment");
   }
+
+  @Test
+  void anEnvironmentNearAPublishedOneUploadsOnlyTheDifference() throws Exception {
+    try (Registry registry = new Registry().conda("small", "1").conda("small", "2")) {
+      variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+      Path spec = folder.resolve("environment.yml");
+      String first =
+          registry
+              .spec("python=" + World.PYTHON + ", small=1")
+              .replace("nodefaults", "conda-forge");
+      World.write(spec, first);
+      org.apache.hadoop.fs.Path base = new org.apache.hadoop.fs.Path(teamsArchive());
+      World.write(spec, first.replace("small=1", "small=2"));
+      Path job =
+          World.write(
+              folder.resolve("job.py"),
+              """
+        import pyspark, sys
+        def version(_): return open(sys.prefix + '/share/small').read()
+        assert version(0) == pyspark.SparkContext().range(1).map(version).first() == '2'
+        """);
+
+      World.envspark(
+              variables,
+              "submit",
+              "--env",
+              spec,
+              "--conf",
+              "spark.envspark.store=" + store,
+              "--deploy-mode",
+              "cluster",
+              job)
+          .succeeds();
+
+      assertThat(hdfs.globStatus(new org.apache.hadoop.fs.Path(store, "*.tar.gz")))
+          .filteredOn(file -> !file.getPath().equals(base))
+          .singleElement()
+          .matches(
+              change ->
+                  change.getLen() < 5000
+                      && change
+                          .getPath()
+                          .getName()
+                          .contains(".on-" + base.getName().substring(0, 32)));
+      assertThat(submit("--conf", "spark.envspark.store=" + store + "-other"))
+          .as("a store that lacks the base is not given it")
+          .contains("#environment")
+          .doesNotContain(base.getName());
+    }
+  }
+
+  @Test
+  void aBaseIsPrunedNoSoonerThanAChangeToIt() throws Exception {
+    hdfs.mkdirs(store, new FsPermission((short) 0770));
+    List<org.apache.hadoop.fs.Path> files = new ArrayList<>();
+    for (String name :
+        List.of(
+            "0".repeat(32) + "-1",
+            "1".repeat(32) + "-1",
+            "2".repeat(32) + "-1.on-" + "0".repeat(32))) {
+      files.add(new org.apache.hadoop.fs.Path(store, name + ".tar.gz"));
+      hdfs.create(files.get(files.size() - 1)).close();
+    }
+    hdfs.setTimes(files.get(0), 1, 1);
+    hdfs.setTimes(files.get(1), 1, 1);
+    variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+
+    World.envspark(variables, "cache", "prune", "--older-than", "1", "--store", store).succeeds();
+
+    assertThat(files).map(this::exists).containsExactly(true, false, true);
+  }
 }

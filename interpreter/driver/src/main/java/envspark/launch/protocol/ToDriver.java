@@ -65,6 +65,18 @@ public final class ToDriver {
     }
   }
 
+  /** Which of these archives of this machine the store has. */
+  public static final class FindPublished implements Request<Replies.Names> {
+    public final String store;
+    public final List<String> archives;
+
+    @ConstructorProperties({"store", "archives"})
+    public FindPublished(String store, List<String> archives) {
+      this.store = store;
+      this.archives = archives;
+    }
+  }
+
   /** Removes the user's unused files from the store, until the others take no more than this. */
   public static final class BoundStore implements Request<Replies.Done> {
     public final String store;

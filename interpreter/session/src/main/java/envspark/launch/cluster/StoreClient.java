@@ -1,5 +1,7 @@
 package envspark.launch.cluster;
 
+import static java.util.stream.Collectors.toList;
+
 import envspark.launch.Remedies;
 import envspark.launch.Site;
 import envspark.launch.SparkHome;
@@ -29,6 +31,7 @@ public final class StoreClient {
   /** With a number, the name of a file that YARN leaves packed. */
   static final String CHANGE = "envspark-change-";
 
+  private static final Duration LOOKING = Duration.ofMinutes(1);
   private static final Duration PRUNING = Duration.ofSeconds(20);
 
   private final SparkSettings settings;
@@ -55,6 +58,16 @@ public final class StoreClient {
     if (!isOff()) {
       driver.send(new ToDriver.Publish(store, jars, "", ""));
     }
+  }
+
+  /** Whether it has all of these already. */
+  boolean has(DriverClient driver, List<Path> archives) throws InterruptedException {
+    List<String> names = archives.stream().map(Path::toString).collect(toList());
+    return !isOff()
+        && driver
+            .ask(new ToDriver.FindPublished(store, names), LOOKING)
+            .filter(found -> found.names.equals(names))
+            .isPresent();
   }
 
   /**

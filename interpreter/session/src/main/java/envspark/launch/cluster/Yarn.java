@@ -72,6 +72,11 @@ final class Yarn extends Cluster {
   public Optional<String> ship(
       Workspace workspace, DriverClient driver, String tag, Progress progress)
       throws IOException, InterruptedException {
+    List<Path> parts = workspace.environment().archives(progress);
+    // Another environment is never published for this one's sake: others may read this store.
+    if (parts.size() > 1 && !store.has(driver, parts.subList(0, parts.size() - 1))) {
+      workspace.environment().standAlone(progress);
+    }
     Map<String, Path> archives = archives(workspace, progress);
     if (archives.containsKey(ShippedJava.LINK)) {
       ShippedJava.use(settings);

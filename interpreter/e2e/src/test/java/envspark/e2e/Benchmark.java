@@ -18,8 +18,10 @@ final class Benchmark {
       case "scale" -> PackBenchmark.scale();
       case "paragraph" -> ParagraphBenchmark.run();
       case "start" -> StartBenchmark.run();
+      case "changes" -> StartBenchmark.changes();
       default ->
-          throw new IllegalArgumentException("Name a benchmark: pack, scale, paragraph or start.");
+          throw new IllegalArgumentException(
+              "Name a benchmark: pack, scale, paragraph, start or changes.");
     }
     System.exit(0);
   }

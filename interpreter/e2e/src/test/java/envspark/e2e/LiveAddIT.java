@@ -181,7 +181,8 @@ class LiveAddIT {
 
   @Test
   void aPackageMovesAndGoesUnlessTheDriverHasLoadedIt() throws Exception {
-    registry.wheel("mover", "1.0").wheel("mover", "2.0");
+    registry.wheel("mover", "1.0");
+    registry.wheel("mover", "2.0");
     String install = "%envspark\n%pip install -i " + registry.index() + " mover==";
     String version =
         "%envspark\nkept, set(sc.range(4, numSlices=4).map(lambda _: __import__('mover').VERSION).collect())";

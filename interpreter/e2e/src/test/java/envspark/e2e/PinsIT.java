@@ -72,6 +72,8 @@ class PinsIT {
     base();
     String before = Files.readString(lock);
     releaseBaseTwo();
+    note.ok(
+        "%envspark\nimport mmap, sys\nwith open(sys.prefix + '/share/base') as file: loaded = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)");
     assertThat(note.fails("%envspark\n%conda install picky"))
         .contains("needs a restart: base 1 -> 2");
     assertThat(note.ok("%envspark\n%conda install more")).contains("added more");
@@ -91,9 +93,7 @@ class PinsIT {
     note.ok("%envspark\n%pip install -i " + registry.index() + " foo==1 bar");
     registry.wheel("foo", "2");
     registry.wheel("bar", "2");
-    assertThat(note.fails("%envspark\n%pip install " + later))
-        .contains("needs a restart: foo (pip) 1 -> 2.");
-    note.ok("%envspark.session\nrestart");
+    assertThat(note.ok("%envspark\n%pip install " + later)).contains("changed foo (pip) 1 -> 2");
     assertThat(note.ok("%envspark\nimport foo, bar\nfoo.VERSION, bar.VERSION"))
         .isEqualTo("('2', '1')\n");
   }

@@ -317,4 +317,25 @@ class RIT {
     assertThat(note.ok("%envspark.sparklyr\n" + code.replace("collect(", "dplyr::collect(")))
         .endsWith("status 0");
   }
+
+  @Test
+  void aPackageGoesAndARestartKeepsTheApplicationForBothLibraries() throws Exception {
+    String onExecutors =
+        "%envspark.r\nspark.lapply(1, function(x) nzchar(system.file(package = 'praise')))[[1]] + 2 * nzchar(system.file(package = 'praise'))";
+    String id = "%envspark.r\ncat(sparkR.conf('spark.app.id')[[1]])";
+    String application = World.find("application_\\w+$", note.ok(id).strip());
+    note.ok(
+        "%envspark.r\ncreateOrReplaceTempView(sql('select 1'), 'left_over')\ninstall.packages('praise')");
+    assertThat(note.ok(onExecutors)).endsWith("[1] 3\n");
+    assertThat(note.ok("%envspark.r\nremove.packages('praise')")).contains("removed r-praise");
+    assertThat(note.ok(onExecutors)).endsWith("[1] 0\n");
+    note.ok("%envspark.sparklyr\nsdf_nrow(spark_apply(sdf_len(sc, 1), identity))");
+
+    note.ok("%envspark.session\nrestart");
+
+    assertThat(note.ok(id).strip()).endsWith(application);
+    assertThat(note.ok("%envspark.r\n'left_over' %in% tableNames()")).isEqualTo("[1] FALSE\n");
+    assertThat(note.ok("%envspark.sparklyr\n'left_over' %in% DBI::dbListTables(sc)"))
+        .endsWith("[1] FALSE\n");
+  }
 }

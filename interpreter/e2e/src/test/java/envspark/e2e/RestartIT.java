@@ -1,9 +1,12 @@
 package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** A restart keeps the application, and leaves nothing else. */
@@ -69,5 +72,29 @@ class RestartIT {
     assertThat(ids.get(3)).isNotEqualTo(ids.get(0));
     assertThat(run.err())
         .contains("the application is replaced, since Spark cannot take back added.txt");
+  }
+
+  @Test
+  void aLaterDriverSharesClassesAndStillFindsTheSitesSettingsFirst() throws Exception {
+    Path note =
+        World.note(
+            World.folder(),
+            "%envspark.session\nspark.master local[1]\nspark.driver.extraJavaOptions -Xshare:on",
+            "%envspark.env\n" + World.PYTHON_ONLY,
+            """
+      %envspark
+      sc.range(1).count()
+      options = sc._jvm.System.getProperty('java.class.path')
+      print('/classes/' in options, sc._jvm.Thread.currentThread().getContextClassLoader().getResource('spark-defaults.conf').toString())
+      """);
+    Map<String, String> variables = Cluster.shared().variables();
+
+    await()
+        .atMost(Duration.ofMinutes(5))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofSeconds(20))
+        .until(
+            () -> World.envspark(variables, "run", note).succeeds().out(),
+            ("True file:" + variables.get("SPARK_CONF_DIR") + "/spark-defaults.conf\n")::equals);
   }
 }

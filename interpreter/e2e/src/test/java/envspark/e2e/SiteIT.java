@@ -158,4 +158,44 @@ class SiteIT {
                 .out())
         .containsPattern("/container_\\w+/(\\./)?environment/bin/python");
   }
+
+  @Test
+  void noTaskSeesHalfOfAChangeWhileExecutorsComeAndGo() throws Exception {
+    Run run =
+        site.note(
+                "%envspark.session\nspark.dynamicAllocation.minExecutors 2\nspark.task.maxFailures 1",
+                ENV.replace("python", "python, gawk"),
+                """
+      %envspark
+      import concurrent.futures, os, sys, threading, time
+      def look():
+          names = os.listdir(sys.prefix + '/conda-meta')
+          paths = {'six': '/lib/python3.13/site-packages/six.py', 'gawk': '/bin/gawk', 'make': '/bin/make'}
+          return tuple((any(record.startswith(name + '-') for record in names), os.path.exists(sys.prefix + path)) for name, path in paths.items())
+      def watch(_):
+          seen, end = set(), time.time() + 1.5
+          while time.time() < end: seen.add(look())
+          assert len(seen) == 1 and all(recorded == there for recorded, there in look()), seen
+          return ''.join(str(int(there)) for _, there in seen.pop())
+      def job(): return set(sc.range(4, numSlices=4).map(watch).collect())
+      over = threading.Event()
+      def load():
+          seen = set()
+          while not over.is_set(): seen |= job()
+          return seen
+      def replace_one():
+          scala = sc._jsc.sc()
+          scala.killAndReplaceExecutor(scala.getExecutorIds().head())
+      print(job())
+      background = concurrent.futures.ThreadPoolExecutor().submit(load)
+      """,
+                "%envspark\n%conda install six\nprint(job())\nreplace_one()",
+                "%envspark\n%conda remove gawk\nprint(job())",
+                "%envspark\n%conda install make\nreplace_one()\n%conda remove six\nprint(job())",
+                "%envspark\nover.set()\nprint(len(background.result()) > 2, job())")
+            .succeeds();
+
+    assertThat(run.out()).isEqualTo("{'010'}\n{'110'}\n{'100'}\n{'001'}\nTrue {'001'}\n");
+    assertThat(run.err()).containsOnlyOnce("| yarn | application_");
+  }
 }

@@ -2,7 +2,9 @@ package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -46,10 +48,50 @@ final class StartBenchmark {
         "nothing cached, against create, pack and submit",
         "by hand: create, pack and submit",
         "nothing cached: result");
+    samples.ratio("restart, against a new application", "cached: result", "restart");
+    samples.ratio(
+        "one package added, against a new application", "cached: result", "one package added");
+    samples.ratio(
+        "one package moved, against a new application", "cached: result", "one package moved");
     samples.ratio(
         "one package added, against install, pack and submit",
         "by hand: install, pack and submit",
         "one package added");
+  }
+
+  /**
+   * What HDFS and a node hold as one small package moves twenty times, each in a new application.
+   */
+  static void changes() throws Exception {
+    StartBenchmark run = new StartBenchmark();
+    try (Registry registry = new Registry()) {
+      for (int change = 0; change <= 20; change++) {
+        registry.conda("small", Integer.toString(change));
+      }
+      for (int change = 0; change <= 20; change++) {
+        run.stages(
+            "change",
+            "%envspark.env\n"
+                + registry
+                    .spec(String.join(", ", PackBenchmark.PACKAGES) + ", small=" + change)
+                    .replace("nodefaults", "conda-forge"),
+            "%envspark\n" + TASK.formatted("0"));
+        String unpacked =
+            Run.of(
+                    run.variables,
+                    "sh",
+                    "-c",
+                    "du -sbc $(find \"$0\"/cluster* -name filecache -prune) | tail -1",
+                    World.ROOT)
+                .succeeds()
+                .out();
+        if (change % 5 == 0 || change == 1) {
+          System.out.printf(
+              "after %2d changes: %8.2f MB on HDFS, %8.2f MB in the node's cache%n",
+              change, run.storedBytes() / 1e6, Long.parseLong(World.find("\\d+", unpacked)) / 1e6);
+        }
+      }
+    }
   }
 
   private void round() throws Exception {
@@ -97,14 +139,35 @@ final class StartBenchmark {
     hdfs.delete(new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark"), true);
     String task = "%envspark\n" + TASK.formatted("__import__('numpy').pi");
     stages("nothing cached", "%envspark.env\n" + SPEC, task);
-    List<Double> results =
-        stages(
-            "cached",
-            "%envspark.env\n" + SPEC,
-            task,
-            "%envspark.env\n" + SPEC.replace("pyarrow", "pyarrow, tqdm"),
-            "%envspark\n" + TASK.formatted("__import__('tqdm').__version__"));
-    samples.add("one package added", results.get(1) - results.get(0));
+    awaitSharedClasses();
+    // Two builds of a small package that no worker imports by itself.
+    try (Registry registry = new Registry().conda("small", "1").conda("small", "2")) {
+      String own =
+          registry
+              .spec(String.join(", ", PackBenchmark.PACKAGES) + ", tqdm, small=1")
+              .replace("nodefaults", "conda-forge");
+      String small =
+          "%envspark\n" + TASK.formatted("open(__import__('sys').prefix + '/share/small').read()");
+      List<Double> results =
+          stages(
+              "cached",
+              "%envspark.env\n" + SPEC,
+              task,
+              "%envspark.env\n" + own,
+              "%envspark\n" + TASK.formatted("__import__('tqdm').__version__"),
+              "%envspark.env\n" + own.replace("small=1", "small=2"),
+              small,
+              "%envspark.session\nrestart",
+              task);
+      samples.add("one package added", results.get(1) - results.get(0));
+      samples.add("one package moved", results.get(2) - results.get(1));
+      samples.add("restart", results.get(3) - results.get(2));
+      long before = storedBytes();
+      samples.add(
+          "one package changed, in a new application",
+          stages("changed", "%envspark.env\n" + own, small).get(0));
+      samples.add("MB published for that change", (storedBytes() - before) / 1e6);
+    }
 
     String jars =
         hdfs.globStatus(
@@ -175,5 +238,23 @@ final class StartBenchmark {
     assertThat(process.waitFor()).as("%s", lines).isZero();
     Awaitility.await().until(() -> Cluster.shared().live().isEmpty());
     return lines;
+  }
+
+  private long storedBytes() throws IOException {
+    return hdfs.getContentSummary(
+            new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark"))
+        .getLength();
+  }
+
+  /** The first start has them prepared in the background, once for each Spark. */
+  private void awaitSharedClasses() {
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(3))
+        .until(
+            () ->
+                ProcessHandle.allProcesses()
+                    .noneMatch(
+                        process ->
+                            process.info().commandLine().orElse("").contains("-Xshare:dump")));
   }
 }

@@ -43,7 +43,10 @@ final class DiskWalk {
       for (Path child : children) {
         empty = false;
         String name = namePrefix + text(child.getFileName());
-        if (!namePrefix.isEmpty() || !isLeftOut(name)) {
+        // The last is bytecode that a running Python is about to rename.
+        if (namePrefix.isEmpty()
+            ? !isLeftOut(name)
+            : !(namePrefix.endsWith("__pycache__/") && name.matches(".*\\.pyc\\.\\d+"))) {
           child(child, name);
         }
       }

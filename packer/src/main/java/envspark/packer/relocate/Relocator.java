@@ -55,6 +55,19 @@ public final class Relocator {
       sink.whole(entry, entry.generated, entry.generated.length);
     } else if (entry.source == null) {
       sink.begin(entry, 0);
+    } else if (Bytecode.isBytecode(entry) && entry.size < 32 * BUFFER) {
+      // A Python that runs in the prefix replaces these as it likes, each in one step.
+      try (InputStream in = open(entry.source)) {
+        byte[] bytes = in.readAllBytes();
+        Bytecode.copy(
+            entry,
+            bytes,
+            bytes.length,
+            inventory,
+            prefix,
+            options.format() != PackOptions.Format.ZIP,
+            sink);
+      }
     } else {
       Edits edits =
           options.destPrefix().isPresent()
@@ -68,11 +81,10 @@ public final class Relocator {
 
   private void copyFile(Entry entry, InputStream in, EntrySink sink)
       throws IOException, InterruptedException {
-    if (entry.size < BUFFER || (Bytecode.isBytecode(entry) && entry.size < 32 * BUFFER)) {
-      byte[] bytes = entry.size < BUFFER ? buffer : new byte[(int) entry.size + 1];
-      int length = in.readNBytes(bytes, 0, (int) entry.size + 1);
+    if (entry.size < BUFFER) {
+      int length = in.readNBytes(buffer, 0, (int) entry.size + 1);
       checkSize(entry, length, entry.size);
-      copySmall(entry, bytes, length, sink);
+      copySmall(entry, buffer, length, sink);
       return;
     }
     int length = in.readNBytes(buffer, 0, BUFFER);
@@ -92,11 +104,7 @@ public final class Relocator {
   }
 
   private void copySmall(Entry entry, byte[] bytes, int length, EntrySink sink) throws IOException {
-    if (Bytecode.isBytecode(entry)) {
-      boolean keepsTimes = options.format() != PackOptions.Format.ZIP;
-      Bytecode.copy(entry, bytes, length, inventory, prefix, keepsTimes, sink);
-      return;
-    }
+
     boolean mentions = prefix.find(bytes, 0, length) != null;
     if (!mentions && !TextFiles.mayChange(entry, bytes, length)) {
       sink.whole(entry, bytes, length);

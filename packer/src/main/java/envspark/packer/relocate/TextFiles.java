@@ -73,9 +73,10 @@ final class TextFiles {
     String body = text.substring(shebang.end());
     String program = path.substring(path.lastIndexOf('/') + 1);
     if (program.equals("sh") || program.equals("bash")) {
-      // One on the PATH may call its neighbours by name. An unpacked archive's have been dealt with.
-boolean unactivated = entry.name.startsWith("bin/") && !body.contains("_envspark_");
-return mentionsPrefix || unactivated ? shellScript(arguments, body) : text;
+      // One on the PATH may call its neighbours by name. An unpacked archive's have been dealt
+      // with.
+      boolean unactivated = entry.name.startsWith("bin/") && !body.contains("_envspark_");
+      return mentionsPrefix || unactivated ? shellScript(arguments, body) : text;
     }
     return ownInterpreter(shebang.group(1) == null ? path : prefix + "/bin/" + path)
         .map(own -> selfLocating(own, arguments, body))
@@ -130,7 +131,7 @@ return mentionsPrefix || unactivated ? shellScript(arguments, body) : text;
         + (arguments.isEmpty() ? "" : " " + arguments)
         + "\n"
         // A comment to Tcl and its like, which some scripts go on to have themselves read by.
-+ "\f# 2>/dev/null || true; _envspark_script=$(command -p readlink -f -- \"${BASH_SOURCE[0]}\"); . \"${_envspark_script%/*}"
+        + "\f# 2>/dev/null || true; _envspark_script=$(command -p readlink -f -- \"${BASH_SOURCE[0]}\"); . \"${_envspark_script%/*}"
         + entry.upToRoot()
         + "/etc/envspark/script.sh\"; eval \"$_envspark_body\"; _envspark_status=$?;"
         + " return $_envspark_status 2>/dev/null || exit $_envspark_status\n"

@@ -22,7 +22,7 @@ import org.apache.commons.io.function.IORunnable;
  *
  * <pre>
  * specs/KEY.lock     the lock that a spec was solved to
- * specs/host.txt     the glibc and GPU driver of the first host that solved one
+ * first-host         the glibc and GPU driver of the first host that solved one
  * envs/HASH/         one environment: its prefix, its archives and where it came from
  * envs/HASH-N/       a clean copy, while a notebook that has written into the first is using it
  * layers/SHAPE/      compressed layers, shared by all archives

@@ -1,10 +1,13 @@
 package envspark.packer.solve;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import envspark.packer.support.Command;
 import envspark.packer.support.Folders;
 import envspark.packer.tool.Tools;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,7 +24,7 @@ final class VirtualPackages {
   private VirtualPackages() {}
 
   /** One line for each that is overridden, and for each in which this host is not the usual one. */
-  static List<String> keyParts(Tools tools, String glibc) throws IOException, InterruptedException {
+  static List<String> keyParts(Tools tools, String glibc) throws IOException {
     List<String> parts = new ArrayList<>();
     new TreeMap<>(tools.variables)
         .forEach(
@@ -31,7 +34,7 @@ final class VirtualPackages {
               }
             });
     // Hosts may share a cache. Its first host's solves are filed under the spec alone.
-    Path first = tools.cache.folder("specs").resolve("host.txt");
+    Path first = tools.cache.root().resolve("first-host");
     List<String> here = List.of(glibc(tools.variables), cuda());
     if (!Files.exists(first)) {
       Folders.write(first, String.join("\n", here) + "\n");
@@ -47,13 +50,15 @@ final class VirtualPackages {
     return parts;
   }
 
-  private static String glibc(Map<String, String> variables)
-      throws IOException, InterruptedException {
+  private static String glibc(Map<String, String> variables) throws IOException {
     Path getconf = Command.find("getconf", variables).orElse(Path.of("/usr/bin/getconf"));
-    return new Command(List.of(getconf.toString(), "GNU_LIBC_VERSION"), variables)
-        .run()
-        .out
-        .strip();
+    try (InputStream out =
+        new ProcessBuilder(getconf.toString(), "GNU_LIBC_VERSION")
+            .redirectErrorStream(true)
+            .start()
+            .getInputStream()) {
+      return new String(out.readAllBytes(), UTF_8).strip();
+    }
   }
 
   /** Each branch of the driver, such as 535, stands for one version of CUDA. */

@@ -46,6 +46,8 @@ public abstract class Source {
 
   abstract Optional<Path> lockFile();
 
+  abstract String carriedLock();
+
   abstract boolean update();
 
   abstract boolean extendsLock();
@@ -97,6 +99,7 @@ public abstract class Source {
         .python("")
         .pythons(PythonRange.ANY)
         .environment("")
+        .carriedLock("")
         .update(false)
         .slim(false)
         .extendsLock(false)
@@ -126,6 +129,7 @@ public abstract class Source {
         glibc(),
         pythons(),
         output.or(this::lockFile),
+        carriedLock(),
         stale,
         update(),
         additions(),
@@ -173,6 +177,9 @@ public abstract class Source {
 
     /** Where a spec's lock is kept, besides the cache. */
     public abstract Builder lockFile(Path file);
+
+    /** The lock that a notebook has saved with this spec. Anyone may have written it. */
+    public abstract Builder carriedLock(String text);
 
     /** Solves a spec anew. */
     public abstract Builder update(boolean update);

@@ -13,12 +13,13 @@ import java.util.stream.Stream;
 final class TerminalOutput implements Output {
   private final TerminalProgress progress;
 
-  private final JsonNode forms;
+  private final Forms forms;
+  private final Transcript transcript;
   private int displays;
   private Optional<Table> table = Optional.empty();
 
-  /** The {@code forms} hold the saved values, under {@code paragraph} and {@code note}. */
-  TerminalOutput(TerminalProgress progress, JsonNode forms) {
+  TerminalOutput(TerminalProgress progress, Forms forms, Transcript transcript) {
+    this.transcript = transcript;
     this.forms = forms;
     this.progress = progress;
   }
@@ -26,6 +27,7 @@ final class TerminalOutput implements Output {
   @Override
   public void message(String type, JsonNode message) {
     JsonNode content = message.path("content");
+    transcript.add(type, content);
     progress.erase();
     switch (type) {
       case "stream":
@@ -67,6 +69,7 @@ final class TerminalOutput implements Output {
 
   @Override
   public void status(String line) {
+    transcript.print("stderr", "envspark: " + line + "\n");
     progress.status(line);
   }
 
@@ -77,10 +80,11 @@ final class TerminalOutput implements Output {
 
   @Override
   public JsonNode form(JsonNode form) {
-    JsonNode saved =
-        forms
-            .path(form.path("note").asBoolean() ? "note" : "paragraph")
-            .path(form.path("name").asText());
-    return saved.isMissingNode() ? form.path("default") : saved;
+    return forms.value(form, transcript);
+  }
+
+  @Override
+  public void keepLock(String lock) {
+    transcript.keepLock(lock);
   }
 }

@@ -47,11 +47,6 @@ public final class CellMagics {
         && text.substring(head.end()).isBlank()) {
       return Cell.of(kind, Map.of(), line);
     }
-    // Without brackets, spaces may stand between the options.
-    String options =
-        line.startsWith("(") && line.endsWith(")")
-            ? line.substring(1, line.length() - 1)
-            : line.replaceAll("(?<![,=\\s])\\s+(?![,=\\s])(?=([^\"]*\"[^\"]*\")*[^\"]*$)", ",");
-    return Cell.of(kind, Cell.parseOptions(options), text.substring(head.end()));
+    return Cell.of(kind, Cell.parseMagicOptions(line), text.substring(head.end()));
   }
 }

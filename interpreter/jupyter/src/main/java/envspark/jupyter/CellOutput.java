@@ -103,10 +103,7 @@ final class CellOutput implements Output {
     if (isResult) {
       display.put("execution_count", executionCount);
     }
-    if (display.path("data").has(Table.MIME)) {
-      Table table = new Table(display.path("data").path(Table.MIME));
-      display.putObject("data").put("text/html", table.toHtml()).put("text/plain", table.toText());
-    }
+    Table.asHtmlAndText(display);
   }
 
   @Override
@@ -121,6 +118,11 @@ final class CellOutput implements Output {
   @Override
   public synchronized void status(String line) {
     waiting.keep("envspark: " + line);
+  }
+
+  @Override
+  public synchronized void keepLock(String lock) {
+    publish("display_data", Ipynb.holding(lock));
   }
 
   @Override

@@ -6,6 +6,9 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.session.Session;
 import envspark.session.api.Cell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -129,14 +132,30 @@ final class Requests {
     // Clients send an empty cell to learn the count, which must not build anything.
     boolean empty = code.isBlank() && request.content.path("user_expressions").isEmpty();
     try {
-      return output.finish(
-          empty
-              || session.run(
-                  CellMagics.parse(code).withId(request.metadata.path("cellId").asText()), output));
-    } catch (EnvsparkException e) {
-      output.fail(String.valueOf(e.getMessage()));
+      return output.finish(empty || run(code, request.metadata.path("cellId").asText(), output));
+    } catch (IOException | EnvsparkException e) {
+      output.fail(EnvsparkException.explain(e));
       return output.finish(false);
     }
+  }
+
+  private boolean run(String code, String id, CellOutput output) throws IOException {
+    Path folder = Path.of("").toAbsolutePath();
+    // The server names it by its whole path, or from its own root, and starts the kernel beside it.
+    Optional<Path> notebook =
+        Optional.ofNullable(System.getenv("JPY_SESSION_NAME"))
+            .map(name -> folder.resolve(name.replaceFirst(".*/", "")))
+            .filter(Files::isRegularFile);
+    String lock =
+        CellMagics.parse(code).kind() == Cell.Kind.ENV
+            ? Ipynb.savedLock(code, notebook, folder)
+            : "";
+    for (Cell cell : Ipynb.cellsOf(code, id, lock, folder)) {
+      if (!session.run(cell, output)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private void comm(Message request) {

@@ -9,33 +9,32 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.zeppelin.interpreter.InterpreterResult;
-import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 
-/** Chooses the best of a MIME bundle that Zeppelin can show. */
-final class Displays {
+/**
+ * Chooses the best of a MIME bundle that Zeppelin can show. It uses none of Zeppelin's classes, so
+ * the command line can call it too.
+ */
+public final class Displays {
   private Displays() {}
 
   /** One result, and after a table perhaps a notice of the rows that it lacks. */
-  static List<InterpreterResultMessage> of(JsonNode bundle, int limit) {
+  public static List<Shown> of(JsonNode bundle, int limit) {
     if (bundle.has(Table.MIME)) {
       return table(new Table(bundle.path(Table.MIME)), limit);
     } else if (bundle.has("text/html")) {
-      return one(InterpreterResult.Type.HTML, bundle.path("text/html").asText());
+      return one("HTML", bundle.path("text/html").asText());
     } else if (bundle.has("image/png")) {
-      return one(InterpreterResult.Type.IMG, bundle.path("image/png").asText().strip());
+      return one("IMG", bundle.path("image/png").asText().strip());
     } else if (bundle.has("image/svg+xml")) {
-      return one(InterpreterResult.Type.HTML, bundle.path("image/svg+xml").asText());
+      return one("HTML", bundle.path("image/svg+xml").asText());
     } else if (bundle.has("image/jpeg")) {
       return one(
-          InterpreterResult.Type.HTML,
+          "HTML",
           "<img src=\"data:image/jpeg;base64,"
               + Table.escapeHtml(bundle.path("image/jpeg").asText())
               + "\">");
     } else if (bundle.has("application/javascript")) {
-      return one(
-          InterpreterResult.Type.HTML,
-          "<script>" + bundle.path("application/javascript").asText() + "</script>");
+      return one("HTML", "<script>" + bundle.path("application/javascript").asText() + "</script>");
     }
     String text =
         Stream.of("text/markdown", "text/plain")
@@ -43,10 +42,10 @@ final class Displays {
             .findFirst()
             .map(type -> bundle.path(type).asText())
             .orElse("");
-    return one(InterpreterResult.Type.TEXT, text + "\n");
+    return one("TEXT", text + "\n");
   }
 
-  private static List<InterpreterResultMessage> table(Table table, int limit) {
+  private static List<Shown> table(Table table, int limit) {
     StringBuilder data = new StringBuilder(row(table.columns));
     String notice = table.notice;
     for (int i = 0; i < table.rows.size(); i++) {
@@ -65,10 +64,9 @@ final class Displays {
                   .map(cell -> StringUtils.abbreviate(cell, Math.max(4, limit)))
                   .collect(toList())));
     }
-    List<InterpreterResultMessage> results =
-        new ArrayList<>(one(InterpreterResult.Type.TABLE, data.toString()));
+    List<Shown> results = new ArrayList<>(one("TABLE", data.toString()));
     if (!notice.isEmpty()) {
-      results.addAll(one(InterpreterResult.Type.TEXT, notice + "\n"));
+      results.addAll(one("TEXT", notice + "\n"));
     }
     return results;
   }
@@ -84,7 +82,20 @@ final class Displays {
     return (row.isEmpty() ? " " : row) + "\n";
   }
 
-  private static List<InterpreterResultMessage> one(InterpreterResult.Type type, String data) {
-    return List.of(new InterpreterResultMessage(type, data));
+  private static List<Shown> one(String type, String data) {
+    return List.of(new Shown(type, data));
+  }
+
+  /** One of a paragraph's results. */
+  public static final class Shown {
+    /** TEXT, TABLE, HTML or IMG. */
+    public final String type;
+
+    public final String data;
+
+    private Shown(String type, String data) {
+      this.type = type;
+      this.data = data;
+    }
   }
 }

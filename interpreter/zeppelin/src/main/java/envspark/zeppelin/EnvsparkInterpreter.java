@@ -8,6 +8,7 @@ import envspark.session.Session;
 import envspark.session.api.Cell;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.zeppelin.interpreter.Interpreter;
@@ -48,7 +49,9 @@ abstract class EnvsparkInterpreter extends Interpreter {
             context,
             new ZeppelinCalls(getInterpreterGroup().getInterpreterHookRegistry(), context),
             Integer.parseInt(getProperty("zeppelin.interpreter.output.limit", "102400")));
-    Cell cell = Paragraphs.forSession(Cell.of(kind, context.getLocalProperties(), text));
+    Cell cell =
+        Paragraphs.forSession(Cell.of(kind, context.getLocalProperties(), text))
+            .withLock(Objects.toString(context.getConfig().get(Paragraphs.LOCK), ""));
     running.put(key(context), output);
     try {
       return output.finish(session(context).run(cell.withId(context.getParagraphId()), output));

@@ -32,7 +32,10 @@ final class NoteReader {
               .map(
                   paragraph ->
                       cell(Objects.toString(paragraph.getParagraphText(), ""))
-                          .withId(paragraph.getParagraphId()))
+                          .withId(paragraph.getParagraphId())
+                          .withLock(
+                              Objects.toString(
+                                  context.getNoteGui().getParams().get(Paragraphs.LOCK), "")))
               .collect(toList()));
     } catch (RuntimeException refused) {
       LOG.warn("The note {} could not be read", context.getNoteId(), refused);

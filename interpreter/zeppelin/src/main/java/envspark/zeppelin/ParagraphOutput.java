@@ -1,5 +1,7 @@
 package envspark.zeppelin;
 
+import static java.util.stream.Collectors.toList;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.Json;
 import envspark.session.api.Cell;
@@ -59,7 +61,13 @@ final class ParagraphOutput implements Output {
 
   private void display(JsonNode content, boolean update) {
     String id = content.path("transient").path("display_id").asText();
-    List<InterpreterResultMessage> shown = Displays.of(content.path("data"), limit);
+    List<InterpreterResultMessage> shown =
+        Displays.of(content.path("data"), limit).stream()
+            .map(
+                result ->
+                    new InterpreterResultMessage(
+                        InterpreterResult.Type.valueOf(result.type), result.data))
+            .collect(toList());
     InterpreterResultMessage first = shown.get(0);
     if (first.getType() == InterpreterResult.Type.TEXT && id.isEmpty()) {
       results.print(first.getData());
@@ -92,6 +100,16 @@ final class ParagraphOutput implements Output {
     } else {
       results.line("envspark: " + line);
     }
+  }
+
+  @Override
+  public void keepLock(String lock) {
+    context
+        .getIntpEventClient()
+        .updateParagraphConfig(
+            context.getNoteId(), context.getParagraphId(), Map.of(Paragraphs.LOCK, lock));
+    // Other paragraphs are not given this one's config, and restoring it needs the lock.
+    context.getNoteGui().getParams().put(Paragraphs.LOCK, lock);
   }
 
   @Override

@@ -21,6 +21,9 @@ public final class Paragraphs {
   private static final Pattern PARAGRAPH =
       Pattern.compile("\\s*%([\\w.]+)(?:\\(((?:\"[^\"]*\"|[^)\"])*)\\))?[ \\t]*(?:\\r?\\n)?");
 
+  /** Where an env paragraph's lock is, in its saved config. */
+  public static final String LOCK = "envspark.lock";
+
   /** The options that Zeppelin acts on itself. */
   private static final String[] ZEPPELINS = {
     "saveAs", "form", "runAtBeginning", "isRecover", "injectCredentials"

@@ -7,8 +7,6 @@ import envspark.session.api.Table;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.apache.zeppelin.interpreter.InterpreterResult;
-import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 import org.junit.jupiter.api.Test;
 
 class DisplaysTest {
@@ -16,7 +14,7 @@ class DisplaysTest {
     Map<String, Object> table =
         Map.of("columns", List.of("a"), "rows", Arrays.stream(cells).map(List::of).toList());
     return Displays.of(Json.of(Map.of(Table.MIME, table)), limit).stream()
-        .map(InterpreterResultMessage::getData)
+        .map(shown -> shown.data)
         .toList();
   }
 
@@ -33,7 +31,7 @@ class DisplaysTest {
   @Test
   void theRichestFormatIsChosen() {
     assertThat(Displays.of(Json.of(Map.of("text/plain", "p", "image/png", "i")), 100))
-        .extracting(InterpreterResultMessage::getType)
-        .containsExactly(InterpreterResult.Type.IMG);
+        .extracting(shown -> shown.type)
+        .containsExactly("IMG");
   }
 }

@@ -10,6 +10,7 @@ import envspark.packer.support.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.zeppelin.display.GUI;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 import org.apache.zeppelin.interpreter.remote.RemoteInterpreterEventClient;
@@ -23,6 +24,7 @@ class ParagraphOutputTest {
   ParagraphOutputTest() {
     InterpreterContext context = mock(InterpreterContext.class);
     when(context.getIntpEventClient()).thenReturn(server);
+    when(context.getNoteGui()).thenReturn(new GUI());
     when(context.getNoteId()).thenReturn("note");
     output = new ParagraphOutput(context, mock(ZeppelinCalls.class), 20);
   }

@@ -1,6 +1,7 @@
 package envspark.packer.solve;
 
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import envspark.packer.cache.Cache;
 import envspark.packer.format.Definition;
@@ -9,6 +10,7 @@ import envspark.packer.format.Requirements;
 import envspark.packer.model.Additions;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
+import envspark.packer.model.MatchSpecs;
 import envspark.packer.model.PipPackage;
 import envspark.packer.model.Platforms;
 import envspark.packer.model.Spec;
@@ -50,7 +52,7 @@ final class CachedSolve {
 
   CachedSolve(
       Tools tools, Spec written, Additions additions, SolveOptions options, Progress progress)
-      throws IOException, InterruptedException {
+      throws IOException {
     this.tools = tools;
     this.spec = additions.withConda(written);
     this.requirements = Requirements.of(spec, additions);
@@ -85,6 +87,34 @@ final class CachedSolve {
     String key = requirements.isEmpty() ? keys.conda : keys.whole;
     Optional<Lock> open = read(file(key, Optional.empty(), false)).filter(options.pythons()::fits);
     return open.isPresent() ? open : read(file(key, Optional.empty(), true));
+  }
+
+  String platform() {
+    return options.platform();
+  }
+
+  boolean isMetBy(Lock lock) {
+    return dependencies.stream().allMatch(line -> MatchSpecs.isMet(line, lock))
+        && options.pythons().fits(lock)
+        && (lock.pip().isEmpty() || !requirements.isEmpty());
+  }
+
+  List<String> pipUrls() {
+    return requirements.urls();
+  }
+
+  /** Where the spec's conda packages can come from, as a lock would have it. */
+  Set<String> channelUrls() throws IOException, InterruptedException {
+    List<String> channels = new ArrayList<>(spec.channels());
+    dependencies.stream()
+        .filter(line -> line.contains("::"))
+        .forEach(line -> channels.add(line.replaceFirst("(/(noarch|linux-\\w+))?::.*", "")));
+    return tools
+        .conda()
+        .channelUrls(channels.stream().map(credentials::expand).collect(toList()))
+        .stream()
+        .map(credentials::forLock)
+        .collect(toSet());
   }
 
   Resolution solve(Optional<Held> held) throws IOException, InterruptedException {

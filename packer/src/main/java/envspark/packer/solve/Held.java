@@ -31,7 +31,19 @@ final class Held {
   /** Of the spec that it was solved from, where that is known. */
   final Optional<SpecKeys> keys;
 
+  /** Whether its builds count too. Another platform has others. */
+  private final boolean builds;
+
   Held(Lock lock, Optional<SpecKeys> keys) {
+    this(lock, keys, true);
+  }
+
+  static Held versionsOf(Lock lock) {
+    return new Held(lock, Optional.empty(), false);
+  }
+
+  private Held(Lock lock, Optional<SpecKeys> keys, boolean builds) {
+    this.builds = builds;
     this.lock = lock;
     this.keys = keys;
   }
@@ -60,7 +72,11 @@ final class Held {
   /** By name, less those that the {@code dependencies} rule out. */
   Map<String, String> condaPins(List<String> dependencies) {
     Map<String, String> pins = new TreeMap<>();
-    lock.conda().forEach(p -> pins.put(p.name(), p.name() + "==" + p.version() + "=" + p.build()));
+    lock.conda()
+        .forEach(
+            p ->
+                pins.put(
+                    p.name(), p.name() + "==" + p.version() + (builds ? "=" + p.build() : "")));
     dependencies.stream()
         .filter(line -> !MatchSpecs.isMet(line, lock))
         .map(Spec::packageName)

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import org.apache.commons.io.function.IORunnable;
@@ -118,6 +119,11 @@ public final class Resolution {
   /** The lock as an {@code @EXPLICIT} list, which conda installs. */
   public String toText() {
     return ExplicitList.write(lock, specKey);
+  }
+
+  /** For a notebook to keep: without variables, which may be secret. */
+  public String toCarriedText() {
+    return ExplicitList.write(lock.withVariables(Map.of()), specKey);
   }
 
   /** Local pip sources are named relative to the file, so that it works in any checkout. */

@@ -19,8 +19,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Decides which versions a spec gets: its lock file's, else those that are running, else those of
- * its first solve. It writes no lock file: see {@link Resolution#record}.
+ * Decides which versions a spec gets: its lock file's, else those that its notebook carries, else
+ * those that are running, else those of its first solve. It writes no lock file: see {@link
+ * Resolution#record}.
  */
 public final class Resolver {
   private final SolveOptions options;
@@ -35,22 +36,36 @@ public final class Resolver {
       throws IOException, InterruptedException {
     Resolver resolver = new Resolver(options);
     CachedSolve whole = new CachedSolve(tools, spec, options.additions(), options, progress);
-    if (options.lockFile().isEmpty()) {
+    Optional<CarriedLock> carried =
+        options.update()
+            ? Optional.empty()
+            : CarriedLock.read(options.carriedLock(), spec.folder());
+    if (options.additions().isEmpty()) {
+      return resolver.asWritten(whole, carried);
+    } else if (options.lockFile().isEmpty()) {
       return resolver.withoutLockFile(whole);
-    } else if (options.additions().isEmpty()) {
-      return resolver.withLockFile(whole, options.lockFile().get());
     }
     // The lock file belongs to the spec as it is written.
     Resolution written =
-        resolver.withLockFile(
-            new CachedSolve(tools, spec, Additions.NONE, options, progress),
-            options.lockFile().get());
+        resolver.asWritten(
+            new CachedSolve(tools, spec, Additions.NONE, options, progress), carried);
     boolean runsOnIt =
         resolver.running.isPresent()
             && options.running().orElseThrow().written().hash().equals(written.lock.hash());
     return whole
         .solve(runsOnIt ? resolver.running : Optional.of(written.held().over(resolver.running)))
         .onTopOf(written);
+  }
+
+  /** A new lock file starts from what the notebook carries, and one that is there decides alone. */
+  private Resolution asWritten(CachedSolve solve, Optional<CarriedLock> carried)
+      throws IOException, InterruptedException {
+    Optional<Path> file = options.lockFile();
+    if (carried.isPresent() && file.filter(Files::exists).isEmpty()) {
+      Resolution resolution = carried.get().resolve(solve, running);
+      return file.isPresent() ? resolution.toBeWritten(file.get()) : resolution;
+    }
+    return file.isPresent() ? withLockFile(solve, file.get()) : withoutLockFile(solve);
   }
 
   private Resolution withoutLockFile(CachedSolve solve) throws IOException, InterruptedException {

@@ -29,6 +29,9 @@ public abstract class SolveOptions {
 
   abstract Optional<Path> lockFile();
 
+  /** The text that a notebook has saved; else empty. */
+  abstract String carriedLock();
+
   abstract StaleLock staleLock();
 
   abstract boolean update();
@@ -43,11 +46,12 @@ public abstract class SolveOptions {
       String glibc,
       PythonRange pythons,
       Optional<Path> lockFile,
+      String carriedLock,
       StaleLock staleLock,
       boolean update,
       Additions additions,
       Optional<Resolution> running) {
     return new AutoValue_SolveOptions(
-        platform, glibc, pythons, lockFile, staleLock, update, additions, running);
+        platform, glibc, pythons, lockFile, carriedLock, staleLock, update, additions, running);
   }
 }

@@ -20,6 +20,17 @@ final class SpecKeys {
   /** Written into lock files, so it is the same in any folder. */
   final String lockFile;
 
+  private SpecKeys(String conda) {
+    this.conda = conda;
+    whole = "";
+    lockFile = "";
+  }
+
+  /** For versions of which only conda's are known to be this spec's. */
+  SpecKeys ofCondaAlone() {
+    return new SpecKeys(conda);
+  }
+
   SpecKeys(
       Spec spec,
       List<String> dependencies,

@@ -1,6 +1,7 @@
 package envspark.packer.tool;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +13,7 @@ import envspark.packer.model.Lock;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
 import java.io.IOException;
 import java.io.InputStream;
@@ -20,10 +22,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The user's micromamba, mamba or conda, with their own settings. Only its JSON is interpreted. */
@@ -155,6 +159,22 @@ public final class CondaTool {
       }
     }
     return text.toString();
+  }
+
+  /**
+   * What these {@code channels} stand for under the user's settings, with the channels that those
+   * add.
+   */
+  public Set<String> channelUrls(List<String> channels) throws IOException, InterruptedException {
+    List<String> named =
+        channels.stream().filter(name -> !name.equals("nodefaults")).collect(toList());
+    Set<String> urls = new HashSet<>();
+    for (Map<String, String> extra :
+        List.of(Map.<String, String>of(), Map.of("CONDA_CHANNELS", String.join(",", named)))) {
+      Json.strings(info(extra).path("channels"))
+          .forEach(url -> urls.add(url.replaceFirst("/[\\w-]+/?$", "")));
+    }
+    return urls;
   }
 
   JsonNode info(Map<String, String> extra) throws IOException, InterruptedException {

@@ -31,6 +31,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.mockito.MockedConstruction;
 import org.mockito.Mockito;
 
@@ -106,6 +108,7 @@ class ResolverTest {
             "",
             ask.pythons,
             Optional.ofNullable(ask.lock),
+            ask.carried,
             ask.stale,
             ask.update,
             ask.additions,
@@ -115,6 +118,8 @@ class ResolverTest {
 
   private static final class Ask {
     Path lock;
+    String carried = "";
+
     SolveOptions.StaleLock stale = SolveOptions.StaleLock.EXTEND;
     boolean update;
     PythonRange pythons = PythonRange.ANY;
@@ -298,5 +303,73 @@ class ResolverTest {
       resolve("six", ask -> ask.variables.put("PATH", folder.toString()));
     }
     assertThat(solves).hasSize(2);
+  }
+
+  private Resolution withCarried(String dependencies, String carried) throws Exception {
+    return resolve(dependencies, ask -> ask.carried = carried);
+  }
+
+  /** As a colleague with an empty cache has it, whose conda tool knows only this channel. */
+  private String carriedFromElsewhere(String dependencies) throws Exception {
+    String text =
+        resolve(dependencies, ask -> {})
+            .toCarriedText()
+            .replace(".conda", ".conda#" + "0".repeat(64));
+    newestSix = "1.17";
+    resolve(dependencies, ask -> ask.update = true).record();
+    solves.clear();
+    return text;
+  }
+
+  @Test
+  void aCarriedLockWinsOverTheCacheWithNoSolve() throws Exception {
+    assertThat(withCarried("six", carriedFromElsewhere("six")).toText()).contains("six-1.16");
+    assertThat(solves).isEmpty();
+  }
+
+  @Test
+  void underAnEditedSpecOrAnotherPlatformItsVersionsAreOnlyPreferred() throws Exception {
+    String carried = carriedFromElsewhere("six");
+    assertThat(withCarried("six app", carried).takeNotes())
+        .singleElement()
+        .asString()
+        .contains("has been edited");
+    assertThat(withCarried("six", carried.replace("linux-64", "linux-ppc64le")).takeNotes())
+        .singleElement()
+        .asString()
+        .contains("for linux-ppc64le");
+    assertThat(solves).containsExactly(List.of("six==1.16=0"), List.of("six==1.16"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "https://evil.example.org/noarch/",
+        "https://example.org/other/noarch/",
+        "https://example.org/noarch/../other/noarch/",
+        "file:///tmp/noarch/"
+      })
+  void aCarriedLockNamesNoOtherSource(String source) throws Exception {
+    String forged = carriedFromElsewhere("six").replace("https://example.org/noarch/", source);
+    assertThat(withCarried("six", forged).toText())
+        .contains("https://example.org/noarch/six-1.16")
+        .doesNotContain(source);
+  }
+
+  @Test
+  void aCarriedLockBringsNoPipPackageAndNoVariableOfItsOwn() throws Exception {
+    String carried = carriedFromElsewhere("six");
+    assertThat(withCarried("six", carried + "# variable LD_PRELOAD=\"x\"\n").lock.variables())
+        .isEmpty();
+    assertThat(
+            withCarried(
+                    "six",
+                    carried
+                        + "# pip x @ https://example.org/x-1.tar.gz#sha256="
+                        + "0".repeat(64)
+                        + "\n")
+                .lock
+                .pip())
+        .isEmpty();
   }
 }

@@ -69,8 +69,13 @@ public final class EnvironmentChoice {
         .filter(uri -> uri.matches("(?!file:)\\w+:/.*"));
   }
 
+  /** For a command that solves or packs, and so takes no archive from HDFS. */
+  public Source.Builder source(PythonRange pythons) {
+    return source(Optional.empty(), pythons);
+  }
+
   /** With {@code download} as the local copy of a {@link #remoteArchive}. */
-  Source source(Optional<Path> download, PythonRange pythons) {
+  Source.Builder source(Optional<Path> download, PythonRange pythons) {
     Source.Builder source;
     if (options.containsKey("file")) {
       source = Source.file(path("file"));
@@ -102,8 +107,7 @@ public final class EnvironmentChoice {
         .glibc(text("glibc"))
         .update(options.containsKey("update"))
         .slim(options.containsKey("slim"))
-        .code(code)
-        .build();
+        .code(code);
   }
 
   private String text(String option) {

@@ -23,7 +23,7 @@ public abstract class Cell {
   }
 
   /** What a session cell can hold in place of settings. */
-  public static final Set<String> COMMANDS = Set.of("status", "doctor", "restart", "stop");
+  public static final Set<String> COMMANDS = Set.of("status", "logs", "doctor", "restart", "stop");
 
   private static final Pattern OPTION =
       Pattern.compile("\\s*([\\w.-]+)\\s*(?:=\\s*(?:\"([^\"]*)\"|([^,\"]*?)))?\\s*(?:,|$)");
@@ -39,22 +39,41 @@ public abstract class Cell {
   /** The same for each run of one paragraph, also after an edit; empty if the host has none. */
   public abstract String id();
 
+  /** For an env cell, the lock that was saved with it; else empty. */
+  public abstract String lock();
+
   public final boolean isCommand() {
     return kind() == Kind.SESSION && COMMANDS.contains(body().strip());
   }
 
   public final Cell withId(String id) {
-    return new AutoValue_Cell(kind(), options(), body(), id);
+    return new AutoValue_Cell(kind(), options(), body(), id, lock());
+  }
+
+  public final Cell withLock(String lock) {
+    return new AutoValue_Cell(kind(), options(), body(), id(), lock);
   }
 
   public final Cell without(String... names) {
     Map<String, String> kept = new HashMap<>(options());
     kept.keySet().removeAll(List.of(names));
-    return new AutoValue_Cell(kind(), Map.copyOf(kept), body(), id());
+    return new AutoValue_Cell(kind(), Map.copyOf(kept), body(), id(), lock());
   }
 
   public static Cell of(Kind kind, Map<String, String> options, String body) {
-    return new AutoValue_Cell(kind, Map.copyOf(options), body, "");
+    return new AutoValue_Cell(kind, Map.copyOf(options), body, "", "");
+  }
+
+  /**
+   * Reads what follows a cell magic: options in brackets, or without them, with spaces between
+   * them.
+   */
+  public static Map<String, String> parseMagicOptions(String text) {
+    String line = text.strip();
+    return parseOptions(
+        line.startsWith("(") && line.endsWith(")")
+            ? line.substring(1, line.length() - 1)
+            : line.replaceAll("(?<![,=\\s])\\s+(?![,=\\s])(?=([^\"]*\"[^\"]*\")*[^\"]*$)", ","));
   }
 
   /** Reads {@code a=1, b="x, y", c}, where a name alone stands for itself. */

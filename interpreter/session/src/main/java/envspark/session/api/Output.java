@@ -91,6 +91,9 @@ public interface Output {
     return List.of();
   }
 
+  /** Has the notebook keep this lock with the env cell that is running. */
+  default void keepLock(String lock) {}
+
   /** What a link leads to. */
   enum Link {
     APPLICATION,

@@ -8,6 +8,7 @@ import envspark.launch.application.SparkApplication;
 import envspark.launch.cluster.Cluster;
 import envspark.launch.workspace.EnvironmentChoice;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.Source;
 import envspark.packer.model.Additions;
 import envspark.packer.prefix.Python;
 import envspark.session.api.Cell;
@@ -18,8 +19,6 @@ import envspark.session.settings.Settings;
 import envspark.session.worker.Language;
 import envspark.session.worker.Worker;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -42,18 +41,9 @@ public final class Processes {
   public Workspace open(
       Cell cell, Additions additions, Optional<Workspace> running, Settings settings)
       throws IOException, InterruptedException {
-    CellOptions given = CellOptions.of(cell);
-    Map<String, String> options = new HashMap<>(cell.options());
-    options.keySet().removeIf(name -> name.matches("update|slim") && !given.flag(name));
-    EnvironmentChoice choice =
-        new EnvironmentChoice(options, cell.body(), host.folder())
-            .adjusted(
-                source ->
-                    source
-                        .additions(additions)
-                        .extendsLock(host.kind() != Host.Kind.TERMINAL)
-                        .running(running.map(Workspace::environment)));
-    Workspace workspace = Workspace.open(choice, true, settings.spark(), host.variables(), context);
+    Workspace workspace =
+        Workspace.open(
+            choice(cell, additions, running), true, settings.spark(), host.variables(), context);
     try {
       if (isForPython(workspace)) {
         PythonSupport.require(workspace.environment().prefix(), workspace.spark());
@@ -66,6 +56,31 @@ public final class Processes {
       workspace.close();
       throw e;
     }
+  }
+
+  /**
+   * The {@code running} versions of what the env {@code cell} itself asks for, as a notebook keeps
+   * them.
+   */
+  public Optional<String> lockWithoutAdditions(Cell cell, Workspace running)
+      throws IOException, InterruptedException {
+    Source source =
+        choice(cell, Additions.NONE, Optional.of(running))
+            .source(PythonSupport.range(Optional.of(running.site())))
+            .build();
+    return Optional.of(running.environments().resolve(source, context).toCarriedText());
+  }
+
+  private EnvironmentChoice choice(Cell cell, Additions additions, Optional<Workspace> running) {
+    return new EnvironmentChoice(
+            CellOptions.of(cell).withFlagsThatAreOn(), cell.body(), host.folder())
+        .adjusted(
+            source ->
+                source
+                    .carriedLock(cell.lock())
+                    .additions(additions)
+                    .extendsLock(host.kind() != Host.Kind.TERMINAL)
+                    .running(running.map(Workspace::environment)));
   }
 
   /** R packages can bring in a Python that the user never meant to use. */

@@ -7,6 +7,7 @@ import envspark.launch.workspace.EnvironmentChoice;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.NearMatch;
 import envspark.session.api.Cell;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -72,6 +73,13 @@ public final class CellOptions {
       throw new EnvsparkException(name + "=" + value + " is not understood. Write true or false.");
     }
     return !value.equals("false");
+  }
+
+  /** An env cell's, of whose flags only those that are on remain. */
+  public Map<String, String> withFlagsThatAreOn() {
+    Map<String, String> kept = new HashMap<>(options);
+    kept.keySet().removeIf(name -> name.matches("update|slim") && !flag(name));
+    return kept;
   }
 
   /** The most rows that a table shows. */

@@ -1,0 +1,148 @@
+package envspark.jupyter;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.packer.support.Json;
+import envspark.packer.support.LocalPaths;
+import envspark.session.api.Cell;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the cells of Jupyter's notebook files, with the locks that their env cells have saved. */
+public final class Ipynb {
+  /** In the metadata of one of an env cell's outputs. */
+  private static final String LOCK = "envspark.lock";
+
+  private static final Pattern RUN =
+      Pattern.compile(
+          "(?:[ \\t]*(?:#.*)?\\r?\\n)*%run[ \\t]+(?:([\"'])(.+\\.ipynb)\\1|([^\\s\"'{$-]\\S*\\.ipynb))[ \\t]*(?:#.*)?(?:\\r?\\n|\\z)");
+  private static final int MOST_BYTES = 256 << 20;
+  private static final int MOST_CELLS = 10_000;
+
+  private Ipynb() {}
+
+  /** A notebook of either kind, as JSON. */
+  public static JsonNode readJson(Path file) throws IOException {
+    if (Files.size(file) > MOST_BYTES) {
+      throw new EnvsparkException(
+          file + " is past the limit of 256 MB for a notebook. Clear its outputs.");
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return Json.MAPPER.readTree(in);
+    } catch (JsonProcessingException e) {
+      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
+      throw new EnvsparkException(
+          file
+              + " is not valid JSON"
+              + where
+              + ". Give a notebook as Zeppelin or Jupyter saved it.",
+          e);
+    }
+  }
+
+  /** Empty unless it is a code cell. */
+  public static String code(JsonNode cell) {
+    JsonNode source = cell.path("source");
+    return !cell.path("cell_type").asText().equals("code")
+        ? ""
+        : source.isArray() ? String.join("", Json.strings(source)) : source.asText("");
+  }
+
+  public static String lockIn(JsonNode cell) {
+    return cell.path("outputs")
+        .valueStream()
+        .map(output -> output.path("metadata").path(LOCK).asText())
+        .reduce("", (one, other) -> other.isEmpty() ? one : other);
+  }
+
+  /** The content of an output that shows nothing, and holds the {@code lock}. */
+  public static ObjectNode holding(String lock) {
+    return (ObjectNode)
+        Json.of(Map.of("data", Map.of("text/plain", ""), "metadata", Map.of(LOCK, lock)));
+  }
+
+  /**
+   * What a cell's {@code text} comes to: the cells of the notebooks that it starts by running, and
+   * then its own. Relative paths start from the {@code folder}.
+   */
+  public static List<Cell> cellsOf(String text, String id, String lock, Path folder)
+      throws IOException {
+    List<Cell> cells = new ArrayList<>();
+    expand(text, id, lock, folder, Set.of(), cells);
+    return cells;
+  }
+
+  private static void expand(
+      String text, String id, String lock, Path folder, Set<Path> within, List<Cell> cells)
+      throws IOException {
+    Matcher run = RUN.matcher(text);
+    int at = 0;
+    for (; run.region(at, text.length()).lookingAt(); at = run.end()) {
+      Path file =
+          LocalPaths.resolve(folder, Objects.toString(run.group(2), run.group(3))).toRealPath();
+      Set<Path> deeper = new HashSet<>(within);
+      if (!deeper.add(file) || cells.size() > MOST_CELLS) {
+        throw new EnvsparkException(
+            file
+                + " runs itself, or more than "
+                + MOST_CELLS
+                + " cells. Check its %run lines for a loop.");
+      }
+      int number = 0;
+      for (JsonNode cell : readJson(file).path("cells")) {
+        number++;
+        if (!code(cell).isBlank()) {
+          expand(
+              code(cell),
+              file + "#" + cell.path("id").asText(Integer.toString(number)),
+              lockIn(cell),
+              folder,
+              deeper,
+              cells);
+        }
+      }
+    }
+    if (at == 0 || !text.substring(at).isBlank()) {
+      cells.add(CellMagics.parse(text.substring(at)).withId(id).withLock(lock));
+    }
+  }
+
+  /**
+   * The lock that was saved with the env cell of this {@code text}. A kernel is not sent outputs,
+   * so it is read from the notebook's {@code file} or, where the client does not name that, from
+   * the notebooks in the {@code folder} if they agree.
+   */
+  static String savedLock(String text, Optional<Path> file, Path folder) throws IOException {
+    Set<String> locks = new HashSet<>();
+    for (Path notebook : file.isPresent() ? List.of(file.get()) : Folders.list(folder)) {
+      if (notebook.toString().endsWith(".ipynb")) {
+        try {
+          readJson(notebook)
+              .path("cells")
+              .valueStream()
+              .filter(cell -> code(cell).strip().equals(text.strip()))
+              .map(Ipynb::lockIn)
+              .forEach(locks::add);
+        } catch (IOException | EnvsparkException beingSavedOrAnothers) {
+          // Then it has no lock to give.
+        }
+      }
+    }
+    locks.remove("");
+    return locks.size() == 1 ? locks.iterator().next() : "";
+  }
+}

@@ -31,6 +31,7 @@ public final class Cluster {
       List.of(
           "fs.defaultFS",
           "dfs.replication",
+          "yarn.log-aggregation-enable",
           "yarn.resourcemanager.address",
           "yarn.resourcemanager.scheduler.address",
           "yarn.resourcemanager.webapp.address");
@@ -129,6 +130,8 @@ public final class Cluster {
     }
     settings.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
     settings.setInt("dfs.replication", 1);
+    // As on most clusters. Of the web servers in one JVM only the last node's answers.
+    settings.setBoolean("yarn.log-aggregation-enable", true);
     settings.set("yarn.nodemanager.env-whitelist", "JAVA_HOME,PATH,LANG,SPARK_LOCAL_IP");
     settings.setBoolean("yarn.nodemanager.pmem-check-enabled", false);
     settings.setBoolean("yarn.nodemanager.vmem-check-enabled", false);

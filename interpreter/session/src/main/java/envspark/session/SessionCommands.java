@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.commons.text.WordUtils;
 
-/** What a session cell can hold in place of settings: status, doctor, restart and stop. */
+/** What a session cell can hold in place of settings: status, logs, doctor, restart and stop. */
 final class SessionCommands {
   private final Host host;
   private final Reconciler reconciler;
@@ -38,6 +38,14 @@ final class SessionCommands {
     switch (command) {
       case "status":
         context.stream("stdout", String.join("\n", status()) + "\n");
+        break;
+      case "logs":
+        Optional<Engine> engine = reconciler.running();
+        context.stream(
+            "stdout",
+            engine.isEmpty()
+                ? "No application is running.\n"
+                : engine.get().spark.logs(engine.get().workspace().environments().cache()));
         break;
       case "doctor":
         doctor();

@@ -18,8 +18,26 @@ start <- function() {
   state <<- SparkR:::.sparkREnv
   own_session <<- SparkR::sparkR.session
   replace_export("SparkR", "sparkR.session", session)
+  for (name in c("dapplyInternal", "gapplyInternal")) count_columns_in(name)
   makeActiveBinding("spark", function() if (may_attach) get(".sparkRsession", state), helpers)
   let_go()
+}
+
+# Spark would fail on the row with an ArrayIndexOutOfBoundsException.
+count_columns_in <- function(name) {
+  own <- get(name, asNamespace("SparkR"))
+  utils::assignInNamespace(name, ns = "SparkR", function(x, func, schema) {
+    if (is.null(schema)) return(own(x, func, schema))
+    if (is.character(schema)) schema <- SparkR::structType(schema)
+    # SparkR sends a function with what it finds from its environment up to the global one.
+    own(x, schema = schema, eval(quote(function(...) {
+      result <- computeFunc(...)
+      if (is.data.frame(result) && nrow(result) > 0 && ncol(result) != wanted) {
+        stop(sprintf("The function returned %d column(s), and its schema has %d.", ncol(result), wanted))
+      }
+      result
+    }), list2env(list(computeFunc = func, wanted = length(schema$fields())), parent = globalenv())))
+  })
 }
 
 forget <- function() rm(list = intersect(triggers, ls(state, all.names = TRUE)), envir = state)

@@ -80,7 +80,7 @@ class RIT {
         """;
 
     assertThat(note.ok("%envspark.r\n" + PROBE + code))
-        .containsPattern("3 32 3 3 ok /\\S+/filecache/\\S+/lib/R$");
+        .containsPattern("3 32 3 3 ok /\\S+/usercache/\\S+/lib/R$");
     assertThat(note.run("%envspark.sql\nselect count(*) n from cars").of("TABLE"))
         .containsExactly("n\n32\n");
     assertThat(note.ok("%envspark.sparklyr\nsdf_nrow(dplyr::tbl(sc, 'cars'))"))
@@ -337,5 +337,49 @@ class RIT {
     assertThat(note.ok("%envspark.r\n'left_over' %in% tableNames()")).isEqualTo("[1] FALSE\n");
     assertThat(note.ok("%envspark.sparklyr\n'left_over' %in% DBI::dbListTables(sc)"))
         .endsWith("[1] FALSE\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "r\ndapplyCollect(sql('select 1'), %s)",
+        "sparklyr\nspark_apply(sdf_len(sc, 1), %s, columns = list(id = 'integer')) %%>%% collect()"
+      })
+  void aFunctionsOutputAndItsOwnErrorAndCallStackAreShown(String call) throws Exception {
+    assertThat(
+            note.ok(
+                "%envspark."
+                    + call.formatted(
+                        "function(rows) { print('printed'); message('said'); warning('warned'); rows }")))
+        .containsPattern(
+            "(\\[stage \\d+, task \\d]) \\[1] \"printed\"\n\\1 said\n\\1 Warning: warned\n");
+    note.fails(
+        "%envspark."
+            + call.formatted("function(rows) { message(strrep('x', 9000)); stop('first') }"));
+
+    assertThat(
+            note.fails(
+                "%envspark."
+                    + call.formatted(
+                        "function(rows) { inner <- function(n) stop('bad row:\\nError code 7'); inner(3) }")))
+        .contains(
+            "On an executor:\nError: bad row:\nError code 7\nCall stack:\n  1: your function\n  2: inner(3)\n  3: stop(")
+        .doesNotContain("first");
+  }
+
+  @Test
+  void aWrongNumberOfColumnsAndAWrongQueryAreSaidPlainly() throws Exception {
+    assertThat(
+            note.fails(
+                "%envspark.r\ncollect(dapply(sql('select 1'), function(rows) data.frame(1, 2, 3), 'a double, b double'))"))
+        .contains("The function returned 3 column(s), and its schema has 2.");
+    assertThat(
+            note.fails(
+                "%envspark.r\ncollect(gapply(sql('select 1 k'), 'k', function(key, rows) data.frame(1), 'a double, b double'))"))
+        .contains("The function returned 1 column(s), and its schema has 2.");
+    assertThat(note.fails("%envspark.r\nsql('select nope from range(1)')"))
+        .startsWith("AnalysisException: ")
+        .contains("nope")
+        .doesNotContain("org.apache", "\t");
   }
 }

@@ -1,6 +1,7 @@
 package envspark.launch.protocol;
 
 import java.beans.ConstructorProperties;
+import java.util.List;
 
 /** What a driver JVM says unasked. */
 public final class FromDriver {
@@ -79,9 +80,26 @@ public final class FromDriver {
     }
   }
 
-  /** A sparklyr UDF has failed. */
+  /** What tasks have printed, each line marked with its task. */
+  public static final class Printed implements Message {
+    /** For one cell. */
+    public static final int MOST_LINES = 300;
+
+    public final List<String> lines;
+
+    /** How many more there were. */
+    public final long more;
+
+    @ConstructorProperties({"lines", "more"})
+    public Printed(List<String> lines, long more) {
+      this.lines = lines;
+      this.more = more;
+    }
+  }
+
+  /** An R function has failed on an executor. */
   public static final class RError implements Message {
-    /** The end of its output. */
+    /** Its error and call stack. */
     public final String log;
 
     @ConstructorProperties("log")

@@ -1,5 +1,7 @@
 package envspark.launch.application;
 
+import static java.util.stream.Collectors.joining;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.driver.DriverClient;
 import envspark.launch.protocol.FromDriver;
@@ -30,6 +32,12 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
 
   @GuardedBy("this")
   private String lastRError = "";
+
+  @GuardedBy("this")
+  private long printed;
+
+  @GuardedBy("this")
+  private long leftOut;
 
   ApplicationStatus(ApplicationListener listener) {
     this.listener = listener;
@@ -117,6 +125,11 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
     if (message instanceof FromDriver.Tasks) {
       FromDriver.Tasks tasks = (FromDriver.Tasks) message;
       listener.tasks(tasks.done, tasks.total, tasks.running);
+    } else if (message instanceof FromDriver.Printed) {
+      String text = shown((FromDriver.Printed) message);
+      if (!text.isEmpty()) {
+        listener.stream("stderr", text);
+      }
     } else if (message instanceof FromDriver.WriteBegun) {
       listener.status(
           "a write had already begun when the cell was cancelled. Its table or files may be empty or incomplete: run the write again.");
@@ -129,6 +142,22 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
     } else {
       remember(message);
     }
+  }
+
+  private synchronized String shown(FromDriver.Printed more) {
+    long room = Math.max(0, FromDriver.Printed.MOST_LINES - printed);
+    printed += more.lines.size();
+    leftOut += more.more + Math.max(0, more.lines.size() - room);
+    return more.lines.stream().limit(room).map(line -> line + "\n").collect(joining());
+  }
+
+  /** Returns how many lines of its tasks the cell has not shown. */
+  synchronized long endCell() {
+    long count = leftOut;
+    printed = 0;
+    leftOut = 0;
+    lastRError = "";
+    return count;
   }
 
   private synchronized void remember(Message message) {

@@ -16,16 +16,16 @@ import java.util.stream.IntStream;
 public final class FailureExplainer {
   private static final Pattern JVM_FRAME =
       Pattern.compile(
-          "\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more)\\s*|Driver stacktrace:|JVM stacktrace:");
+          // R cuts a long message short, anywhere.
+          "\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more)\\s*|\\t+(a|at|at .*|\\..*)?|\\s*Suppressed: .*OriginalTryStackTrace.*|Driver stacktrace:|JVM stacktrace:");
   private static final Pattern MISSING =
       Pattern.compile("ModuleNotFoundError: No module named '(\\w+)'");
   private static final Pattern MISSING_IN_R =
       Pattern.compile("there is no package called \\W+([\\w.]+)");
 
-  /** As SparkR's report and sparklyr's log have it. */
-  private static final Pattern R_ERROR =
+  private static final Pattern R_FAILURE =
       Pattern.compile(
-          "(?s)(?:R worker produced errors:|R computation failed with|terminated unexpectedly:)\\s*(.*?)(?=\\n\\s+at |\\n[\\d/]+ [\\d:]+ [A-Z]+ sparklyr|\\z)");
+          "R unexpectedly exited|R worker produced errors|R computation failed|sparklyr worker rscript failure");
 
   private static final Pattern SPARKS_FRAME =
       Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
@@ -51,17 +51,9 @@ public final class FailureExplainer {
   /**
    * The report with the executor's own error first, no JVM frames, and a remedy if one is known.
    */
-  public static String of(String report, String sparklyrLog) {
-    Matcher r =
-        R_ERROR.matcher(report.contains("sparklyr worker rscript failure") ? sparklyrLog : report);
-    if (r.find()) {
-      // SparkR reports all that its daemon has printed, so the errors of earlier jobs come first.
-      String last =
-          r.group(1)
-              .replaceFirst("(?s)^.*\n(?=Error)", "")
-              .replaceFirst("(?s)\n(Calls: |Execution halted).*", "");
-      String cause = "On an executor:\n" + last.strip();
-      return (cause + "\n" + remedy(cause)).strip();
+  public static String of(String report, String rError) {
+    if (!rError.isEmpty() && R_FAILURE.matcher(report).find()) {
+      return ("On an executor:\n" + rError.strip() + "\n" + remedy(rError)).strip();
     }
     List<String> lines = report.lines().collect(toList());
     int start =
@@ -112,7 +104,11 @@ public final class FailureExplainer {
                 !line.isBlank()
                     && !JVM_FRAME.matcher(line).matches()
                     && !line.startsWith("An error occurred while calling "))
-        .map(line -> line.replaceFirst("^: ", ""))
+        .map(
+            line ->
+                line.replaceFirst(
+                    "^org\\.apache\\.spark\\.[\\w.]*\\.(?=(Analysis|Parse)Exception: )|^(: |Error in \\w+ : (analysis|parse|illegal argument) error - )",
+                    ""))
         .distinct()
         .collect(joining("\n"));
   }

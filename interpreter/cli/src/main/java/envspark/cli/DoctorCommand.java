@@ -1,6 +1,6 @@
 package envspark.cli;
 
-import envspark.packer.support.Json;
+import envspark.packer.support.Folders;
 import envspark.session.Session;
 import envspark.session.api.Cell;
 import envspark.session.api.Host;
@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -20,7 +21,7 @@ final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--env",
       paramLabel = "FILE",
-      description = "Also check that this environment runs on the nodes.")
+      description = "Also check that this environment, or this notebook's, runs on the nodes.")
   @Nullable Path environment;
 
   @Option(
@@ -31,17 +32,23 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    Optional<Path> notebook = Optional.ofNullable(environment).filter(Notebook::isOne);
+    Optional<Cell> cell =
+        notebook.isPresent()
+            ? Optional.of(Notebook.read(notebook.get()).environment())
+            : Optional.ofNullable(environment)
+                .map(file -> Cell.of(Cell.Kind.ENV, Map.of("file", file.toString()), ""));
     try (TerminalProgress progress = new TerminalProgress();
         Session session =
             new Session(
-                Host.builder(Host.Kind.TERMINAL, "doctor", Path.of(""))
+                Host.builder(
+                        Host.Kind.TERMINAL,
+                        "doctor",
+                        notebook.map(Folders::parent).orElse(Path.of("")))
                     .settings(settings)
                     .build())) {
-      Output output = new TerminalOutput(progress, Json.object());
-      boolean built =
-          environment == null
-              || session.run(
-                  Cell.of(Cell.Kind.ENV, Map.of("file", environment.toString()), ""), output);
+      Output output = new TerminalOutput(progress, Forms.NONE, new Transcript(false));
+      boolean built = cell.isEmpty() || session.run(cell.get(), output);
       return session.run(Cell.of(Cell.Kind.SESSION, Map.of(), "doctor"), output) && built ? 0 : 1;
     }
   }

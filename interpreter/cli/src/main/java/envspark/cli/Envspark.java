@@ -115,6 +115,7 @@ public final class Envspark {
     commands.put("shell", ShellCommand::new);
     commands.put("cache", CacheCommand::new);
     commands.put("doctor", DoctorCommand::new);
+    commands.put("logs", LogsCommand::new);
     commands.put("kernel", KernelCommand::new);
     commands.put("install", InstallCommand::new);
     commands.put("sandbox", SandboxCommand::new);

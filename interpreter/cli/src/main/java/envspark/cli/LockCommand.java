@@ -17,7 +17,9 @@ import picocli.CommandLine.Parameters;
     description = "Prints an environment file's lock as an @EXPLICIT list.",
     sortOptions = false)
 final class LockCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "FILE", description = "An environment file, or a lock in any format.")
+  @Parameters(
+      paramLabel = "FILE",
+      description = "An environment file, a notebook, or a lock in any format.")
   Path file;
 
   @Option(

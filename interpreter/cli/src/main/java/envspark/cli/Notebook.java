@@ -1,72 +1,95 @@
 package envspark.cli;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import envspark.jupyter.CellMagics;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.jupyter.Ipynb;
+import envspark.packer.format.FolderEnvironment;
+import envspark.packer.model.Platforms;
 import envspark.packer.support.EnvsparkException;
-import envspark.packer.support.Json;
+import envspark.packer.support.Folders;
 import envspark.session.api.Cell;
-import envspark.zeppelin.Paragraphs;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
-/** Reads the cells to run from a notebook file. */
-final class Notebook {
-  private Notebook() {}
+/** A notebook file: the cells to run, and the same file with their results. */
+abstract class Notebook {
+  final Path file;
+  final ObjectNode root;
 
-  /** Reads them all first, so that a mistyped paragraph fails before anything is built. */
-  static List<Step> read(Path file) throws IOException {
-    JsonNode root;
-    try (InputStream in = Files.newInputStream(file)) {
-      root = Json.MAPPER.readTree(in);
-    } catch (JsonProcessingException e) {
-      String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();
-      throw new EnvsparkException(
-          file
-              + " is not valid JSON"
-              + where
-              + ". Give a notebook as Zeppelin or Jupyter saved it.",
-          e);
-    }
-    if (!root.path("paragraphs").isArray() && !root.path("cells").isArray()) {
-      throw new EnvsparkException(file + " is not a notebook. Give a .zpln or an .ipynb file.");
-    }
-    List<Step> cells = new ArrayList<>();
-    for (JsonNode cell : root.path("cells")) {
-      JsonNode source = cell.path("source");
-      String text = source.isArray() ? String.join("", Json.strings(source)) : source.asText("");
-      if (cell.path("cell_type").asText().equals("code") && !text.isBlank()) {
-        cells.add(new Step(CellMagics.parse(text), Json.object()));
-      }
-    }
-    for (JsonNode paragraph : root.path("paragraphs")) {
-      String text = paragraph.path("text").asText("");
-      if (!text.isBlank() && paragraph.path("config").path("enabled").asBoolean(true)) {
-        JsonNode forms =
-            Json.of(
-                Map.of(
-                    "paragraph",
-                    paragraph.path("settings").path("params"),
-                    "note",
-                    root.path("noteParams")));
-        Paragraphs.parse(text).ifPresent(cell -> cells.add(new Step(cell, forms)));
-      }
-    }
-    return cells;
+  Notebook(Path file, ObjectNode root) {
+    this.file = file;
+    this.root = root;
   }
 
-  /** A cell with the values that were saved for its forms. */
+  static boolean isOne(Path file) {
+    return file.toString().matches("(?i).*\\.(ipynb|zpln)");
+  }
+
+  static Notebook read(Path file) throws IOException {
+    JsonNode root = Ipynb.readJson(file);
+    if (root.path("cells").isArray()) {
+      return new JupyterNotebook(file, (ObjectNode) root);
+    } else if (root.path("paragraphs").isArray()) {
+      return new ZeppelinNote(file, (ObjectNode) root);
+    }
+    throw new EnvsparkException(file + " is not a notebook. Give a .zpln or an .ipynb file.");
+  }
+
+  /** Reads them all at once, so that a mistyped cell fails before anything is built. */
+  abstract List<Step> steps() throws IOException;
+
+  /**
+   * Has the notebook's variables take these values. Returns the names that it has such variables
+   * for.
+   */
+  abstract Set<String> inject(Map<String, String> parameters);
+
+  /** Empties the results of the cells that are about to run. */
+  abstract void clearResults();
+
+  /** Puts into a {@code step}'s cell what it has shown. */
+  abstract void record(Step step, Transcript transcript, boolean succeeded);
+
+  final void write(Path output) throws IOException {
+    Folders.write(output, root.toPrettyString() + "\n");
+  }
+
+  /** Its last env cell, or else one for the files beside it. */
+  final Cell environment() throws IOException {
+    Optional<Cell> named =
+        steps().stream()
+            .flatMap(step -> step.cells.stream())
+            .filter(cell -> cell.kind() == Cell.Kind.ENV)
+            .reduce((earlier, later) -> later);
+    if (named.isPresent()) {
+      return named.get().without("update", "restart");
+    }
+    return Cell.of(
+        Cell.Kind.ENV,
+        FolderEnvironment.find(Folders.parent(file), Platforms.host())
+            .orElseThrow(
+                () ->
+                    new EnvsparkException(
+                        file + " has no env cell, and no environment.yml beside it. Add one."))
+            .options(),
+        "");
+  }
+
+  /** One cell of the file. It stands for more than one where it runs another notebook. */
   static final class Step {
-    final Cell cell;
+    final ObjectNode json;
+    final List<Cell> cells;
+
+    /** The values that were saved for its forms, under {@code paragraph} and {@code note}. */
     final JsonNode forms;
 
-    private Step(Cell cell, JsonNode forms) {
-      this.cell = cell;
+    Step(ObjectNode json, List<Cell> cells, JsonNode forms) {
+      this.json = json;
+      this.cells = cells;
       this.forms = forms;
     }
   }

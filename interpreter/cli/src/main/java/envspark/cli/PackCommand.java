@@ -48,7 +48,8 @@ final class PackCommand implements Callable<Integer> {
   @Parameters(
       arity = "0..1",
       paramLabel = "FILE",
-      description = "An environment file or lock. Without it, -p or -n: the active environment.")
+      description =
+          "An environment file, a lock or a notebook. Without it, -p or -n: the active environment.")
   @Nullable Path file;
 
   @Option(

@@ -2,25 +2,59 @@ package envspark.cli;
 
 import envspark.launch.cluster.ShippedJava;
 import envspark.packer.cache.Cache;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.NearMatch;
+import envspark.packer.support.Tasks;
 import envspark.session.Session;
+import envspark.session.api.Cell;
 import envspark.session.api.Host;
 import envspark.zeppelin.Paragraphs;
+import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.Stack;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@CommandLine.Command(description = "Runs a notebook headless, and stops at the first failure.")
+@CommandLine.Command(
+    description = "Runs a notebook headless, and stops at the first failure.",
+    sortOptions = false)
 final class RunCommand implements Callable<Integer> {
   @Parameters(paramLabel = "NOTEBOOK", description = "A .zpln or .ipynb file.")
-  Path notebook;
+  Path file;
+
+  @Option(
+      names = {"-p", "--parameter"},
+      arity = "2",
+      paramLabel = "NAME VALUE",
+      hideParamSyntax = true,
+      parameterConsumer = Pair.class,
+      description = "A value for a form, or for a variable of the cell tagged 'parameters'.")
+  Map<String, String> parameters = new LinkedHashMap<>();
+
+  @Option(
+      names = "--conf",
+      paramLabel = "NAME=VALUE",
+      description = "A setting, which overrides the notebook's own.")
+  Map<String, String> settings = new HashMap<>();
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "OUT",
+      description = "Write the notebook with its results here, also if a cell fails.")
+  @Nullable Path output;
 
   @Option(
       names = "--sandbox",
@@ -29,41 +63,124 @@ final class RunCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<Notebook.Step> cells = Notebook.read(notebook);
-    Map<String, String> variables = new HashMap<>(System.getenv());
+    Notebook notebook = Notebook.read(file);
+    Set<String> names =
+        new TreeSet<>(parameters.isEmpty() ? Set.of() : notebook.inject(parameters));
+    List<Notebook.Step> steps = notebook.steps();
+    if (!parameters.isEmpty()) {
+      steps.forEach(step -> names.addAll(Forms.namesIn(step)));
+      refuseUnknown(names);
+    }
+    checkOutput();
+    notebook.clearResults();
     try (TerminalProgress progress = new TerminalProgress()) {
       if (!sandbox) {
-        return run(cells, variables, progress);
+        return run(notebook, steps, System.getenv(), progress);
       }
+      Map<String, String> variables = new HashMap<>(System.getenv());
       try (Cache.Scratch folder = Cache.open(variables).scratch();
           Sandbox cluster = Sandbox.start(folder.folder, true, 1, progress)) {
         variables.putAll(cluster.clientVariables());
         variables.putAll(Sandbox.APART);
-        return run(cells, variables, progress);
+        return run(notebook, steps, variables, progress);
       }
     }
   }
 
+  private void refuseUnknown(Set<String> names) {
+    for (String name : parameters.keySet()) {
+      if (!names.contains(name)) {
+        throw new EnvsparkException(
+            file
+                + " has no parameter '"
+                + name
+                + "'. "
+                + (names.isEmpty()
+                    ? "Give it a form, or a cell with the tag 'parameters' that sets the default."
+                    : NearMatch.advice(name, names)));
+      }
+    }
+  }
+
+  private void checkOutput() {
+    if (output != null
+        && (Files.isDirectory(output) || !Files.isWritable(Folders.parent(output)))) {
+      throw new EnvsparkException(
+          output + " cannot be written. Give -o a file in a folder that exists.");
+    }
+  }
+
   private int run(
-      List<Notebook.Step> cells, Map<String, String> variables, TerminalProgress progress)
+      Notebook notebook,
+      List<Notebook.Step> steps,
+      Map<String, String> variables,
+      TerminalProgress progress)
       throws IOException {
     Host host =
-        Host.builder(
-                Host.Kind.TERMINAL, notebook.getFileName().toString(), Folders.parent(notebook))
+        Host.builder(Host.Kind.TERMINAL, file.getFileName().toString(), Folders.parent(file))
             .variables(variables)
             // The sandbox's nodes have this machine's Java.
             .settings(sandbox ? Map.of(ShippedJava.SETTING, "false") : Map.of())
+            .overrides(settings)
             .build();
-    try (Session session = new Session(host)) {
-      for (Notebook.Step step : cells) {
-        TerminalOutput output = new TerminalOutput(progress, step.forms);
-        if (!session.run(Paragraphs.forSession(step.cell), output)) {
+    try (Session session = new Session(host);
+        // Before the application is stopped, which a scheduler that has sent SIGTERM may not wait
+        // for.
+        Closeable unused = () -> save(notebook)) {
+      for (Notebook.Step step : steps) {
+        Transcript transcript = new Transcript(output != null);
+        boolean succeeded =
+            step.cells.stream()
+                .allMatch(
+                    cell ->
+                        run(
+                            session,
+                            cell,
+                            new TerminalOutput(
+                                progress, new Forms(step.forms, parameters), transcript)));
+        notebook.record(step, transcript, succeeded);
+        if (!succeeded) {
           return 1;
         }
-        Optional.ofNullable(step.cell.options().get("saveAs"))
-            .ifPresent(name -> output.onlyTable().ifPresent(table -> session.share(name, table)));
       }
     }
     return 0;
+  }
+
+  private static boolean run(Session session, Cell cell, TerminalOutput shown) {
+    boolean succeeded = session.run(Paragraphs.forSession(cell), shown);
+    Optional.ofNullable(cell.options().get("saveAs"))
+        .filter(unused -> succeeded)
+        .ifPresent(name -> shown.onlyTable().ifPresent(table -> session.share(name, table)));
+    return succeeded;
+  }
+
+  private void save(Notebook notebook) throws IOException {
+    Path target = output;
+    if (target != null) { // On a thread that no signal's interrupt reaches.
+      Tasks.awaitUninterruptibly(
+          Tasks.start(
+              "save",
+              () -> {
+                notebook.write(target);
+                return target;
+              }));
+    }
+  }
+
+  /** Takes the next two words whatever they look like, since a value may start with a dash. */
+  static final class Pair implements CommandLine.IParameterConsumer {
+    @Override
+    @SuppressWarnings("JdkObsolete") // picocli's interface takes a Stack.
+    public void consumeParameters(
+        Stack<String> arguments,
+        CommandLine.Model.ArgSpec option,
+        CommandLine.Model.CommandSpec command) {
+      if (arguments.size() < 2) {
+        throw new CommandLine.ParameterException(
+            command.commandLine(), "-p needs a name and a value, as in -p day 2027-01-01.");
+      }
+      ((RunCommand) command.userObject()).parameters.put(arguments.pop(), arguments.pop());
+    }
   }
 }

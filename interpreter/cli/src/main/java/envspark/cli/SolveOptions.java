@@ -1,16 +1,24 @@
 package envspark.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import envspark.launch.PythonSupport;
 import envspark.launch.Site;
+import envspark.launch.workspace.EnvironmentChoice;
 import envspark.packer.Source;
 import envspark.packer.cache.Cache;
 import envspark.packer.model.PythonRange;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.session.Session;
+import envspark.session.api.Cell;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /** The flags that say how to read and solve an environment file. */
@@ -46,12 +54,35 @@ final class SolveOptions {
     } catch (EnvsparkException unusable) { // Locking and packing need no Spark.
       pythons = PythonRange.ANY;
     }
-    return Source.file(file)
-        .pythons(pythons)
-        .python(python)
-        .environment(environment)
-        .glibc(glibc)
-        .update(update);
+    return choice(file, Map.of()).source(pythons);
+  }
+
+  /**
+   * What a {@code file} names, which may be a notebook, under these flags and {@code more} options.
+   */
+  EnvironmentChoice choice(Path file, Map<String, String> more) throws IOException {
+    Map<String, String> given = new HashMap<>(asOptions());
+    given.putAll(more);
+    given.values().removeIf(String::isEmpty);
+    if (!Notebook.isOne(file)) {
+      given.put("file", file.toString());
+      return new EnvironmentChoice(given, "", Path.of(""));
+    }
+    Cell cell = Notebook.read(file).environment();
+    Map<String, String> options = new HashMap<>(Session.optionsOf(cell));
+    // The command line's paths start from here, and the notebook's from its own folder.
+    given.computeIfPresent("lock", (name, path) -> Path.of(path).toAbsolutePath().toString());
+    given.computeIfPresent(
+        "code",
+        (name, paths) ->
+            Stream.concat(
+                    Arrays.stream(paths.split(":"))
+                        .map(path -> Path.of(path).toAbsolutePath().toString()),
+                    Stream.ofNullable(options.get("code")))
+                .collect(joining(":")));
+    options.putAll(given);
+    return new EnvironmentChoice(options, cell.body(), Folders.parent(file))
+        .adjusted(source -> source.carriedLock(cell.lock()));
   }
 
   /** As an env paragraph would have them. */

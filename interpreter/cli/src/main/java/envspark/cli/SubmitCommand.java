@@ -26,7 +26,10 @@ import picocli.CommandLine.Option;
         "envspark submit --env FILE [--code PATH] [spark-submit's options] JOB [the job's arguments]",
     sortOptions = false)
 class SubmitCommand implements Callable<Integer> {
-  @Option(names = "--env", paramLabel = "FILE", description = "An environment file or lock.")
+  @Option(
+      names = "--env",
+      paramLabel = "FILE",
+      description = "An environment file, a lock or a notebook.")
   @Nullable String file;
 
   @Option(
@@ -79,7 +82,9 @@ class SubmitCommand implements Callable<Integer> {
       throw new EnvsparkException("No job is named. Give its file after the options.");
     }
     String job = arguments.job().get();
-    if (job.matches("[^:]*\\.(py|[Rr])") && !Files.exists(Path.of(job))) {
+    if (Notebook.isOne(Path.of(job))) {
+      throw new EnvsparkException(job + " is a notebook. Run it with: envspark run " + job);
+    } else if (job.matches("[^:]*\\.(py|[Rr])") && !Files.exists(Path.of(job))) {
       throw new EnvsparkException("The job " + job + " does not exist. Check the path.");
     }
     return "spark-submit";
@@ -95,7 +100,7 @@ class SubmitCommand implements Callable<Integer> {
     }
     String program = program();
     Map<String, @Nullable String> given = new HashMap<>(solving.asOptions());
-    given.put("file", file);
+
     given.put("name", name);
     given.put("prefix", prefix);
     given.put("archive", archive);
@@ -108,7 +113,9 @@ class SubmitCommand implements Callable<Integer> {
     try (TerminalProgress progress = new TerminalProgress();
         Workspace workspace =
             Workspace.open(
-                new EnvironmentChoice(options, "", Path.of("")),
+                file == null
+                    ? new EnvironmentChoice(options, "", Path.of(""))
+                    : solving.choice(Path.of(file), options),
                 Submission.isPython(program, arguments),
                 arguments.settings(),
                 System.getenv(),

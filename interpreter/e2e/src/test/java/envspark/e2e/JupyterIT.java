@@ -182,4 +182,45 @@ class JupyterIT {
     }
     await().atMost(Duration.ofSeconds(40)).until(() -> Cluster.shared().live().isEmpty());
   }
+
+  @Test
+  void aSavedNotebookCarriesItsVersionsThroughTheKernel() throws Exception {
+    try (Registry registry = new Registry().conda("small", "1")) {
+      Map<String, Object> cell =
+          Map.of(
+              "cell_type",
+              "code",
+              "id",
+              "a",
+              "source",
+              "%%envspark.env\n" + registry.spec("small"),
+              "metadata",
+              Map.of(),
+              "outputs",
+              List.of(),
+              "execution_count",
+              1);
+      Path notebook =
+          World.write(
+              folder.resolve("a.ipynb"),
+              World.JSON.writeValueAsString(
+                  Map.of(
+                      "nbformat",
+                      4,
+                      "nbformat_minor",
+                      5,
+                      "metadata",
+                      Map.of(),
+                      "cells",
+                      List.of(cell))));
+      run("jupyter-execute", "--kernel_name=envspark", "--inplace", "a.ipynb");
+      String hash = World.find("environment \\w{12}", Files.readString(notebook));
+      registry.conda("small", "2");
+      variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+
+      run("jupyter-execute", "--kernel_name=envspark", "--inplace", "a.ipynb");
+
+      assertThat(notebook).content().contains(hash + " (built)", "small-1-0");
+    }
+  }
 }

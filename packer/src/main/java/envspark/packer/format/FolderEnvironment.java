@@ -41,6 +41,12 @@ public final class FolderEnvironment {
     this.lock = lock;
   }
 
+  /** Those of an env cell that names it. */
+  public Map<String, String> options() {
+    return lock.map(own -> Map.of("file", file.toString(), "lock", own.toString()))
+        .orElse(Map.of("file", file.toString()));
+  }
+
   /** Empty if there is no such file. Several must agree, and then a lock wins over its spec. */
   public static Optional<FolderEnvironment> find(Path folder, String platform) throws IOException {
     Map<Path, Spec> specs = new LinkedHashMap<>();

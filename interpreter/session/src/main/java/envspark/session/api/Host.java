@@ -29,13 +29,17 @@ public abstract class Host {
   /** The admin's settings, which a session paragraph overrides. */
   public abstract Map<String, String> settings();
 
+  /** Those of a command line, which nothing in the notebook overrides. */
+  public abstract Map<String, String> overrides();
+
   public static Builder builder(Kind kind, String name, Path folder) {
     return new AutoValue_Host.Builder()
         .kind(kind)
         .name(name)
         .folder(folder.toAbsolutePath())
         .variables(System.getenv())
-        .settings(Map.of());
+        .settings(Map.of())
+        .overrides(Map.of());
   }
 
   /** Starts from this process's variables and no settings. */
@@ -50,6 +54,8 @@ public abstract class Host {
     public abstract Builder variables(Map<String, String> variables);
 
     public abstract Builder settings(Map<String, String> settings);
+
+    public abstract Builder overrides(Map<String, String> settings);
 
     public abstract Host build();
   }

@@ -2,6 +2,7 @@ package envspark.session.sql;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.EnvsparkException;
@@ -18,7 +19,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A SQL cell's statements, and what its placeholders stand for. */
-final class SqlText {
+public final class SqlText {
   private final List<SqlTemplate> templates;
 
   /** The forms that the cell spells out somewhere. Elsewhere in it their bare names mean them. */
@@ -26,13 +27,17 @@ final class SqlText {
 
   private final List<String> passwords = new ArrayList<>();
 
-  SqlText(String text) {
+  public SqlText(String text) {
     templates = SqlSplitter.split(text);
     forms().filter(form -> !form.isBare).forEach(form -> spelledOut.putIfAbsent(form.key, form));
   }
 
   boolean isEmpty() {
     return templates.isEmpty();
+  }
+
+  public Set<String> formNames() {
+    return forms().map(form -> form.toJson().path("name").asText()).collect(toSet());
   }
 
   private Stream<Form> forms() {

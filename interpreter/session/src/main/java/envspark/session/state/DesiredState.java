@@ -3,6 +3,7 @@ package envspark.session.state;
 import com.google.auto.value.AutoValue;
 import envspark.packer.model.Additions;
 import envspark.session.api.Cell;
+import envspark.session.api.Host;
 import envspark.session.settings.Settings;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -38,7 +39,7 @@ abstract class DesiredState {
                         && Objects.equals(old.options().get("file"), cell.options().get("file")))
             .isPresent();
     return new AutoValue_DesiredState(
-        Optional.of(cell.without("update", "restart")),
+        Optional.of(cell.without("update", "restart").withLock("")),
         unchanged ? additions() : Additions.NONE,
         settings());
   }
@@ -69,10 +70,11 @@ abstract class DesiredState {
     return new AutoValue_DesiredState(environment(), additions(), all);
   }
 
-  /** Its settings over the admin's {@code defaults}. */
-  final Settings over(Map<String, String> defaults) {
-    Map<String, String> values = new HashMap<>(defaults);
+  /** Its settings over the host's defaults, and under the host's overrides. */
+  final Settings over(Host host) {
+    Map<String, String> values = new HashMap<>(host.settings());
     settings().values().forEach(values::putAll);
+    values.putAll(host.overrides());
     return new Settings(values);
   }
 }

@@ -1,0 +1,111 @@
+package envspark.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.packer.support.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What one cell has shown, kept for the executed notebook as Jupyter's outputs. */
+final class Transcript {
+  /** Of printed text. The terminal gets all of it. */
+  private static final int MOST_TEXT = 1 << 20;
+
+  @GuardedBy("this")
+  private final List<ObjectNode> outputs = new ArrayList<>();
+
+  @GuardedBy("this")
+  private final StringBuilder text = new StringBuilder();
+
+  private final Map<Boolean, Map<String, JsonNode>> forms =
+      Map.of(true, new ConcurrentHashMap<>(), false, new ConcurrentHashMap<>());
+
+  @GuardedBy("this")
+  private String stream = "";
+
+  @GuardedBy("this")
+  private long printed;
+
+  @GuardedBy("this")
+  private boolean clearsNext;
+
+  private volatile String lock = "";
+
+  private final boolean wanted;
+
+  /** One that is not {@code wanted} keeps no output. */
+  Transcript(boolean wanted) {
+    this.wanted = wanted;
+  }
+
+  synchronized void add(String type, JsonNode content) {
+    if (!wanted
+        || !type.matches("stream|error|execute_result|(update_)?display_data|clear_output")) {
+      return;
+    } else if (type.equals("clear_output") || clearsNext) {
+      clearsNext = content.path("wait").asBoolean();
+      if (!clearsNext) {
+        outputs.clear();
+        text.setLength(0);
+        printed = 0;
+      }
+    }
+    if (type.equals("stream")) {
+      print(content.path("name").asText(), content.path("text").asText());
+    } else if (type.equals("update_display_data")) {
+      outputs.stream()
+          .filter(shown -> shown.path("transient").equals(content.path("transient")))
+          .forEach(shown -> shown.set("data", content.path("data")));
+    } else if (!type.equals("clear_output")) {
+      flush();
+      outputs.add(content.<ObjectNode>deepCopy().put("output_type", type));
+    }
+  }
+
+  synchronized void print(String name, String more) {
+    if (printed < MOST_TEXT) {
+      if (!name.equals(stream)) {
+        flush();
+      }
+      stream = name;
+      printed += more.length();
+      text.append(more)
+          .append(printed < MOST_TEXT ? "" : "\nenvspark: the saved output is cut here.\n");
+    }
+  }
+
+  @GuardedBy("this")
+  private void flush() {
+    if (text.length() > 0) {
+      outputs.add(
+          Json.object()
+              .put("output_type", "stream")
+              .put("name", stream)
+              .put("text", text.toString()));
+      text.setLength(0);
+    }
+  }
+
+  synchronized List<ObjectNode> outputs() {
+    flush();
+    return List.copyOf(outputs);
+  }
+
+  void keepLock(String kept) {
+    lock = kept;
+  }
+
+  String lock() {
+    return lock;
+  }
+
+  /** What parameters have given the forms of the whole {@code note}, or else of the cell. */
+  Map<String, JsonNode> formValues(boolean note) {
+    return requireNonNull(forms.get(note));
+  }
+}

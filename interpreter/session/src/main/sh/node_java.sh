@@ -3,7 +3,8 @@
 # then one of the node's own has to do.
 for java in "${0%/bin/java}/runtime/bin/java" {/usr/lib/jvm,/usr/java}/*-{17,21}*/bin/java; do
   if "$java" -Xint -Xmx16m -XX:+UseSerialGC -version >/dev/null 2>&1; then
-    exec "$java" "$@"
+    # Where libhdfs, in a task, finds the JVM.
+    JAVA_HOME=$(cd "${java%/bin/java}" && pwd) exec "$java" "$@"
   fi
 done
 exec java "$@"

@@ -53,6 +53,23 @@ _envspark_prefer_own_r_packages() {
   unset R_HOME RHOME
 }
 
+# pyarrow reaches HDFS through Hadoop's libhdfs, which starts a JVM. A container has its class path.
+_envspark_find_libhdfs() {
+  local folder
+  for folder in "${ARROW_LIBHDFS_DIR-}" {"${HADOOP_HOME-/none}","${HADOOP_COMMON_HOME-/none}"}/lib/native \
+    {/usr/lib/hadoop,/opt/hadoop,/opt/cloudera/parcels/CDH/lib/hadoop}/lib/native \
+    /opt/cloudera/parcels/CDH/lib64 /usr/lib64 /usr/lib; do
+    if [ -e "$folder/libhdfs.so" ]; then
+      _envspark_set ARROW_LIBHDFS_DIR "$folder"
+      if [ -z "${CONTAINER_ID-}" ] && [ -n "${SPARK_HOME-}" ]; then
+        folder=${HADOOP_CONF_DIR:-${YARN_CONF_DIR-}}
+        _envspark_set CLASSPATH "${folder:+$folder:}$SPARK_HOME/jars/*${SPARK_DIST_CLASSPATH:+:$SPARK_DIST_CLASSPATH}${CLASSPATH:+:$CLASSPATH}"
+      fi
+      return
+    fi
+  done
+}
+
 _envspark_start() {
   local path=/usr/local/bin:/usr/bin:/bin
   # Where it inherits no PATH, bash makes one up that ends with the working directory.
@@ -64,4 +81,5 @@ _envspark_start() {
   _envspark_set CONDA_PREFIX "$_envspark_prefix"
   _envspark_set CONDA_DEFAULT_ENV "$_envspark_prefix"
   _envspark_set PATH "$_envspark_prefix/bin:$path"
+  _envspark_find_libhdfs
 }

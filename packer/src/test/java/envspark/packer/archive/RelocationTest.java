@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import envspark.packer.contents.PackOptions;
 import envspark.packer.contents.PrefixText;
+import envspark.packer.prefix.Activation;
 import envspark.packer.prefix.DeclaredVariables;
 import envspark.packer.support.Folders;
 import java.io.IOException;
@@ -161,5 +162,23 @@ class RelocationTest {
 
     assertThat(run(unpacked.resolve("bin/x-config"), "--libs"))
         .isEqualTo(unpacked + " --libs " + unpacked + "/share\n" + value);
+  }
+
+  @Test
+  void aSitesLibhdfsIsFoundWithTheClassPathThatItNeeds() throws Exception {
+    FakePrefix prefix = new FakePrefix(root);
+    Path library = new FakePrefix(root, "hadoop").file("lib/native/libhdfs.so", "");
+    assertThat(
+            Activation.variables(
+                prefix.path,
+                Map.of(
+                    "HADOOP_HOME",
+                    root.toRealPath() + "/hadoop",
+                    "HADOOP_CONF_DIR",
+                    "/conf",
+                    "SPARK_HOME",
+                    "/spark")))
+        .containsEntry("ARROW_LIBHDFS_DIR", library.getParent().toString())
+        .containsEntry("CLASSPATH", "/conf:/spark/jars/*");
   }
 }

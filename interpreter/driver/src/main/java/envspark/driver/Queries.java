@@ -6,22 +6,42 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkExecutorInfo;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** What the session asks of a running application. */
-final class Queries {
+public final class Queries {
+  /** The last statement's frame, after a number that tells it from earlier ones. */
+  private static volatile List<Object> last = Collections.emptyList();
+
   private Queries() {}
+
+  /** For Python's _sqldf. Empty if there is none. */
+  public static List<Object> last() {
+    return last;
+  }
+
+  static void forgetLast() {
+    last = Collections.emptyList();
+  }
 
   static Replies.Rows sql(ToDriver.Sql request) {
     SparkSession spark = SparkSession.active();
     // Never the statement, which may hold a password: all who reach the Spark UI can read this.
     spark.sparkContext().setJobDescription(request.label);
     spark.sparkContext().setLocalProperty("spark.scheduler.pool", request.pool);
-    return Tables.of(spark.sql(request.statement), request.limit);
+    Dataset<Row> frame = spark.sql(request.statement);
+    Replies.Rows rows =
+        request.limit < 0
+            ? new Replies.Rows(Collections.emptyList(), Collections.emptyList(), false)
+            : Tables.of(frame, request.limit);
+    last = new ArrayList<>(Arrays.asList(System.nanoTime(), frame));
+    return rows;
   }
 
   static Replies.Names variables(ToDriver.FindVariables request) {

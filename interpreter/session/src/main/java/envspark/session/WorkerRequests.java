@@ -3,6 +3,7 @@ package envspark.session;
 import envspark.launch.protocol.FromWorker;
 import envspark.launch.protocol.ToWorker;
 import envspark.packer.support.EnvsparkException;
+import envspark.session.api.Cell;
 import envspark.session.engine.Engine;
 import envspark.session.execution.CellContext;
 import envspark.session.state.InstallArguments;
@@ -42,7 +43,15 @@ final class WorkerRequests implements Worker.Requests {
       return shared.call(call.method, call.arguments);
     } else if (!inCell) { // No cancel could reach it, and every cell would wait behind it.
       throw new EnvsparkException(
-          "A thread cannot install packages or ask for input once its cell has ended. Do that in a cell.");
+          "A thread cannot install packages, run a SQL magic or ask for input once its cell has ended. Do that in a cell.");
+    } else if (question instanceof FromWorker.RunSql) {
+      FromWorker.RunSql sql = (FromWorker.RunSql) question;
+      engine()
+          .runSqlWithin(
+              Cell.of(Cell.Kind.SQL, Cell.parseMagicOptions(sql.options), sql.text),
+              sql.show,
+              shared::text);
+      return null;
     } else if (question instanceof FromWorker.Install) {
       FromWorker.Install install = (FromWorker.Install) question;
       reconciler.install(

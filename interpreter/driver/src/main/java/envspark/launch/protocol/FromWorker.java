@@ -56,6 +56,24 @@ public final class FromWorker {
     }
   }
 
+  /** Runs SQL as a cell of that kind would, from within a Python cell. */
+  public static final class RunSql extends Question {
+    /** As on the first line of a cell. */
+    public final String options;
+
+    public final String text;
+
+    /** Whether the rows are shown. */
+    public final boolean show;
+
+    @ConstructorProperties({"options", "text", "show"})
+    public RunSql(String options, String text, boolean show) {
+      this.options = options;
+      this.text = text;
+      this.show = show;
+    }
+  }
+
   /** Shows a form. Answered with its value. */
   public static final class Form extends Question {
     /** Its kind, name, default and options, and whether it is the whole note's. */

@@ -23,11 +23,14 @@ import java.util.regex.Pattern;
 /** Runs a SQL cell in the driver, so it needs neither Python nor R. */
 public final class SqlRunner {
   private final Cell cell;
+  private final boolean shown;
   private final CellOptions options;
   private final Settings settings;
   private final CellContext context;
 
-  public SqlRunner(Cell cell, Settings settings, CellContext context) {
+  /** Unless the rows are to be {@code shown}, a query is only planned. */
+  public SqlRunner(Cell cell, boolean shown, Settings settings, CellContext context) {
+    this.shown = shown;
     this.cell = cell;
     this.options = CellOptions.of(cell);
     this.settings = settings;
@@ -43,7 +46,7 @@ public final class SqlRunner {
   public void run(
       Spark spark, UnaryOperator<String> explainer, Function<String, Optional<String>> shared)
       throws IOException, InterruptedException {
-    int limit = options.limit(settings);
+    int limit = shown ? options.limit(settings) : -1;
     boolean trace = options.flag("trace");
     SqlText text = new SqlText(cell.body());
     if (text.isEmpty()) {

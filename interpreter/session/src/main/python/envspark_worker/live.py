@@ -1,19 +1,18 @@
-"""Follows the session's environment as packages change and code is edited."""
+"""Follows the session's environment as packages change."""
 from __future__ import annotations
 
 import ast
 import contextlib
 import importlib
-import importlib.util
 import os
 import re
 import shlex
 import site
 import sys
-import zipimport
-from typing import Any, Callable
+from typing import Callable
 
 from .channel import EnvsparkError, Message
+from .project import ProjectCode
 from .shell import Shell
 
 TOOLS = ("pip", "conda", "mamba", "micromamba")
@@ -23,14 +22,12 @@ IN_SHELL = re.compile(
 
 
 class Live:
-    def __init__(self, shell: Shell, environment: Message,
-                 on_change: Callable[[Message], None]) -> None:
+    def __init__(self, shell: Shell, environment: Message, code: ProjectCode) -> None:
         self._shell = shell
         self._environment = environment
-        self._on_change = on_change
-        sys.path[:0] = environment["code"]
+        self._code = code
+        code.follow(environment["code"])
         open_neutral_path(environment["prefix"])
-        on_change(environment)
         for tool in TOOLS:
             shell.register_magic_function(self._magic_for(tool), "line", tool)
         shell.ast_transformers.append(InstallsAsMagics())
@@ -39,9 +36,7 @@ class Live:
         old, self._environment = self._environment, new
         if new["prefix"] != old["prefix"]:
             self._move(old, new)
-        if new["code"] != old["code"]:
-            self._reload(old["code"], new["code"])
-        self._on_change(new)
+        self._code.follow(new["code"])
 
     def _move(self, old: Message, new: Message) -> None:
         """What has been loaded is the same in the new prefix, so it can stay."""
@@ -66,26 +61,9 @@ class Live:
             site.addsitedir(folder)
         importlib.invalidate_caches()
 
-    def _reload(self, old: list[str], new: list[str]) -> None:
-        sys.path[:] = new + [path for path in sys.path if path not in old]
-        stale = {name: module for name, module in sys.modules.items()
-                 if from_zip(module) in old or any(
-                     str(path).startswith(tuple(old)) for path in namespace_path(module))}
-        for name in stale:
-            del sys.modules[name]
-        importlib.invalidate_caches()
-        # Names for modules follow, since executors would run the new code under them. A function
-        # that was imported by name stays as it was, and is sent to executors as it is.
-        for name, value in list(self._shell.user_ns.items()):
-            if any(value is module for module in stale.values()):
-                for module in stale:
-                    if module.startswith(value.__name__ + ".") and importlib.util.find_spec(module):
-                        importlib.import_module(module)
-                self._shell.user_ns[name] = importlib.import_module(value.__name__)
-
     def _magic_for(self, tool: str) -> Callable[[str], None]:
         def magic(line: str) -> None:
-            """Changes the packages of this notebook's environment, on the driver and on executors."""
+            """Changes this notebook's packages, on the driver and on executors."""
             verb, *words = shlex.split(line, comments=True) or [""]
             if verb in CHANGES:
                 self.follow(self._shell.channel.ask(
@@ -122,13 +100,3 @@ def open_neutral_path(prefix: str) -> None:
     with contextlib.suppress(OSError):  # The limit on open files may be lower.
         os.dup2(folder, 871)
     os.close(folder)
-
-
-def from_zip(module: Any) -> str | None:
-    loader = getattr(module, "__dict__", {}).get("__loader__")
-    return loader.archive if isinstance(loader, zipimport.zipimporter) else None
-
-
-def namespace_path(module: Any) -> list[str]:
-    attributes = getattr(module, "__dict__", {})
-    return list(getattr(attributes.get("__path__"), "_path", ()))

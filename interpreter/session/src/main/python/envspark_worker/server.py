@@ -10,10 +10,11 @@ from typing import Any, Callable
 
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
-from . import builders, threads
+from . import builders, magics, threads
 from .channel import RUN_CODE, Channel, EnvsparkError, Message
 from .jupyter import Kernel
 from .live import Live
+from .project import ProjectCode
 from .shell import Shell
 from .spark import Attachment
 from .z import ZeppelinContext
@@ -28,7 +29,10 @@ class Server:
         threads.follow_cells(channel)
         self._spark = Attachment(channel, self._shell.user_ns)
         builders.intercept(self._spark)
-        self._live = Live(self._shell, setup["environment"], self._spark.use_code)
+        self._live = Live(self._shell, setup["environment"],
+                          ProjectCode(self._shell.user_ns, setup["folder"]))
+        self._sql = magics.Sql(self._shell, self._spark)
+        magics.run_notebooks(self._shell)
         self._shell.user_ns["z"] = ZeppelinContext(self._shell)
         self._kernel = Kernel(self._shell)
         if setup["host"] == "JUPYTER":
@@ -49,6 +53,7 @@ class Server:
         def run() -> bool:
             self._live.follow(request["environment"])
             self._spark.begin_cell(request["application"], request["pool"], request["modules"])
+            self._sql.begin_cell(request["code"], bool(request["application"]))
             silent = jupyter.get("silent", False)
             return bool(self._shell.run_cell(
                 request["code"], silent=silent,

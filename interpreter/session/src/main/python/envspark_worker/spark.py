@@ -33,7 +33,6 @@ PYSPARK_STATE = [(SparkContext, "_active_spark_context"), (SparkContext, "_gatew
 
 class Attachment:
     def __init__(self, channel: Channel, namespace: dict[str, Any]) -> None:
-        self._includes: list[str] = []
         self._channel = channel
         self._namespace = namespace
         self._lock = threading.RLock()
@@ -86,20 +85,6 @@ class Attachment:
                 self._connect(self._ask({}, use=False))
                 self._let_go()
             self._modules = modules
-
-    def use_code(self, environment: Message) -> None:
-        """Executors have the project's zips under fixed names, which follow each edit."""
-        count = len(environment["code"])
-        self._includes = [f"envspark-code{number}.zip" for number in reversed(range(count))]
-        self._include_code()
-
-    def _include_code(self) -> None:
-        # The user may have made a context of their own.
-        with self.only_looking():
-            context = SparkContext._active_spark_context
-        if context is not None:
-            includes = context._python_includes
-            includes.extend(name for name in self._includes if name not in includes)
 
     def _label_jobs(self) -> None:
         # The driver may have died just now, which the cell's own first call will report.
@@ -154,7 +139,6 @@ class Attachment:
         self._application = details["application"]
         self._inherited = {(key, value) for key, value in settings_of(self._objects["sc"])
                            if not key.startswith("spark.sql.") or key.endswith(".extensions")}
-        self._include_code()
         self._swap(self._stand_ins, self._objects)
         self._label_jobs()
 

@@ -13,13 +13,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
 
-/** Turns the user's own code into a zip that Python imports from. */
+/** Turns the user's own code into a zip of what goes on Python's path. */
 final class CodeZip {
   private CodeZip() {}
 
@@ -40,18 +39,8 @@ final class CodeZip {
       Files.copy(code, draft);
     }
     check(code, draft);
-    Path zip =
-        folder.resolve(
-            name.replaceFirst("[^\\w].*", "")
-                + "-"
-                + Digests.ofFile(draft).substring(0, 16)
-                + ".zip");
-    if (Files.exists(zip)) {
-      // Spark remembers a file by its time, and Python by its offsets.
-      Files.delete(draft);
-    } else {
-      Folders.replace(draft, zip);
-    }
+    Path zip = folder.resolve(Digests.ofFile(draft) + ".zip");
+    Folders.replace(draft, zip);
     return zip;
   }
 
@@ -65,14 +54,7 @@ final class CodeZip {
               + " is not Python code. Give a package's folder, a project, a .py file, a wheel, an egg or a zip.",
           e);
     }
-    Optional<String> compiled = names.stream().filter(name -> name.endsWith(".so")).findFirst();
-    if (compiled.isPresent()) {
-      throw new EnvsparkException(
-          code
-              + " has compiled code ("
-              + compiled.get()
-              + "), which Python cannot import from a zip. List it under 'pip:' in the environment, without -e.");
-    } else if (names.stream().noneMatch(name -> name.endsWith(".py") || name.endsWith(".pyc"))) {
+    if (names.stream().noneMatch(name -> name.endsWith(".py") || name.endsWith(".pyc"))) {
       throw new EnvsparkException(code + " has no Python files. Check the path.");
     }
   }

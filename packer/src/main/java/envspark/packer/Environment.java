@@ -255,13 +255,19 @@ public final class Environment implements OpenPrefix {
     return builder.isPresent();
   }
 
-  /** Writes the project's own code as zips in {@code folder}, named by their content. */
-  public List<Path> code(Path folder, Progress progress) throws IOException, InterruptedException {
+  /** Where the project's own code is, as the user edits it. */
+  public Set<Path> codeSources() {
     Set<Path> paths = new LinkedHashSet<>(source.code());
     resolution.ifPresent(known -> paths.addAll(known.editable));
+    return paths;
+  }
+
+  /** Writes the project's own code as zips in {@code folder}, named by their content. */
+  public List<Path> code(Path folder, Progress progress) throws IOException, InterruptedException {
+
     List<Path> zips = new ArrayList<>();
     try (Tools.Toolbox toolbox = tools.toolbox(progress)) {
-      for (Path path : paths) {
+      for (Path path : codeSources()) {
         boolean project = SourceTree.isProject(path);
         Path built =
             project

@@ -59,7 +59,7 @@ final class Application {
     }
     slate = new CleanSlate(context);
     Ending.watch(context);
-    Updates.linkCode();
+
     IdleWatch.start(context);
     return new Replies.Started(
         context.applicationId(), context.uiWebUrl().isDefined() ? context.uiWebUrl().get() : "");

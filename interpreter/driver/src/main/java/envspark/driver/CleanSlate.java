@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -56,8 +55,9 @@ final class CleanSlate {
     hadoop.forEach(
         setting -> context.hadoopConfiguration().set(setting.getKey(), setting.getValue()));
     clearCatalogs(shared);
+    Queries.forgetLast();
     SparkSession.setDefaultSession(old.newSession());
-    return Collections.emptyList();
+    return new ArrayList<>();
   }
 
   /**

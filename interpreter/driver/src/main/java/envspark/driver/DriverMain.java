@@ -50,6 +50,7 @@ public final class DriverMain {
     on(ToDriver.Stat.class, Downloads::stat);
     on(ToDriver.Download.class, Downloads::copy);
     on(ToDriver.Update.class, Updates::send);
+    on(ToDriver.FetchLogs.class, YarnLogs::fetch);
     on(ToDriver.Probe.class, Probe::compare);
     on(ToDriver.Check.class, ClusterChecks::check);
     on(ToDriver.Withdraw.class, request -> YarnWatch.kill(request.tag, new SparkConf()));

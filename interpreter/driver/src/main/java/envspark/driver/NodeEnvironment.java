@@ -3,10 +3,14 @@ package envspark.driver;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import org.apache.hadoop.fs.FileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,9 @@ final class NodeEnvironment {
   /** The first folder is shared with other executors, and only later ones are this one's. */
   @GuardedBy("this")
   private @Nullable File own;
+
+  @GuardedBy("this")
+  private @Nullable File ownCode;
 
   /** Returns what removes the folder that it has left, if it has. */
   synchronized Runnable change(List<File> changes, boolean idle) throws IOException {
@@ -38,9 +45,26 @@ final class NodeEnvironment {
     return removeOld;
   }
 
+  /** The same for the project's code, which comes as a whole. */
+  synchronized Runnable replaceCode(File zip) throws IOException {
+    Runnable removeOld = removal(ownCode);
+    File folder = new File("envspark-code-" + UUID.randomUUID());
+    Files.createDirectory(folder.toPath());
+    FileUtil.unZip(zip, folder);
+    Files.move(
+        Files.createSymbolicLink(Paths.get("envspark-code.new"), folder.toPath()),
+        Paths.get("envspark-code"),
+        StandardCopyOption.ATOMIC_MOVE);
+    ownCode = folder;
+    return removeOld;
+  }
+
   /** What removes the present folder, which may lie outside the container's. */
   synchronized Runnable removal() {
-    File folder = own;
+    return removal(own);
+  }
+
+  private static Runnable removal(@Nullable File folder) {
     return () -> {
       try {
         if (folder != null) {

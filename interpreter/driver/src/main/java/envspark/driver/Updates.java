@@ -1,15 +1,12 @@
 package envspark.driver;
 
+import static java.util.stream.Collectors.toList;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.File;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.Paths;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -28,58 +25,23 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Brings changed packages and edited code to executors. An update is a file that Spark gives every
- * executor, later ones too, before its next task. Paths stay the same, so UDFs that were defined
- * before an update see it as well.
+ * executor, later ones too, before its next task. Workers find both through links that then move,
+ * so UDFs that were defined before an update see it as well.
  *
- * <p>It is named {@code envspark-NUMBER-SIZE-KIND}: {@code packages}, a change, is applied to the
- * environment, {@code codeN.zip} becomes {@code envspark-codeN.zip}, and any other only gives new
- * tasks new workers.
+ * <p>It is named {@code envspark-NUMBER-SIZE-KIND}: {@code packages} is a change to the
+ * environment, {@code code} is a zip of the project's code, and any other only gives new tasks new
+ * workers.
  */
 public final class Updates implements SparkPlugin {
   private static final Pattern NAME = Pattern.compile("envspark-\\d+-(\\d+)-(.+)");
 
-  /** In local mode the driver and the executor share one folder. */
-  @GuardedBy("Updates.class")
-  private static final Set<File> LINKED = new HashSet<>();
-
   /** On the driver: sends the {@code files}. */
-  static Replies.Done send(ToDriver.Update request)
-      throws IOException, ReflectiveOperationException {
+  static Replies.Done send(ToDriver.Update request) throws ReflectiveOperationException {
     request.files.forEach(SparkContext.getOrCreate()::addFile);
-    linkCode();
-    // The old ones are left to idle, since a background thread's query may be using one.
+    // The driver too runs Python workers, to analyse table functions. The old ones are left to
+    // idle, since a background thread's query may be using one.
     Runnable unused = PythonWorkers.retire();
     return new Replies.Done();
-  }
-
-  /** The driver too runs Python workers, to analyse table functions. */
-  static void linkCode() throws IOException {
-    for (File update : arrived()) {
-      linkCode(update, SparkContext.getOrCreate().statusTracker().getActiveJobIds().length > 0);
-    }
-  }
-
-  /**
-   * A Python that is {@code running} remembers where in the old zip each module lies. So the new
-   * zip is then put behind the old one's bytes, which leaves them in place, and only a new Python
-   * sees it.
-   */
-  private static synchronized void linkCode(File update, boolean running) throws IOException {
-    String kind = NAME.matcher(update.getName()).replaceFirst("$2");
-    if (!kind.startsWith("code") || !LINKED.add(update)) {
-      return;
-    }
-    Path current = update.toPath().resolveSibling("envspark-" + kind);
-    Path draft = current.resolveSibling("envspark-link");
-    if (running && Files.exists(current)) {
-      try (OutputStream both = Files.newOutputStream(draft)) {
-        Files.copy(current, both);
-        Files.copy(update.toPath(), both);
-      }
-    } else {
-      Files.createSymbolicLink(draft, Paths.get(update.getName()));
-    }
-    Files.move(draft, current, StandardCopyOption.ATOMIC_MOVE);
   }
 
   /** In order, up to one that another task is still fetching. */
@@ -141,13 +103,23 @@ public final class Updates implements SparkPlugin {
     @GuardedBy("this")
     private void apply(List<File> updates) throws IOException, ReflectiveOperationException {
       applied.addAll(updates);
-      boolean idle = tasks.isIdle();
-      for (File update : updates) {
-        linkCode(update, !idle);
-      }
-      updates.removeIf(update -> !update.getName().endsWith("-packages"));
-      Runnable removeOld = updates.isEmpty() ? () -> {} : environment.change(updates, idle);
-      tasks.retireWorkers(removeOld);
+      List<File> code = ofKind("code", updates);
+      List<File> packages = ofKind("packages", updates);
+      Runnable removeOldCode =
+          code.isEmpty() ? () -> {} : environment.replaceCode(code.get(code.size() - 1));
+      Runnable removeOld =
+          packages.isEmpty() ? () -> {} : environment.change(packages, tasks.isIdle());
+      tasks.retireWorkers(
+          () -> {
+            removeOldCode.run();
+            removeOld.run();
+          });
+    }
+
+    private static List<File> ofKind(String kind, List<File> updates) {
+      return updates.stream()
+          .filter(update -> update.getName().endsWith("-" + kind))
+          .collect(toList());
     }
   }
 }

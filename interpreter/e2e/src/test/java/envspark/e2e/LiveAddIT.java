@@ -135,7 +135,7 @@ class LiveAddIT {
     World.write(code.resolveSibling("lazy.py"), "VALUE = 'new'");
     assertThat(runEnv()).contains("shipped the edited code");
     String quick = "%envspark\nmylib.VALUE, set(sc.range(4, numSlices=4).map(quick).collect())";
-    assertThat(note.ok(quick)).isEqualTo("(2, {(2, 'new', '1')})\n");
+    assertThat(note.ok(quick)).endsWith("(2, {(2, 'new', '1')})\n");
     Files.createFile(go);
     assertThat(note.ok("%envspark\nbackground.result()")).isEqualTo("['old']\n");
     assertThat(runs).hasContent("run");

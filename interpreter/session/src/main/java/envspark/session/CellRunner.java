@@ -20,10 +20,10 @@ import envspark.session.state.Outline;
 import envspark.session.state.Reconciler;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Sends each cell where its kind belongs. It is the root of the state that {@link CellQueue}
@@ -36,13 +36,15 @@ final class CellRunner implements Closeable {
   private final SharedValues shared;
   private final Outline outline = new Outline();
 
+  private final Set<Cell> ranEnvironments = new HashSet<>();
+
   /** Whether an env cell has run, even one that failed. */
   private boolean named;
 
   CellRunner(Host host, Processes processes, CellContext context) {
     this.host = host;
     this.context = context;
-    this.reconciler = new Reconciler(host.settings(), processes, context);
+    this.reconciler = new Reconciler(host, processes, context);
     this.shared = new SharedValues(context);
   }
 
@@ -53,7 +55,11 @@ final class CellRunner implements Closeable {
     boolean restored = restoreAbove(cell);
     if (cell.kind() == Cell.Kind.ENV) {
       named = true;
-      reconciler.useEnvironment(cell, "");
+      Cell plain = cell.without("update", "restart").withLock("").withId("");
+      // Once the cell has run here, the session knows better than a notebook that may not be saved.
+      reconciler.useEnvironment(ranEnvironments.contains(plain) ? cell.withLock("") : cell, "");
+      ranEnvironments.add(plain);
+      reconciler.lockToCarry().ifPresent(context.output()::keepLock);
       reconciler.warmUp();
     } else if (cell.isCommand()) {
       new SessionCommands(host, reconciler, shared, context)
@@ -104,6 +110,7 @@ final class CellRunner implements Closeable {
     if (!reconciler.hasEnvironment()) {
       useFolderEnvironment();
     }
+    reconciler.followCode();
     Engine engine = reconciler.engine();
     if (cell.kind() == Cell.Kind.SQL) {
       engine.runSql(cell, shared::text);
@@ -126,10 +133,9 @@ final class CellRunner implements Closeable {
                   ? ", or put an environment.yml beside it."
                   : ", or put one above this paragraph."));
     }
-    Map<String, String> options = new HashMap<>(Map.of("file", found.get().file.toString()));
-    found.get().lock.ifPresent(lock -> options.put("lock", lock.toString()));
+
     reconciler.useEnvironment(
-        Cell.of(Cell.Kind.ENV, options, ""),
+        Cell.of(Cell.Kind.ENV, found.get().options(), ""),
         " | from "
             + found.get().file.getFileName()
             + found.get().lock.map(lock -> " and " + lock.getFileName()).orElse(""));

@@ -11,13 +11,17 @@ import envspark.session.api.Output;
 import envspark.session.engine.Processes;
 import envspark.session.execution.CellContext;
 import envspark.session.execution.CellQueue;
+import envspark.session.settings.CellOptions;
 import envspark.session.sql.SqlCompletion;
+import envspark.session.sql.SqlText;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 
 /** Runs one notebook's cells, one at a time. Any thread may call it. */
@@ -85,6 +89,16 @@ public final class Session implements Closeable {
         };
     Tasks.daemon("between-cells", () -> queue.run(new Object(), runner -> reporting(runner, work)))
         .start();
+  }
+
+  /** An env cell's options, checked, and with only the flags that are on. */
+  public static Map<String, String> optionsOf(Cell environment) {
+    return CellOptions.of(environment).withFlagsThatAreOn();
+  }
+
+  /** The names of the forms in a SQL cell. */
+  public static Set<String> formNames(Cell sql) {
+    return new SqlText(sql.body()).formNames();
   }
 
   /** As z.put does, for a host that keeps no shared values of its own. */

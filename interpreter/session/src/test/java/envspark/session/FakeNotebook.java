@@ -13,6 +13,7 @@ import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Client;
 import envspark.launch.protocol.FromWorker;
 import envspark.launch.protocol.ToWorker;
+import envspark.launch.workspace.Code;
 import envspark.launch.workspace.Contents;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Environment;
@@ -131,7 +132,9 @@ final class FakeNotebook implements AutoCloseable {
     when(workspace.describe()).thenReturn("environment " + text);
     when(workspace.contents())
         .thenReturn(Contents.of(text, Optional.of(lock), false, false, "4", List.of(), Set.of()));
-    when(workspace.forWorkers()).thenReturn(new ToWorker.Environment(text, List.of(), Map.of()));
+    when(workspace.forWorkers()).thenReturn(new ToWorker.Environment(text, "", Map.of()));
+    Code code = mock(Code.class, withSettings().stubOnly());
+    when(workspace.code()).thenReturn(code);
     when(workspace.settings(any()))
         .thenAnswer(
             call ->

@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -90,7 +89,7 @@ public final class Listing {
   /** What turns the files of one listing into those of another. */
   static final class Difference {
     /** Files and whole folders, to be deleted first. */
-    final SortedSet<String> removed = new TreeSet<>();
+    final Set<String> removed = new TreeSet<>();
 
     /** Of the later listing's bytes, how much is new. */
     final double share;
@@ -104,7 +103,7 @@ public final class Listing {
               written.add(name);
             }
           });
-      share = after.bytes(written) / Math.max(1.0, after.bytes(after.files.keySet()));
+      share = after.bytes(written) / (double) Math.max(1, after.bytes(after.files.keySet()));
       before.files.keySet().stream()
           .filter(name -> !after.files.containsKey(name))
           .forEach(removed::add);

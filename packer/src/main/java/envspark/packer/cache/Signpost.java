@@ -38,7 +38,7 @@ public final class Signpost implements Closeable {
 
   public void pointTo(Path present) throws IOException {
     if (Files.isSymbolicLink(prefix)) {
-      Folders.replace(Files.createSymbolicLink(Folders.aside(prefix), present), prefix);
+      Folders.link(prefix, present);
     }
   }
 

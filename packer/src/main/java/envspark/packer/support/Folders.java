@@ -36,6 +36,11 @@ public final class Folders {
     Files.move(written, file, StandardCopyOption.ATOMIC_MOVE);
   }
 
+  /** Makes or moves a symbolic link in one step. */
+  public static void link(Path link, Path target) throws IOException {
+    replace(Files.createSymbolicLink(aside(link), target), link);
+  }
+
   public static void write(Path file, String text) throws IOException {
     Path aside = aside(file);
     try {

@@ -9,6 +9,7 @@ if [[ ${BASH_SOURCE[0]} != /* ]]; then
   fi
   # The JVM gets no more than this: it outlives the environment, and has libraries of its own.
   export BASH_ENV=$PWD/environment/etc/envspark/container.sh PATH=$PWD/environment/bin:$PATH
+  [ ! -e envspark-code ] || export PYTHONPATH=$PWD/envspark-code${PYTHONPATH:+:$PYTHONPATH}
   unset PYTHONHOME
 else
   _envspark_prefix=$(cd -P -- "${BASH_SOURCE[0]%/*}/../.." && pwd)

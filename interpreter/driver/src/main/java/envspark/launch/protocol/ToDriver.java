@@ -186,6 +186,27 @@ public final class ToDriver {
    */
   public static final class Reset implements Request<Replies.Names> {}
 
+  /** Writes a YARN application's logs into a file of this machine. */
+  public static final class FetchLogs implements Request<Replies.Done> {
+    public final String application;
+
+    /** Whether only the application master's are wanted, which in cluster mode runs the job. */
+    public final boolean onlyMaster;
+
+    /** How much of the end of each. */
+    public final long bytes;
+
+    public final String file;
+
+    @ConstructorProperties({"application", "onlyMaster", "bytes", "file"})
+    public FetchLogs(String application, boolean onlyMaster, long bytes, String file) {
+      this.application = application;
+      this.onlyMaster = onlyMaster;
+      this.bytes = bytes;
+      this.file = file;
+    }
+  }
+
   /** Answered after {@link FromDriver.Ended}, if Spark has stopped. */
   public static final class Ping implements Request<Replies.Done> {}
 
@@ -198,6 +219,7 @@ public final class ToDriver {
 
     public final @Nullable String pool;
 
+    /** Negative where no rows are wanted. */
     public final int limit;
 
     @ConstructorProperties({"statement", "label", "pool", "limit"})

@@ -35,14 +35,14 @@ public final class ToWorker {
   public static final class Environment {
     public final String prefix;
 
-    /** The zips of the project. */
-    public final List<String> code;
+    /** The folder of the project's code, which is another after each edit. */
+    public final String code;
 
     /** Those that activation sets. */
     public final Map<String, String> variables;
 
     @ConstructorProperties({"prefix", "code", "variables"})
-    public Environment(String prefix, List<String> code, Map<String, String> variables) {
+    public Environment(String prefix, String code, Map<String, String> variables) {
       this.prefix = prefix;
       this.code = code;
       this.variables = variables;

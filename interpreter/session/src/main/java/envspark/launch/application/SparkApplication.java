@@ -8,12 +8,14 @@ import envspark.launch.SparkSettings;
 import envspark.launch.cluster.Cluster;
 import envspark.launch.cluster.Distribution;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.driver.Logs;
 import envspark.launch.protocol.Client;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.protocol.ToWorker;
 import envspark.launch.workspace.Contents;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
@@ -252,7 +254,28 @@ public final class SparkApplication implements Closeable {
         requireNonNull(first).spark().version);
   }
 
-  /** The end of the output of the last sparklyr UDF that failed. */
+  /**
+   * Waits for the last output of the cell's tasks, and returns how many lines of it were not shown.
+   */
+  public long endCell() throws InterruptedException {
+    driver.catchUp();
+    return status.endCell();
+  }
+
+  /** The end of the driver's log, and of each executor's, without Spark's routine messages. */
+  public String recentLogs(Cache cache) throws IOException, InterruptedException {
+    String text = "driver, from " + driver.log() + "\n" + Logs.recent(driver.log());
+    if (!settings.isYarn() || status.started().id.isEmpty()) {
+      return text;
+    }
+    return text
+        + Logs.recentOfContainers(driver, status.started().id, cache)
+        + "For all of it, run: envspark logs "
+        + status.started().id
+        + "\n";
+  }
+
+  /** The error and call stack of the last R function that failed in this cell. */
   public String lastRError() {
     return status.lastRError();
   }

@@ -9,6 +9,7 @@ import envspark.launch.SparkSettings;
 import envspark.launch.SubmitArguments;
 import envspark.launch.cluster.Cluster;
 import envspark.launch.driver.DriverCommand;
+import envspark.launch.driver.Logs;
 import envspark.launch.driver.UtilityDriver;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
@@ -38,6 +39,8 @@ public final class Submission {
   private static final Pattern JOB_STATUS =
       Pattern.compile("User application exited with (?:status )?(\\d+)");
 
+  private static final Pattern FAILED =
+      Pattern.compile("Application (application_\\w+) finished with failed status");
   private static final long STOP_SECONDS = 20;
 
   /** What the user should hear before the job starts. */
@@ -48,6 +51,9 @@ public final class Submission {
   private final SparkSettings settings;
   private final String program;
   private final boolean cluster;
+
+  /** Its id, once it has failed in cluster mode. */
+  private volatile String application = "";
 
   private Submission(
       Workspace workspace, SubmitArguments arguments, SparkSettings settings, String program) {
@@ -100,10 +106,8 @@ public final class Submission {
     Cache cache = workspace.environments().cache();
     if (settings.isYarn()) {
 
-      Map<String, String> asUser =
-          arguments.proxyUser().map(user -> Map.of("HADOOP_PROXY_USER", user)).orElse(Map.of());
       try (UtilityDriver utility =
-          UtilityDriver.launch(workspace.site(), settings, asUser, cache)) {
+          UtilityDriver.launch(workspace.site(), settings, asUser(), cache)) {
         String tag = "envspark-" + UUID.randomUUID();
         settings.append("spark.yarn.tags", tag);
         Cluster.of(settings, workspace.site())
@@ -114,9 +118,6 @@ public final class Submission {
     if (!cluster) {
       settings.startQuickly();
     }
-    workspace
-        .code()
-        .forEach(zip -> settings.append("spark.submit.pyFiles", SparkSettings.uri(zip)));
   }
 
   public String describe() throws IOException {
@@ -142,6 +143,10 @@ public final class Submission {
       ProcessBuilder builder = new ProcessBuilder(line).inheritIO();
       builder.environment().clear();
       builder.environment().putAll(workspace.driverVariables(settings));
+      builder
+          .environment()
+          .merge(
+              "PYTHONPATH", workspace.code().folder.toString(), (rest, code) -> code + ":" + rest);
       DriverCommand.passKerberosSettings(builder.environment());
       if (cluster) { // Spark 3.3 and some sites log to stdout.
         builder
@@ -156,6 +161,9 @@ public final class Submission {
             Tasks.start("submit", () -> relay(process.getErrorStream(), System.err));
         int status = process.waitFor();
         int jobs = Math.max(Tasks.await(out), Tasks.await(err));
+        if (status != 0 && isScript() && !application.isEmpty()) {
+          showLastWords();
+        }
         return status != 0 && jobs != 0 ? jobs : status;
       } finally {
         // SIGTERM first, on which Spark ends its application.
@@ -166,6 +174,31 @@ public final class Submission {
         descendants.forEach(ProcessHandle::destroy);
       }
     }
+  }
+
+  private boolean isScript() {
+    return arguments.job().orElse("").matches("(?i).*\\.(py|r)");
+  }
+
+  /** In cluster mode the job's own error is only in the log of its container. */
+  private void showLastWords() throws IOException, InterruptedException {
+    Cache cache = workspace.environments().cache();
+    try (UtilityDriver utility =
+        UtilityDriver.launch(workspace.site(), settings, asUser(), cache)) {
+      String words = Logs.lastWords(utility.driver, application, cache);
+      System.err.print(
+          "envspark: the job failed. For all its logs, run: envspark logs "
+              + application
+              + "\n"
+              + words);
+    } catch (EnvsparkException e) {
+      System.err.println(
+          "envspark: the job failed, and its log could not be fetched. " + e.getMessage());
+    }
+  }
+
+  private Map<String, String> asUser() {
+    return arguments.proxyUser().map(user -> Map.of("HADOOP_PROXY_USER", user)).orElse(Map.of());
   }
 
   public static boolean isPython(String program, SubmitArguments arguments) {
@@ -186,11 +219,19 @@ public final class Submission {
   }
 
   /** Passes the log on, and returns the job's status if it tells of one. */
-  private static int relay(InputStream log, PrintStream to) throws IOException {
+  private int relay(InputStream log, PrintStream to) throws IOException {
     int status = 0;
     BufferedReader lines = new BufferedReader(new InputStreamReader(log, ISO_8859_1));
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-      to.write((line + "\n").getBytes(ISO_8859_1));
+      // For a script they show only how Spark waited for it.
+      Matcher failed = FAILED.matcher(line);
+      if (failed.find()) {
+        application = failed.group(1);
+      }
+      if (!(isScript()
+          && (Logs.isJvmFrame(line) || line.contains(" finished with failed status")))) {
+        to.write((line + "\n").getBytes(ISO_8859_1));
+      }
       Matcher exit = JOB_STATUS.matcher(line);
       status = exit.find() ? Integer.parseInt(exit.group(1)) : status;
     }

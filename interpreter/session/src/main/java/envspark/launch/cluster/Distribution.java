@@ -11,6 +11,7 @@ import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Zips;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** What one application's executors get: the environment at its start, and updates to it later. */
 public final class Distribution {
@@ -45,8 +47,13 @@ public final class Distribution {
   public void usePython() throws IOException {
     settings.usePython(link());
     String command = cluster.shipFile(script("envspark-python.sh"));
+    shipAs("python/task.py", "envspark-task.py");
     settings.put("spark.pyspark.python", command);
     settings.put("spark.executorEnv.PYSPARK_PYTHON", command);
+  }
+
+  private void shipAs(String resource, String name) throws IOException {
+    cluster.shipFile(Payload.copy(resource, folder, name));
   }
 
   private Path script(String name) throws IOException {
@@ -58,9 +65,8 @@ public final class Distribution {
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
   public List<String> first(Workspace workspace) throws IOException, InterruptedException {
     point(workspace);
-    settings.append("spark.plugins", "envspark.driver.Updates");
-    code(workspace).forEach(file -> settings.append("spark.files", file));
-    Optional<Path> pyspark = workspace.compiledPyspark();
+    settings.append("spark.plugins", "envspark.driver.Updates,envspark.driver.TaskOutput");
+    Optional<Path> pyspark = workspace.compiledPyspark(workspace::hold);
     if (pyspark.isPresent()) { // For envspark-python.sh.
       cluster.shipFile(Files.copy(pyspark.get(), folder.resolve("envspark-pyspark.zip")));
     }
@@ -69,6 +75,7 @@ public final class Distribution {
       return List.of();
     }
     settings.put("spark.r.command", cluster.shipFile(script("envspark-rscript.sh")));
+    shipAs("r/task.R", "envspark-task.R");
     cluster.shipSparkR(workspace.spark());
     List<String> jars =
         RSupport.sparklyrJar(prefix, workspace.spark()).stream()
@@ -76,7 +83,7 @@ public final class Distribution {
             .collect(toList());
     for (String jar : jars) {
       settings.append("spark.jars", jar);
-      settings.append("spark.plugins", "envspark.driver.RErrors,envspark.driver.SparklyrGuard");
+      settings.append("spark.plugins", "envspark.driver.SparklyrGuard");
       // Java 18 and later need this for the guard, and Java 8 and 11 would not start with it.
       if (workspace.spark().isAtLeast(4, 0) || workspace.site().java.version.orElse(0) > 17) {
         settings.put(
@@ -98,7 +105,7 @@ public final class Distribution {
       files.add(listing.isPresent() ? numbered(draft(), "packages") : newWorkers());
     }
     if (!next.contents().code().equals(before.contents().code())) {
-      files.addAll(code(next));
+      files.add(code(next));
     }
     // First, since local executors follow the link as soon as they hear of the update.
     point(next);
@@ -122,15 +129,17 @@ public final class Distribution {
     return folder.resolve("envspark-draft");
   }
 
-  private List<String> code(Workspace workspace) throws IOException {
-    List<String> files = new ArrayList<>();
-    for (Path zip : workspace.code()) {
-      files.add(
-          numbered(
-              Files.copy(zip, draft(), StandardCopyOption.REPLACE_EXISTING),
-              "code" + files.size() + ".zip"));
+  private String code(Workspace workspace) throws IOException {
+    if (!settings.isYarn()) { // Local executors follow the link.
+      return newWorkers();
     }
-    return files;
+    Optional<Path> zip = workspace.code().zip;
+    if (zip.isPresent()) {
+      Files.copy(zip.get(), draft(), StandardCopyOption.REPLACE_EXISTING);
+    } else {
+      Zips.write(new TreeMap<>(), "", draft());
+    }
+    return numbered(draft(), "code");
   }
 
   private String numbered(Path draft, String kind) throws IOException {
@@ -142,7 +151,7 @@ public final class Distribution {
   }
 
   private void point(Workspace workspace) throws IOException {
-    Folders.replace(
-        Files.createSymbolicLink(Folders.aside(link()), workspace.environment().prefix()), link());
+    Folders.link(link(), workspace.environment().prefix());
+    Folders.link(folder.resolve("envspark-code"), workspace.code().folder);
   }
 }

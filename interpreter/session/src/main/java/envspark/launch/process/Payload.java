@@ -15,7 +15,11 @@ public final class Payload {
 
   /** Returns the copy, which has the same relative name in {@code folder}. */
   public static Path copy(String name, Path folder) throws IOException {
-    Path copy = folder.resolve(name);
+    return copy(name, folder, name);
+  }
+
+  public static Path copy(String name, Path folder, String as) throws IOException {
+    Path copy = folder.resolve(as);
     Files.createDirectories(Folders.parent(copy));
     try (InputStream in =
         requireNonNull(Payload.class.getResourceAsStream("/envspark/session/" + name), name)) {

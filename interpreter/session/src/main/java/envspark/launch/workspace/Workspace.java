@@ -21,7 +21,6 @@ import envspark.packer.support.Progress;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.apache.commons.io.IOUtils;
 
 /** What a job or a notebook starts from: one environment, its project's code, and a Spark. */
@@ -36,7 +36,7 @@ public final class Workspace implements Closeable {
   private final Environments environments;
   private final Environment environment;
   private final Site site;
-  private final List<Path> code;
+  private final Code code;
   private final Map<String, String> host;
 
   /** The site's variables with the environment activated. */
@@ -48,11 +48,14 @@ public final class Workspace implements Closeable {
   private final Deque<Closeable> held;
   private final AtomicInteger users = new AtomicInteger(1);
 
+  /** The one that holds the environment and the site open. */
+  private Workspace owner = this;
+
   private Workspace(
       Environments environments,
       Environment environment,
       Site site,
-      List<Path> code,
+      Code code,
       Map<String, String> host,
       Map<String, String> activated,
       Optional<Path> download,
@@ -88,7 +91,7 @@ public final class Workspace implements Closeable {
             : null) {
       Optional<Path> download = Optional.ofNullable(remote).map(fetched -> fetched.file);
       PythonRange pythons = PythonSupport.range(installed);
-      Source source = choice.source(download, forPython ? pythons : pythons.preferred());
+      Source source = choice.source(download, forPython ? pythons : pythons.preferred()).build();
       return around(
           environments,
           environments.prepare(source, progress),
@@ -117,6 +120,23 @@ public final class Workspace implements Closeable {
     }
   }
 
+  /** The same, with the code as it is now. */
+  public Workspace withEditedCode(Progress progress) throws IOException, InterruptedException {
+    Code edited = Code.of(environment, site.spark, environments.cache(), progress);
+    Workspace next =
+        new Workspace(
+            environments,
+            environment,
+            site,
+            edited,
+            host,
+            activated,
+            download,
+            new ConcurrentLinkedDeque<>(List.of(edited, owner.retain())));
+    next.owner = owner;
+    return next;
+  }
+
   /** Takes over the {@code environment} at once, and the {@code installed} site if it succeeds. */
   private static Workspace around(
       Environments environments,
@@ -132,8 +152,7 @@ public final class Workspace implements Closeable {
       if (download.isPresent()) {
         held.push(cache.use(Folders.parent(download.get())));
       }
-      Path zips = hold(held, cache.scratch()).folder;
-      List<Path> code = new ArrayList<>(environment.code(zips, progress));
+
       Site found =
           installed.isPresent()
               ? installed.get()
@@ -142,7 +161,7 @@ public final class Workspace implements Closeable {
                   Site.withoutOwnSpark(
                       host, Optional.of(environment.prefix()), environments, progress));
       Site site = hold(held, found.withSparkR(environment, cache, progress));
-      code.addAll(PythonSupport.modules(environment.prefix(), site.spark, zips));
+      Code code = hold(held, Code.of(environment, site.spark, cache, progress));
       Map<String, String> clean = site.variables();
       clean.keySet().removeAll(List.of("PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP"));
       clean.put("PYTHONNOUSERSITE", "1");
@@ -187,8 +206,7 @@ public final class Workspace implements Closeable {
     return site.spark;
   }
 
-  /** The zips of the project's own code, and of any module that Spark lacks. */
-  public List<Path> code() {
+  public Code code() {
     return code;
   }
 
@@ -204,7 +222,7 @@ public final class Workspace implements Closeable {
         environment.isSlim(),
         RSupport.isIn(environment.prefix()),
         site.spark.version,
-        code.stream().map(zip -> zip.getFileName().toString()).collect(toList()),
+        code.names,
         activated.keySet());
   }
 
@@ -219,18 +237,25 @@ public final class Workspace implements Closeable {
     return environment.resolution().map(Resolution::takeNotes).orElse(List.of());
   }
 
+  /**
+   * What a notebook keeps, so that others get these versions. Empty unless it was solved from a
+   * spec.
+   */
+  public Optional<String> lockToCarry() {
+    return environment.resolution().filter(Resolution::isSolved).map(Resolution::toCarriedText);
+  }
+
   public ToWorker.Environment forWorkers() {
     Map<String, String> variables = new HashMap<>(activated);
     variables.entrySet().removeAll(site.variables().entrySet());
     return new ToWorker.Environment(
-        environment.prefix().toString(),
-        code.stream().map(Path::toString).collect(toList()),
-        variables);
+        environment.prefix().toString(), code.folder.toString(), variables);
   }
 
-  /** Empty until it is there. */
-  public Optional<Path> compiledPyspark() throws IOException, InterruptedException {
-    return CompiledPyspark.find(site.spark, environment.prefix(), environments.cache(), this::hold);
+  /** Empty until it is there. Its lease goes to the {@code holder}. */
+  public Optional<Path> compiledPyspark(Consumer<Closeable> holder)
+      throws IOException, InterruptedException {
+    return CompiledPyspark.find(site.spark, environment.prefix(), environments.cache(), holder);
   }
 
   /** The start of every status line. */

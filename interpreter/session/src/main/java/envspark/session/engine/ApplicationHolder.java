@@ -7,6 +7,7 @@ import envspark.launch.protocol.Message;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
@@ -18,6 +19,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -169,6 +171,26 @@ public final class ApplicationHolder implements Closeable {
       // So has all its work, and the next cell says so.
     }
     send(new ToDriver.EndCell());
+    reportUnshownOutput();
+  }
+
+  private void reportUnshownOutput() {
+    try {
+      long lines = used().isPresent() ? used().get().endCell() : 0;
+      if (lines > 0) {
+        context.status(
+            String.format(
+                Locale.ROOT,
+                "tasks printed %,d more lines. Run 'logs' in a session cell for the last of them.",
+                lines));
+      }
+    } catch (InterruptedException cancelledLate) {
+      // The cell is over anyway.
+    }
+  }
+
+  public String logs(Cache cache) throws IOException, InterruptedException {
+    return current == null ? "No application is running.\n" : current.recentLogs(cache);
   }
 
   private void send(Message message) {

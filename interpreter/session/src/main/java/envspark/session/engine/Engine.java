@@ -108,9 +108,10 @@ public final class Engine implements Closeable {
   public void use(Workspace next, Settings nextSettings) throws IOException {
     sparkSettings = next.settings(nextSettings.spark());
     settings = nextSettings;
-    if (!next.contents().equals(workspace().contents())
-        || !next.environment().prefix().equals(workspace().environment().prefix())) {
-      written = new WrittenFiles(next.environment());
+    if (!next.equals(workspace())) {
+      if (!next.environment().prefix().equals(workspace().environment().prefix())) {
+        written = new WrittenFiles(next.environment());
+      }
       workspaces.moveTo(next);
     }
   }
@@ -165,10 +166,10 @@ public final class Engine implements Closeable {
   /** The {@code shared} values are those of z.put. */
   public void runSql(Cell cell, Function<String, Optional<String>> shared)
       throws IOException, InterruptedException {
-    SqlRunner runner = new SqlRunner(cell, settings, context);
+
     spark.beginCell();
     try {
-      runner.run(() -> spark.use().driver(), spark::explain, shared);
+      runSqlWithin(cell, true, shared);
     } catch (InterruptedException e) {
       spark.cancelCell();
       throw e;
@@ -176,6 +177,13 @@ public final class Engine implements Closeable {
       ranCode |= spark.used().isPresent();
       spark.endCell();
     }
+  }
+
+  /** The same for SQL that a Python cell holds. */
+  public void runSqlWithin(Cell cell, boolean show, Function<String, Optional<String>> shared)
+      throws IOException, InterruptedException {
+    new SqlRunner(cell, show, settings, context)
+        .run(() -> spark.use().driver(), spark::explain, shared);
   }
 
   /** Runs a Python or R cell, and tells whether it succeeded. */

@@ -1,5 +1,7 @@
 package envspark.session.engine;
 
+import static java.util.stream.Collectors.toList;
+
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Environment;
 import envspark.packer.cache.Signpost;
@@ -34,6 +36,14 @@ final class Workspaces implements Closeable {
   }
 
   void moveTo(Workspace next) throws IOException {
+    // Of those in one prefix, workers may have started from the first, and still be on the last.
+    List<Workspace> alike =
+        earlier.stream()
+            .filter(old -> old.environment().prefix().equals(present.environment().prefix()))
+            .skip(1)
+            .collect(toList());
+    earlier.removeAll(alike);
+    IOUtils.close(alike.toArray(new Closeable[0]));
     earlier.add(present);
     present = next.retain();
     prefixes.add(next.environment().prefix());

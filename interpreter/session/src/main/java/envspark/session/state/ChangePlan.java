@@ -61,9 +61,7 @@ final class ChangePlan {
       endsBoth(
           Obstacle.of(Obstacle.Kind.SPARK, before.sparkVersion() + " -> " + after.sparkVersion()));
     }
-    if (before.code().size() > after.code().size()) {
-      obstacles.add(Obstacle.of(Obstacle.Kind.CODE_REMOVED, ""));
-    }
+
     compareEnvironments(before, after, yarn);
     fixed.forEach(key -> applicationObstacles.add(Obstacle.of(Obstacle.Kind.SETTING, key)));
     if (sparkUsed) {

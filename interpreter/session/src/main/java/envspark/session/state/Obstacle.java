@@ -10,7 +10,7 @@ abstract class Obstacle {
     LOADED("%s, which this notebook has already loaded"),
     OTHER_ENVIRONMENT("the environment has changed"),
     VARIABLES("the variables have changed"),
-    CODE_REMOVED("code is removed"),
+
     PART_OF_SPARK("%s"),
     SETTING("%s"),
     SPARK("Spark %s"),

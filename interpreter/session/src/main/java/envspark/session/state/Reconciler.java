@@ -12,6 +12,7 @@ import envspark.packer.model.Additions;
 import envspark.packer.model.PipPackage;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.api.Cell;
+import envspark.session.api.Host;
 import envspark.session.engine.Engine;
 import envspark.session.engine.Processes;
 import envspark.session.execution.CellContext;
@@ -42,7 +43,7 @@ public final class Reconciler implements Closeable {
    */
   private static final String FROM_CODE = " code";
 
-  private final Map<String, String> defaults;
+  private final Host host;
   private final Processes processes;
   private final CellContext context;
   private final Deferred deferred = new Deferred();
@@ -58,9 +59,8 @@ public final class Reconciler implements Closeable {
    */
   private boolean restarted;
 
-  /** The {@code defaults} are the admin's settings. */
-  public Reconciler(Map<String, String> defaults, Processes processes, CellContext context) {
-    this.defaults = defaults;
+  public Reconciler(Host host, Processes processes, CellContext context) {
+    this.host = host;
     this.processes = processes;
     this.context = context;
   }
@@ -70,7 +70,18 @@ public final class Reconciler implements Closeable {
   }
 
   public Settings settings() {
-    return state.over(defaults);
+    return state.over(host);
+  }
+
+  /** What the env cell is to keep, so that others get its versions. */
+  public Optional<String> lockToCarry() throws IOException, InterruptedException {
+    Cell cell = state.environment().orElseThrow();
+    if (cell.options().containsKey("lock")) {
+      return Optional.empty();
+    } else if (state.additions().isEmpty()) {
+      return requireNonNull(workspace).lockToCarry();
+    }
+    return processes.lockWithoutAdditions(cell, requireNonNull(workspace));
   }
 
   public Optional<Engine> running() {
@@ -198,6 +209,17 @@ public final class Reconciler implements Closeable {
     }
   }
 
+  /** Gives the workers and the application the project's code, if the user has edited it. */
+  public void followCode() throws IOException, InterruptedException {
+    Engine current = engine();
+    if (current.workspace().code().isEdited()) {
+      try (Workspace next = current.workspace().withEditedCode(context)) {
+        carryOut(plan(next, state), next, state);
+        keep(next);
+      }
+    }
+  }
+
   /** Runs a session cell that holds settings. */
   public void useSettings(Cell cell) throws IOException, InterruptedException {
     boolean mayRestart = CellOptions.of(cell).flag("restart");
@@ -267,7 +289,7 @@ public final class Reconciler implements Closeable {
     }
     current.spark.dropIfOver();
     Contents before = current.workspace().contents();
-    SparkSettings settings = next.settings(wanted.over(defaults).spark());
+    SparkSettings settings = next.settings(wanted.over(host).spark());
     return Optional.of(
         new ChangePlan(
             before,
@@ -317,12 +339,11 @@ public final class Reconciler implements Closeable {
       current.spark.drop();
     }
     Optional<SparkApplication> running = current.spark.running();
-    Workspace taken =
-        next.contents().equals(current.workspace().contents()) ? current.workspace() : next;
+
     if (running.isPresent()) {
-      running.get().follow(taken, next.settings(wanted.over(defaults).spark()), context);
+      running.get().follow(next, next.settings(wanted.over(host).spark()), context);
     }
-    current.use(taken, wanted.over(defaults));
+    current.use(next, wanted.over(host));
     if (!plan.describeShipment().isEmpty()) {
       context.status(
           plan.describeShipment()

@@ -30,6 +30,8 @@ final class PythonLanguage extends Language {
           "errors",
           "jupyter",
           "live",
+          "magics",
+          "project",
           "server",
           "shell",
           "spark",
@@ -78,7 +80,7 @@ final class PythonLanguage extends Language {
     variables.clear();
     variables.putAll(workspace.driverVariables(settings));
     workspace
-        .compiledPyspark()
+        .compiledPyspark(resources::add)
         .ifPresent(
             zip ->
                 variables.merge("PYTHONPATH", zip.toString(), (rest, first) -> first + ":" + rest));

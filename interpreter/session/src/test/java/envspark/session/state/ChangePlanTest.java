@@ -48,7 +48,6 @@ class ChangePlanTest {
   static Stream<Arguments> obstacles() {
     return Stream.of(
         Arguments.of(Obstacle.Kind.SPARK, contents(LOCK, false, "3", RUNNING.code(), Set.of())),
-        Arguments.of(Obstacle.Kind.CODE_REMOVED, contents(LOCK, false, "4", List.of(), Set.of())),
         Arguments.of(
             Obstacle.Kind.VARIABLES,
             contents(LOCK.withVariables(Map.of("A", "1")), false, "4", RUNNING.code(), Set.of())),

@@ -1,0 +1,172 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What goes on in a UDF, and in the project's own code, can be seen and changed from the notebook.
+ */
+class DebuggingIT {
+  private static Note note;
+  private static Path module;
+
+  @BeforeAll
+  static void start() throws Exception {
+    module = World.write(World.folder().resolve("mylib/core.py"), code(1));
+    World.write(module.resolveSibling("__init__.py"), "from .core import Model, f");
+    World.write(module.resolveSibling("data.json"), "10");
+    note = new Note(Zeppelin.shared());
+    note.ok("%envspark.env(code=" + module.getParent() + ")\n" + World.PYTHON_ONLY);
+    note.ok("%envspark\nsc.range(1).count()");
+  }
+
+  @AfterAll
+  static void stop() throws Exception {
+    note.close();
+  }
+
+  private static String code(int version) {
+    return """
+        import pathlib
+        DATA = int((pathlib.Path(__file__).parent / 'data.json').read_text())
+        def f(x): return DATA + %1$d
+        class Model:
+            def predict(self): return %1$d
+        """
+        .formatted(version);
+  }
+
+  @Test
+  void whatATaskPrintsShowsUnderItsCell() throws Exception {
+    assertThat(
+            note.ok(
+                    """
+        %envspark
+        import logging, os, warnings
+        def talk(n):
+            print('printed', n)
+            warnings.warn('warned')
+            logging.warning('logged')
+            os.system('echo child')
+            print('no line end', end='')
+        sc.parallelize([7], 1).foreach(talk)
+        """)
+                .replaceAll("stage \\d+", "stage"))
+        .contains(
+            "[stage, task 0] printed 7\n",
+            "UserWarning: warned\n",
+            "[stage, task 0] WARNING:root:logged\n[stage, task 0] child\n[stage, task 0] no line end\n");
+    assertThat(note.ok("%envspark\nsc.range(2).count()")).isEqualTo("2\n");
+  }
+
+  @Test
+  void outputShowsWhileTheJobRuns() throws Exception {
+    Path go = World.marker();
+    try (Page page = new Page(note)) {
+      String paragraph =
+          note.start(
+              "%envspark\nimport os, time\ndef wait(_):\n    print('wait' + 'ing')\n    while not os.path.exists('"
+                  + go
+                  + "'): time.sleep(0.1)\nsc.range(1, numSlices=1).foreach(wait)");
+      page.awaitOutput(paragraph, "] waiting");
+      Files.createFile(go);
+      note.result(paragraph).succeeds();
+    }
+  }
+
+  @Test
+  void aFloodIsCountedAndItsEndIsInTheLogs() throws Exception {
+    String shown =
+        note.ok("%envspark\nsc.range(100000, numSlices=4).foreach(lambda n: print('row', n))");
+    assertThat(shown).hasLineCount(301).contains("tasks printed 99,700 more lines");
+    String logs = note.ok("%envspark.session\nlogs");
+    assertThat(logs).contains("driver, from ", "row 99999\n").doesNotContain(" INFO ");
+    assertThat(
+            World.envspark(
+                    Cluster.shared().variables(), "logs", World.find("envspark logs (\\w+)", logs))
+                .succeeds()
+                .out())
+        .contains("row 500\n", "row 99999\n");
+  }
+
+  @Test
+  void anEditReachesImportedNamesOldObjectsAndExecutorsByTheNextCell() throws Exception {
+    String use =
+        "%envspark\nf(0), model.predict(), pickle.loads(pickle.dumps(model)).predict(), type(pickle.loads(pickle.dumps(Model()))) is mylib.core.Model, sc.range(1).map(lambda n: (f(n), model.predict())).first()";
+    note.ok("%envspark\nimport mylib, pickle\nfrom mylib import Model, f\nmodel = Model()");
+    assertThat(note.ok(use)).isEqualTo("(11, 1, 1, True, (11, 1))\n");
+
+    World.write(module, code(2));
+    assertThat(note.ok(use))
+        .contains("reloaded mylib, mylib.core")
+        .endsWith("(12, 2, 2, True, (12, 2))\n");
+
+    World.write(module.resolveSibling("data.json"), "20");
+    assertThat(note.ok(use)).endsWith("(22, 2, 2, True, (22, 2))\n");
+    assertThat(note.ok(use)).doesNotContain("reloaded");
+
+    World.write(module, "def (");
+    assertThat(note.ok("%envspark\n1")).contains("mylib.core could not be reloaded", "SyntaxError");
+    World.write(module, code(3));
+    assertThat(note.ok(use)).endsWith("(23, 3, 3, True, (23, 3))\n");
+  }
+
+  @Test
+  void sqlAndPythonShareFrames() throws Exception {
+    note.ok("%envspark.sql\nselect 5 five");
+    assertThat(note.ok("%envspark\n_sqldf.first().five")).isEqualTo("5\n");
+    assertThat(note.ok("%envspark\nx = 1\nframe = %sql select '{x}' text\nframe.first().text"))
+        .isEqualTo("'{x}'\n");
+    Note.Result timed =
+        note.run("%envspark\n%%time\n%%sql limit=1\nselect id from range(3)").succeeds();
+    assertThat(timed.of("TABLE")).containsExactly("id\n0\n");
+    assertThat(timed.text()).contains("Wall time");
+    assertThat(note.fails("%envspark\npass\n%sql select nope")).contains("nope");
+  }
+
+  @Test
+  void aFailedJobInClusterModeEndsWithItsOwnTraceback() throws Exception {
+    Path job =
+        World.write(
+            World.folder().resolve("job.py"),
+            "import mylib, pyspark\nsc = pyspark.SparkContext()\nsc.range(1).foreach(lambda n: print('on an executor', mylib.f(n) > 0))\nraise ValueError('no such day')");
+    Path notebook =
+        World.note(
+            World.folder(),
+            "%envspark.env(code="
+                + World.write(
+                    World.folder().resolve("mylib.py"),
+                    "import os\ndef f(n): return os.path.getsize(__file__)")
+                + ")\n"
+                + World.PYTHON_ONLY);
+    Map<String, String> variables = Cluster.shared().variables();
+
+    Run run =
+        World.envspark(
+                variables,
+                "submit",
+                "--env",
+                notebook,
+                "--deploy-mode",
+                "cluster",
+                "--conf",
+                "spark.yarn.maxAppAttempts=1",
+                job)
+            .failsWith("job.py\", line 4");
+
+    assertThat(run.err()).endsWith("ValueError: no such day\n");
+    assertThat(
+            World.envspark(variables, "logs", World.find("envspark logs (\\w+)", run.err()))
+                .succeeds()
+                .out())
+        .contains("on an executor True", "ValueError");
+    World.envspark(variables, "logs", "application_1_1")
+        .failsWith("YARN knows no application_1_0001");
+  }
+}

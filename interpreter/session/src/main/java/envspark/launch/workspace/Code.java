@@ -1,0 +1,130 @@
+package envspark.launch.workspace;
+
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
+
+import envspark.launch.PythonSupport;
+import envspark.launch.SparkHome;
+import envspark.packer.Environment;
+import envspark.packer.cache.Cache;
+import envspark.packer.support.Digests;
+import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Folders;
+import envspark.packer.support.Progress;
+import envspark.packer.support.SourceTree;
+import envspark.packer.support.Zips;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+
+/** The project's own code as it was at one moment, with any module that Spark lacks. */
+public final class Code implements Closeable {
+  /** Its files, for Python's path. The folder is named by its content. */
+  public final Path folder;
+
+  /** The same, for other machines. Empty if there are none. */
+  public final Optional<Path> zip;
+
+  /** Of the zips that it was made of, which are named by their content. */
+  final List<String> names;
+
+  private final Environment environment;
+  private final Cache.Scratch scratch;
+  private final List<String> stamp;
+
+  private Code(Environment environment, Cache.Scratch scratch, SparkHome spark, Progress progress)
+      throws IOException, InterruptedException {
+    this.environment = environment;
+    this.scratch = scratch;
+    stamp = stamp();
+    List<Path> parts = new ArrayList<>(environment.code(scratch.folder, progress));
+    parts.addAll(PythonSupport.modules(environment.prefix(), spark, scratch.folder));
+    names = parts.stream().map(part -> part.getFileName().toString()).collect(toList());
+    folder = Files.createDirectory(scratch.folder.resolve("code-" + Digests.key(names)));
+    SortedMap<String, Path> files = new TreeMap<>();
+    for (Path part : parts) {
+      unzip(part, files);
+    }
+    zip =
+        Optional.of(scratch.folder.resolve("envspark-code.zip")).filter(unused -> !files.isEmpty());
+    if (zip.isPresent()) {
+      Zips.write(files, "", zip.get());
+    }
+  }
+
+  static Code of(Environment environment, SparkHome spark, Cache cache, Progress progress)
+      throws IOException, InterruptedException {
+    Cache.Scratch scratch = cache.scratch();
+    try {
+      return new Code(environment, scratch, spark, progress);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      scratch.close();
+      throw e;
+    }
+  }
+
+  /** Of two files of one name the first stays, as on Python's path. */
+  private void unzip(Path part, Map<String, Path> files) throws IOException {
+    try (ZipFile archive = new ZipFile(part.toFile())) {
+      for (ZipEntry entry : Collections.list(archive.entries())) {
+        Path file = folder.resolve(entry.getName()).normalize();
+        if (!file.startsWith(folder)) {
+          throw new EnvsparkException(
+              "A zip in code= has the entry "
+                  + entry.getName()
+                  + ", which leads out of it. Make the zip again.");
+        } else if (!entry.isDirectory()
+            && files.putIfAbsent(folder.relativize(file).toString(), file) == null) {
+          Files.createDirectories(Folders.parent(file));
+          Files.copy(archive.getInputStream(entry), file);
+        }
+      }
+    }
+  }
+
+  /** Whether the user's files look different now. This is quick enough for every cell. */
+  public boolean isEdited() throws IOException {
+    return !stamp().equals(stamp);
+  }
+
+  /**
+   * Modules, and the data in packages. A notebook's results may lie beside those, and are no edit.
+   */
+  private List<String> stamp() throws IOException {
+    List<String> rows = new ArrayList<>();
+    for (Path source : environment.codeSources()) {
+      Collection<Path> files =
+          Files.isDirectory(source) ? SourceTree.files(source).values() : List.of(source);
+      Set<Path> packages =
+          files.stream()
+              .filter(file -> file.endsWith("__init__.py"))
+              .map(Folders::parent)
+              .collect(toSet());
+      for (Path file : files) {
+        if (file.equals(source)
+            || file.toString().endsWith(".py")
+            || packages.stream().anyMatch(file::startsWith)) {
+          rows.add(file + " " + Files.size(file) + " " + Files.getLastModifiedTime(file));
+        }
+      }
+    }
+    return rows;
+  }
+
+  @Override
+  public void close() throws IOException {
+    scratch.close();
+  }
+}

@@ -2,6 +2,9 @@ package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
 /** The example notes run. The quickstart is in {@link MainJobIT}. */
@@ -30,5 +33,49 @@ class ExamplesIT {
     assertThat(run("sparklyr.zpln"))
         .containsPattern("\\(Intercept\\) +1.08")
         .containsPattern("Petal_Width +2.23");
+  }
+
+  @Test
+  void theDailyJobRunsForAnotherDayFromAnEmptyCacheWithTheSameVersions() throws Exception {
+    Path folder = World.folder().resolve("daily");
+    Run.of(Map.of(), "cp", "-r", World.CHECKOUT.resolve("notebooks/daily"), folder).succeeds();
+    Path notebook = folder.resolve("train.ipynb");
+    Map<String, String> variables = Cluster.shared().variables();
+    Run explored = World.envspark(variables, "run", notebook, "-o", notebook).succeeds();
+    assertThat(explored.err())
+        .containsPattern("\\[stage \\d+, task \\d+] Oslo: training on 50 trips");
+
+    variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+    Path done = folder.resolve("done.ipynb");
+    Run scheduled =
+        World.envspark(
+                variables,
+                "run",
+                notebook,
+                "-p",
+                "day",
+                "2027-01-02",
+                "-p",
+                "models",
+                "hdfs:///tmp/" + UUID.randomUUID(),
+                "-o",
+                done)
+            .succeeds();
+
+    assertThat(scheduled.out())
+        .endsWith("2027-01-02 Lisbon 13.00 EUR for 10 km\n2027-01-02 Oslo 23.00 NOK for 10 km\n");
+    assertThat(scheduled.err())
+        .contains(World.find("environment \\w{12}", explored.err()))
+        .doesNotContain("envspark: Solving");
+    Run.of(
+            Map.of(),
+            JupyterIT.installedJupyter().resolve("bin/python"),
+            "-W",
+            "error",
+            "-c",
+            "import nbformat, sys; nbformat.validate(nbformat.read(sys.argv[1], 4))",
+            done)
+        .succeeds();
+    assertThat(done).content().contains("injected-parameters", "<table>", "23.00 NOK");
   }
 }

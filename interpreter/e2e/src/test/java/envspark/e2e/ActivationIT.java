@@ -21,9 +21,12 @@ import org.junit.jupiter.params.provider.ValueSource;
  * nothing has activated it, the prefix is hidden, and the user is not the one who packed.
  */
 class ActivationIT {
-  /** Those that would wait, draw, or start a server, whatever their arguments. */
+  /**
+   * Those that would wait, draw, or start a server whatever their arguments, and two that fail even
+   * in the prefix.
+   */
   private static final String NOT_HARMLESS =
-      "idle.*|wish.*|(sim_|uu|gss-|s)(server|client)|kadmind|kpropd|krb5kdc|nghttp[dx]";
+      "idle.*|wish.*|(sim_|uu|gss-|s)(server|client)|kadmind|kpropd|krb5kdc|nghttp[dx]|.*-c[89]9";
 
   private static final String LIBRARY = "int answer(void) { return 42; }";
   private static final String PROGRAM =

@@ -19,9 +19,10 @@ final class Benchmark {
       case "paragraph" -> ParagraphBenchmark.run();
       case "start" -> StartBenchmark.run();
       case "changes" -> StartBenchmark.changes();
+      case "printing" -> StartBenchmark.printing();
       default ->
           throw new IllegalArgumentException(
-              "Name a benchmark: pack, scale, paragraph, start or changes.");
+              "Name a benchmark: pack, scale, paragraph, start, changes or printing.");
     }
     System.exit(0);
   }

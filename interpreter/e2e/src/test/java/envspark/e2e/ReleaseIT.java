@@ -43,7 +43,7 @@ class ReleaseIT {
             folder,
             "%envspark.session\nspark.yarn.jars=",
             "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.9]",
-            "%envspark\nspark.udf.register('twice', lambda x: 2 * x)\nsc.version, sc.range(1).map(lambda _: '/container_' in __import__('sys').executable).first()",
+            "%envspark\nspark.udf.register('twice', lambda x: 2 * x)\nsc.version, sc.range(1).map(lambda _: '/usercache/' in __import__('sys').executable).first()",
             "%envspark.sql\nselect twice(21) n",
             "%envspark\n%conda install six\nsc.range(1).map(lambda _: __import__('six').PY3).first()");
     String script =

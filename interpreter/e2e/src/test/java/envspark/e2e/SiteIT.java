@@ -140,16 +140,18 @@ class SiteIT {
         """
         import os, socket, sys
         from pyspark import SparkContext
-        def facts(_):
+        def facts(n):
+            print('said by the driver' if n is None else 'said by a task')
             return socket.gethostname()[:4], '/environment/' in sys.executable, os.path.isdir('sites'), os.path.isdir('mine')
-        assert facts(0) == SparkContext().range(1).map(facts).first() == ('node', True, True, True)
+        assert facts(None) == SparkContext().range(1).map(facts).first() == ('node', True, True, True)
         """
             .getBytes(UTF_8));
 
-    site.run(
-            "alice",
-            "envspark submit --env environment.yml --archives /srv/hadoop/jaxb-api.jar#mine job.py")
-        .succeeds();
+    Run job =
+        site.run(
+                "alice",
+                "envspark submit --env environment.yml --archives /srv/hadoop/jaxb-api.jar#mine job.py")
+            .succeeds();
     assertThat(
             site.run(
                     "alice",
@@ -157,6 +159,13 @@ class SiteIT {
                 .succeeds()
                 .out())
         .containsPattern("/container_\\w+/(\\./)?environment/bin/python");
+    String logs =
+        site.run("alice", "envspark logs " + World.find("application_\\w+", job.err()))
+            .succeeds()
+            .out();
+    assertThat(logs)
+        .as("from the nodes, since this site aggregates none")
+        .contains("said by the driver", "said by a task");
   }
 
   @Test

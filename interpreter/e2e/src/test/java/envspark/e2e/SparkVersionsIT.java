@@ -36,7 +36,7 @@ class SparkVersionsIT {
         from pyspark.sql import SparkSession
         spark = SparkSession.builder.config('spark.sql.shuffle.partitions', 3).getOrCreate()
         spark.udf.register('twice', lambda x: 2 * x)
-        print(sc.version, *sc.range(1).map(lambda _: (sys.version_info[1], '/container_' in sys.executable)).first())
+        print(sc.version, *sc.range(1).map(lambda _: (sys.version_info[1], '/usercache/' in sys.executable)).first())
         """,
             "%envspark.sql\nselect twice(21) n",
             "%envspark\n%conda install six\nsc.range(1).map(lambda _: __import__('six').PY3).first()",

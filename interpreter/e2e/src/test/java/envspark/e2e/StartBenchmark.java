@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.hadoop.fs.FileSystem;
 import org.awaitility.Awaitility;
 
@@ -92,6 +93,59 @@ final class StartBenchmark {
         }
       }
     }
+  }
+
+  /**
+   * A job whose every row prints, in a notebook and under spark-submit, where only the log gets it.
+   */
+  static void printing() throws Exception {
+    StartBenchmark run = new StartBenchmark();
+    String job =
+        """
+      import time
+      for name, each in [('warm', id), ('silent', id), ('printing', lambda n: print('row', n))]:
+          start = time.time()
+          sc.range(1_000_000, numSlices=4).foreach(each)
+          print('SECONDS', name, time.time() - start, flush=True)
+      """;
+    Path python =
+        Path.of(run.variables.get("SPARK_HOME")).resolve("../../../../bin/python").normalize();
+    Map<String, String> byHand = new HashMap<>(run.variables);
+    byHand.put("PYSPARK_PYTHON", python.toString());
+    Map<String, ProcessBuilder> ways =
+        new TreeMap<>(
+            Map.of(
+                "envspark",
+                    World.command(
+                        run.variables,
+                        "run",
+                        World.note(
+                            run.folder,
+                            "%envspark.env\n" + World.PYTHON_ONLY,
+                            "%envspark\n" + job)),
+                "spark-submit",
+                    Run.builder(
+                        byHand,
+                        run.variables.get("SPARK_HOME") + "/bin/spark-submit",
+                        "--master",
+                        "yarn",
+                        World.write(
+                            run.folder.resolve("job.py"),
+                            "import pyspark\nsc = pyspark.SparkContext()\n" + job))));
+    for (int round = 0; round < Benchmark.ROUNDS; round++) {
+      for (Map.Entry<String, ProcessBuilder> way : ways.entrySet()) {
+        timeline(way.getValue()).stream()
+            .map(line -> line.getKey().split(" ", -1))
+            .filter(words -> words[0].equals("SECONDS"))
+            .forEach(
+                words ->
+                    run.samples.add(way.getKey() + ": " + words[1], Double.parseDouble(words[2])));
+        run.awaitSharedClasses();
+      }
+    }
+    run.samples.print();
+    run.samples.ratio(
+        "printing, of spark-submit's time", "envspark: printing", "spark-submit: printing");
   }
 
   private void round() throws Exception {

@@ -82,6 +82,8 @@ public final class Logs {
             .filter(file -> file.group(3).equals("stdout"))
             .map(file -> file.group(4))
             .reduce("", (earlier, later) -> later.isBlank() ? earlier : later);
+    // Spark 3.3 logs there too.
+    output = output.replaceAll("(?m)^[\\d/]+ [\\d:]+ (WARN|ERROR) .*", "");
     return recent(
         output.substring(
             Math.max(0, ("\n" + output).indexOf("\nTraceback (most recent call last):"))));

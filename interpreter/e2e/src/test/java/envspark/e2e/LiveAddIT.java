@@ -205,4 +205,27 @@ class LiveAddIT {
     assertThat(note.ok(version.replace("kept", "'kept' in dir()"))).endsWith("(False, {'2.0'})\n");
     assertThat(note.ok("%envspark\nsc.applicationId")).isEqualTo(id);
   }
+
+  @Test
+  void aPrefixThatOnlyAnEarlierChangeNeededCostsNoDiskAndItsModulesGoOn() throws Exception {
+    registry.wheel("early", "1.0");
+    String earlier =
+        World.find(
+            "'(/\\S+)'",
+            note.ok(
+                "%envspark\n%pip install -i "
+                    + registry.index()
+                    + " early\nimport early, sys\nsys.prefix"));
+
+    note.ok("%envspark\n%conda install second=1");
+    note.ok("%envspark\n%conda install second=2");
+
+    assertThat(Path.of(earlier)).isSymbolicLink();
+    assertThat(
+            note.ok(
+                "%envspark\n'VERSION' in open(early.__file__).read(), open('"
+                    + earlier
+                    + "/share/second').read()"))
+        .isEqualTo("(True, '2')\n");
+  }
 }

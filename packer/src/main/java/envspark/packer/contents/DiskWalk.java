@@ -46,7 +46,7 @@ final class DiskWalk {
         // The last is bytecode that a running Python is about to rename.
         if (namePrefix.isEmpty()
             ? !isLeftOut(name)
-            : !(namePrefix.endsWith("__pycache__/") && name.matches(".*\\.pyc\\.\\d+"))) {
+            : !(namePrefix.endsWith("__pycache__/") && name.contains(".pyc."))) {
           child(child, name);
         }
       }

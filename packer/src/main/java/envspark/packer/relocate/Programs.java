@@ -7,6 +7,7 @@ import envspark.packer.contents.Entry;
 import envspark.packer.contents.PrefixText;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -23,15 +24,21 @@ final class Programs {
 
   /** None for any other file. */
   static Edits edits(Entry entry, Path source, PrefixText prefix) throws IOException {
-    Edits edits = new Edits(entry.size);
-    if (entry.size < 64
-        || entry.size > Integer.MAX_VALUE
-        || !(entry.isExecutable() || entry.name.contains(".so"))) {
-      return edits;
+    if (entry.size > Integer.MAX_VALUE) {
+      return new Edits(entry.size);
     }
     try (FileChannel file = FileChannel.open(source)) {
-      Optional<Elf> elf =
-          Elf.of(file.map(FileChannel.MapMode.READ_ONLY, 0, Math.min(entry.size, file.size())));
+      return edits(
+          entry,
+          file.map(FileChannel.MapMode.READ_ONLY, 0, Math.min(entry.size, file.size())),
+          prefix);
+    }
+  }
+
+  static Edits edits(Entry entry, ByteBuffer file, PrefixText prefix) {
+    Edits edits = new Edits(entry.size);
+    try {
+      Optional<Elf> elf = Elf.of(file);
       if (elf.isPresent()) {
         for (long tag : List.of(Elf.RUNPATH, Elf.RPATH)) {
           findLibrariesNearby(elf.get(), tag, entry, prefix, edits);

@@ -13,11 +13,13 @@ import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.prefix.Placeholders;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Consumer;
@@ -58,11 +60,11 @@ public final class Relocator {
     } else if (Bytecode.isBytecode(entry) && entry.size < 32 * BUFFER) {
       // A Python that runs in the prefix replaces these as it likes, each in one step.
       try (InputStream in = open(entry.source)) {
-        byte[] bytes = in.readAllBytes();
+        byte[] bytes = entry.size < BUFFER / 2 ? buffer : new byte[2 * (int) entry.size];
         Bytecode.copy(
             entry,
             bytes,
-            bytes.length,
+            in.readNBytes(bytes, 0, bytes.length),
             inventory,
             prefix,
             options.format() != PackOptions.Format.ZIP,
@@ -70,7 +72,7 @@ public final class Relocator {
       }
     } else {
       Edits edits =
-          options.destPrefix().isPresent()
+          entry.size < BUFFER || options.destPrefix().isPresent()
               ? new Edits(entry.size)
               : Programs.edits(entry, entry.source, prefix);
       try (InputStream in = edits.over(open(entry.source))) {
@@ -109,8 +111,13 @@ public final class Relocator {
     if (!mentions && !TextFiles.mayChange(entry, bytes, length)) {
       sink.whole(entry, bytes, length);
     } else if (isBinary(bytes, length)) {
-      replaceBinary(entry, Entry.isElf(bytes), bytes, 0, length, length);
-      sink.whole(entry, bytes, length);
+      Edits edits =
+          options.destPrefix().isPresent()
+              ? new Edits(length)
+              : Programs.edits(entry, ByteBuffer.wrap(bytes, 0, length), prefix);
+      byte[] edited = edits.over(new ByteArrayInputStream(bytes, 0, length)).readAllBytes();
+      replaceBinary(entry, Entry.isElf(bytes), edited, 0, edited.length, edited.length);
+      sink.whole(entry, edited, edited.length);
     } else {
       ByteArrayOutputStream text = new ByteArrayOutputStream();
       prefix.replaceText(bytes, 0, length, length, text);

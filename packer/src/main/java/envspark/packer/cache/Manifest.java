@@ -34,9 +34,11 @@ public final class Manifest {
     this.strays = strays.stream().sorted().collect(toList());
   }
 
-  static void write(Path manifest, Path prefix) throws IOException {
+  /** Returns the bytes of the files that it lists. */
+  static long write(Path manifest, Path prefix) throws IOException {
     List<String> rows = rows(prefix).keySet().stream().sorted().collect(toList());
     Folders.write(manifest, String.join("\0", rows) + "\0" + rows.size());
+    return rows.stream().mapToLong(row -> Long.parseLong(row.substring(0, row.indexOf(' ')))).sum();
   }
 
   static Manifest compare(Path manifest, Path prefix) throws IOException {

@@ -11,7 +11,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.IOUtils;
 
 /**
@@ -76,9 +75,7 @@ public final class Slot implements Closeable {
         Files.deleteIfExists(manifest());
         Folders.delete(prefix());
         builder.build(prefix());
-        Folders.write(
-            folder.resolve("size"), Long.toString(FileUtils.sizeOfDirectory(prefix().toFile())));
-        Manifest.write(manifest(), prefix());
+        Folders.write(folder.resolve("size"), Long.toString(Manifest.write(manifest(), prefix())));
         built = true;
       }
       leases.add(cache.use(prefix()));

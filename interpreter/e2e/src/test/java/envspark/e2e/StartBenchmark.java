@@ -17,8 +17,6 @@ import org.awaitility.Awaitility;
 final class StartBenchmark {
   private static final String TASK =
       "print('RESULT', sc.parallelize([0], 1).map(lambda _: %s).first(), flush=True)";
-  private static final String SPEC =
-      "channels: [conda-forge]\ndependencies: [" + String.join(", ", PackBenchmark.PACKAGES) + "]";
 
   private final Benchmark.Samples samples = new Benchmark.Samples();
   private final Map<String, String> variables = Cluster.shared().variables();
@@ -192,24 +190,27 @@ final class StartBenchmark {
     Run.of(variables, "rm", "-rf", prefix, folder.resolve("cache")).succeeds();
     hdfs.delete(new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark"), true);
     String task = "%envspark\n" + TASK.formatted("__import__('numpy').pi");
-    stages("nothing cached", "%envspark.env\n" + SPEC, task);
-    awaitSharedClasses();
+
     // Two builds of a small package that no worker imports by itself.
     try (Registry registry = new Registry().conda("small", "1").conda("small", "2")) {
-      String own =
-          registry
-              .spec(String.join(", ", PackBenchmark.PACKAGES) + ", tqdm, small=1")
-              .replace("nodefaults", "conda-forge");
+      String first =
+          "%envspark.env\n"
+              + registry
+                  .spec(String.join(", ", PackBenchmark.PACKAGES) + ", small=1")
+                  .replace("nodefaults", "conda-forge");
+      String added = first.replace("small=1", "tqdm, small=1");
+      stages("nothing cached", first, task);
+      awaitSharedClasses();
       String small =
           "%envspark\n" + TASK.formatted("open(__import__('sys').prefix + '/share/small').read()");
       List<Double> results =
           stages(
               "cached",
-              "%envspark.env\n" + SPEC,
+              first,
               task,
-              "%envspark.env\n" + own,
+              added,
               "%envspark\n" + TASK.formatted("__import__('tqdm').__version__"),
-              "%envspark.env\n" + own.replace("small=1", "small=2"),
+              added.replace("small=1", "small=2"),
               small,
               "%envspark.session\nrestart",
               task);
@@ -217,9 +218,7 @@ final class StartBenchmark {
       samples.add("one package moved", results.get(2) - results.get(1));
       samples.add("restart", results.get(3) - results.get(2));
       long before = storedBytes();
-      samples.add(
-          "one package changed, in a new application",
-          stages("changed", "%envspark.env\n" + own, small).get(0));
+      stages("one package moved, in a new application", first.replace("small=1", "small=2"), small);
       samples.add("MB published for that change", (storedBytes() - before) / 1e6);
     }
 

@@ -98,7 +98,7 @@ public final class SparkApplication implements Closeable {
 
   public State state() {
     // A start that is under way meets the JVM's end itself.
-    if (status.state() == State.RUNNING && !driver.isAlive()) {
+    if (status.state() != State.STARTING && !status.state().isFinal() && !driver.isAlive()) {
       status.over(driver.describeEnd());
     }
     return status.state();

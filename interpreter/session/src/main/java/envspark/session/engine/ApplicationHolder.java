@@ -43,6 +43,8 @@ public final class ApplicationHolder implements Closeable {
     this.current = early.orElse(null);
     this.starter = starter;
     this.context = context;
+    // It may have died while the environment was being built.
+    dropIfOver();
   }
 
   /** Starts it if need be, without waiting for it. */

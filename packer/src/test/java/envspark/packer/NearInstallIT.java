@@ -62,6 +62,11 @@ class NearInstallIT {
       assertThat(fingerprint(near, changed)).isEqualTo(fingerprint(whole, installed));
       assertThat(running.isAsInstalled()).isTrue();
       assertThat(
+              Files.isSameFile(
+                  running.prefix().resolve("conda-meta/history"),
+                  changed.prefix().resolve("conda-meta/history")))
+          .isFalse();
+      assertThat(
               new Command(
                       List.of(
                           "/bin/grep",

@@ -64,7 +64,9 @@ public final class NearInstall {
     PrefixCopy.copy(
         near,
         prefix,
-        name -> going.contains(name) || going.contains(sourceOf(name)) || name.equals("var/cache"));
+        name -> going.contains(name) || going.contains(sourceOf(name)) || name.equals("var/cache"),
+        // Installing may write into the others, such as an index that a package's script keeps.
+        name -> staying.contains(name) || name.endsWith(".pyc"));
 
     Lock coming =
         Lock.of(
@@ -73,9 +75,6 @@ public final class NearInstall {
             lock.pip().stream().filter(row -> changes(row.name(), true)).collect(toList()),
             Map.of());
     if (!coming.conda().isEmpty()) {
-      // The tool appends to it, and it may be shared with the other prefix.
-      Files.deleteIfExists(prefix.resolve("conda-meta/history"));
-      Files.createFile(prefix.resolve("conda-meta/history"));
       tools.conda().add(coming, credentials, prefix, (stage, fraction) -> {});
     }
     Installer.installPip(tools, coming, credentials, pipOptions, prefix, progress);

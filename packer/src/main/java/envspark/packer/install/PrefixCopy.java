@@ -28,7 +28,7 @@ import java.util.function.Predicate;
 
 /**
  * Copies a prefix to a path of the same length. Files that mention the old path are rewritten, and
- * all others are shared as hard links.
+ * others are hard links where that is allowed.
  */
 final class PrefixCopy {
   private static final int BUFFER = 1 << 20;
@@ -38,8 +38,10 @@ final class PrefixCopy {
   private final PrefixText text;
   private final byte[] newPath;
   private final Predicate<String> leftOut;
+  private final Predicate<String> shared;
 
-  private PrefixCopy(Path from, Path to, Predicate<String> leftOut) {
+  private PrefixCopy(Path from, Path to, Predicate<String> leftOut, Predicate<String> shared) {
+    this.shared = shared;
     this.from = from;
     this.to = to;
     this.leftOut = leftOut;
@@ -48,9 +50,9 @@ final class PrefixCopy {
   }
 
   /** Folders go too if all that was in them is {@code leftOut}. */
-  static void copy(Path from, Path to, Predicate<String> leftOut)
+  static void copy(Path from, Path to, Predicate<String> leftOut, Predicate<String> shared)
       throws IOException, InterruptedException {
-    PrefixCopy copy = new PrefixCopy(from, to, leftOut);
+    PrefixCopy copy = new PrefixCopy(from, to, leftOut, shared);
     Queue<Path> files = new ConcurrentLinkedQueue<>();
     copy.folder(from, files);
     int threads = Math.min(8, Runtime.getRuntime().availableProcessors());
@@ -66,6 +68,10 @@ final class PrefixCopy {
     }
   }
 
+  private String nameOf(Path source) {
+    return source.toString().substring(from.toString().length() + 1);
+  }
+
   private Path target(Path source) {
     return to.resolve(from.relativize(source));
   }
@@ -76,7 +82,7 @@ final class PrefixCopy {
     List<Path> children = Folders.list(folder);
     boolean kept = children.isEmpty();
     for (Path child : children) {
-      if (leftOut.test(child.toString().substring(from.toString().length() + 1))) {
+      if (leftOut.test(nameOf(child))) {
         continue;
       }
       BasicFileAttributes kind =
@@ -103,7 +109,7 @@ final class PrefixCopy {
     for (Path file = files.poll(); file != null; file = files.poll()) {
       Tasks.checkInterrupt();
       Set<Long> mentions = mentions(file, buffer);
-      if (mentions.isEmpty()) {
+      if (mentions.isEmpty() && shared.test(nameOf(file))) {
         Files.createLink(target(file), file);
       } else {
         rewrite(file, mentions);

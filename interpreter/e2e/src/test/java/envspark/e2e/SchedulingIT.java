@@ -167,6 +167,25 @@ class SchedulingIT {
             .contains(hash)
             .doesNotContain("solved again");
       }
+      String elsewhere =
+          World.find(
+              "(\\S+/noarch/)",
+              World.envspark(
+                      colleague,
+                      "lock",
+                      World.write(folder.resolve("other.yml"), World.PYTHON_ONLY))
+                  .succeeds()
+                  .out());
+      Run forged =
+          World.envspark(
+                  colleague,
+                  "lock",
+                  World.write(
+                      folder.resolve("forged.zpln"),
+                      exported.replaceAll("http[^\"\\\\]*/noarch/", elsewhere)))
+              .succeeds();
+      assertThat(forged.out()).contains("small-1-0").doesNotContain(elsewhere);
+      assertThat(forged.err()).contains("a channel that the environment does not name");
       assertThat(World.envspark(colleague, "lock", file, "--update").succeeds().out())
           .contains("small-2-0");
     }

@@ -1,6 +1,7 @@
 package envspark.packer.tool;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -162,19 +163,32 @@ public final class CondaTool {
   }
 
   /**
-   * What these {@code channels} stand for under the user's settings, with the channels that those
-   * add.
+   * The URLs of these {@code channels} under the user's settings, which add their own unless told
+   * not to.
    */
   public Set<String> channelUrls(List<String> channels) throws IOException, InterruptedException {
     List<String> named =
         channels.stream().filter(name -> !name.equals("nodefaults")).collect(toList());
-    Set<String> urls = new HashSet<>();
-    for (Map<String, String> extra :
-        List.of(Map.<String, String>of(), Map.of("CONDA_CHANNELS", String.join(",", named)))) {
-      Json.strings(info(extra).path("channels"))
-          .forEach(url -> urls.add(url.replaceFirst("/[\\w-]+/?$", "")));
+    // The tool lists these first, and then those of its settings.
+    List<String> urls =
+        Json.strings(
+            info(named.isEmpty() ? Map.of() : Map.of("CONDA_CHANNELS", String.join(",", named)))
+                .path("channels"));
+    Set<String> allowed =
+        urls.stream()
+            .map(CondaTool::withoutPlatform)
+            .distinct()
+            .limit(channels.contains("nodefaults") ? named.size() : urls.size())
+            .collect(toCollection(HashSet::new));
+    if (!channels.contains("nodefaults")) {
+      Json.strings(info(Map.of()).path("channels"))
+          .forEach(url -> allowed.add(withoutPlatform(url)));
     }
-    return urls;
+    return allowed;
+  }
+
+  private static String withoutPlatform(String url) {
+    return url.replaceFirst("/[\\w-]+/?$", "");
   }
 
   JsonNode info(Map<String, String> extra) throws IOException, InterruptedException {

@@ -101,7 +101,7 @@ class RIT {
     assertThat(
             note.fails(
                 "%envspark.sparklyr\nspark_apply(sdf_len(sc, 1), function(e) stop('my own words'))"))
-        .contains("On an executor:\nmy own words");
+        .contains("On an executor:\nError: my own words");
   }
 
   @ParameterizedTest

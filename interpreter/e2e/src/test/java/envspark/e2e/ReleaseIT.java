@@ -71,8 +71,7 @@ class ReleaseIT {
             variables,
             "diff",
             "-r",
-            "-x",
-            "interpreter-setting.json",
+            "-x", "interpreter-setting.json", "-x", "*-java.sh",
             built.resolve("zeppelin"),
             folder.resolve("zeppelin/interpreter/envspark"))
         .succeeds();

@@ -71,7 +71,10 @@ class ReleaseIT {
             variables,
             "diff",
             "-r",
-            "-x", "interpreter-setting.json", "-x", "*-java.sh",
+            "-x",
+            "interpreter-setting.json",
+            "-x",
+            "*-java.sh",
             built.resolve("zeppelin"),
             folder.resolve("zeppelin/interpreter/envspark"))
         .succeeds();

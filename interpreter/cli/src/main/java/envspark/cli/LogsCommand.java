@@ -31,12 +31,8 @@ final class LogsCommand implements Callable<Integer> {
     }
     Environments environments = new Environments(System.getenv());
     Cache cache = environments.cache();
-    Optional<Site> installed = Site.installed(System.getenv(), cache);
     try (TerminalProgress progress = new TerminalProgress();
-        Site site =
-            installed.isPresent()
-                ? installed.get()
-                : Site.withoutOwnSpark(System.getenv(), Optional.empty(), environments, progress);
+        Site site = Site.find(System.getenv(), Optional.empty(), environments, progress);
         Cache.Scratch scratch = cache.scratch()) {
       if (!SparkSettings.hasCluster(site.variables())) {
         throw new EnvsparkException("There is no cluster to ask. Set HADOOP_CONF_DIR.");

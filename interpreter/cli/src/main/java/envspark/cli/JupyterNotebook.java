@@ -10,7 +10,6 @@ import envspark.jupyter.Ipynb;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Json;
 import envspark.session.api.Cell;
-import envspark.session.api.Table;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -143,12 +142,8 @@ final class JupyterNotebook extends Notebook {
       outputs.removeAll().add(Ipynb.holding(transcript.lock()).put("output_type", "display_data"));
     }
     for (ObjectNode output : transcript.outputs()) {
-      Table.asHtmlAndText(output);
       if (output.has("data")) {
-        output.putIfAbsent("metadata", Json.object());
-      }
-      if (output.path("output_type").asText().equals("execute_result")) {
-        output.put("execution_count", executionCount);
+        Ipynb.complete(output, output.path("output_type").asText(), executionCount);
       }
       outputs.add(
           output.retain(

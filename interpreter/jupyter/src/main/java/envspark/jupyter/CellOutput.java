@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.session.api.Output;
-import envspark.session.api.Table;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -92,18 +91,10 @@ final class CellOutput implements Output {
       if (type.equals("error")) {
         reply.setAll(content);
       } else if (content.has("data")) {
-        complete(content, type.equals("execute_result"));
+        Ipynb.complete(content, type, executionCount);
       }
       publish(type, content);
     }
-  }
-
-  private void complete(ObjectNode display, boolean isResult) {
-    display.putIfAbsent("metadata", Json.object());
-    if (isResult) {
-      display.put("execution_count", executionCount);
-    }
-    Table.asHtmlAndText(display);
   }
 
   @Override

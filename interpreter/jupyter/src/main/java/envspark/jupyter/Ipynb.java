@@ -8,6 +8,7 @@ import envspark.packer.support.Folders;
 import envspark.packer.support.Json;
 import envspark.packer.support.LocalPaths;
 import envspark.session.api.Cell;
+import envspark.session.api.Table;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -73,6 +74,18 @@ public final class Ipynb {
   public static ObjectNode holding(String lock) {
     return (ObjectNode)
         Json.of(Map.of("data", Map.of("text/plain", ""), "metadata", Map.of(LOCK, lock)));
+  }
+
+  /** Makes a {@code display} of a session's into one that Jupyter accepts and can show. */
+  public static void complete(ObjectNode display, String type, int executionCount) {
+    display.putIfAbsent("metadata", Json.object());
+    if (type.equals("execute_result")) {
+      display.put("execution_count", executionCount);
+    }
+    if (display.path("data").has(Table.MIME)) {
+      Table table = new Table(display.path("data").path(Table.MIME));
+      display.putObject("data").put("text/html", table.toHtml()).put("text/plain", table.toText());
+    }
   }
 
   /**

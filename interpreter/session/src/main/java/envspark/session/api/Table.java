@@ -3,7 +3,6 @@ package envspark.session.api;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -54,14 +53,6 @@ public final class Table {
               : Character.isISOControl(c) ? String.format("\\x%02x", (int) c) : c);
     }
     return line.toString();
-  }
-
-  /** Puts what Jupyter can show in the place of a table in a {@code display}'s bundle. */
-  public static void asHtmlAndText(ObjectNode display) {
-    if (display.path("data").has(MIME)) {
-      Table table = new Table(display.path("data").path(MIME));
-      display.putObject("data").put("text/html", table.toHtml()).put("text/plain", table.toText());
-    }
   }
 
   public String toText() {

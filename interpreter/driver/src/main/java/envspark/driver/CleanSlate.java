@@ -28,7 +28,7 @@ final class CleanSlate {
   private final Configuration hadoop;
 
   /** For a {@code context} that has just started. */
-  CleanSlate(SparkContext context) throws ReflectiveOperationException {
+  CleanSlate(SparkContext context) {
     this.context = context;
     resources = resources();
     hadoop = new Configuration(context.hadoopConfiguration());
@@ -63,16 +63,11 @@ final class CleanSlate {
   /**
    * By name. Those of envspark's own, and the jars that it has Python import from, do not count.
    */
-  private Set<String> resources() throws ReflectiveOperationException {
+  private Set<String> resources() {
     Set<String> names = new TreeSet<>();
     for (String list : Arrays.asList("listFiles", "listJars", "listArchives")) {
-      // The type that these return differs between Scalas.
-      scala.collection.Iterator<?> each =
-          ((scala.collection.Iterable<?>) SparkContext.class.getMethod(list).invoke(context))
-              .iterator();
-      while (each.hasNext()) {
-        names.add(each.next().toString().replaceFirst(".*/", ""));
-      }
+      ScalaLists.returnedBy(context, list, String.class)
+          .forEach(uri -> names.add(uri.replaceFirst(".*/", "")));
     }
     String jars = context.getConf().get("spark.repl.local.jars", "") + ",";
     names.removeIf(name -> name.startsWith("envspark-") || jars.contains("/" + name + ","));

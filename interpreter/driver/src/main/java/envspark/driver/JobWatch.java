@@ -3,8 +3,6 @@ package envspark.driver;
 import static java.util.stream.Collectors.toMap;
 
 import envspark.launch.protocol.FromDriver;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Properties;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerApplicationEnd;
@@ -33,7 +31,8 @@ public final class JobWatch extends SparkListener {
             work -> {
               work.jobStarted(
                   start.jobId(),
-                  stages(start).stream().collect(toMap(StageInfo::stageId, StageInfo::numTasks)));
+                  ScalaLists.returnedBy(start, "stageInfos", StageInfo.class).stream()
+                      .collect(toMap(StageInfo::stageId, StageInfo::numTasks)));
               if (Cells.isCurrent(work)) {
                 Wire.event(new FromDriver.JobStarted(start.jobId()));
               }
@@ -70,22 +69,6 @@ public final class JobWatch extends SparkListener {
     if (Cells.isCurrent(work) && (always || (tasks.running && now != percent))) {
       percent = now;
       Wire.event(tasks);
-    }
-  }
-
-  /** The method's return type differs between Scala 2.12 and 2.13. */
-  private static List<StageInfo> stages(SparkListenerJobStart start) {
-    try {
-      scala.collection.Iterator<?> infos =
-          ((scala.collection.Iterable<?>) start.getClass().getMethod("stageInfos").invoke(start))
-              .iterator();
-      List<StageInfo> stages = new ArrayList<>();
-      while (infos.hasNext()) {
-        stages.add((StageInfo) infos.next());
-      }
-      return stages;
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("This Spark's jobs have no stageInfos", e);
     }
   }
 }

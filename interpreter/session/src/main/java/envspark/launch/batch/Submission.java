@@ -221,15 +221,15 @@ public final class Submission {
   /** Passes the log on, and returns the job's status if it tells of one. */
   private int relay(InputStream log, PrintStream to) throws IOException {
     int status = 0;
+    boolean script = isScript();
     BufferedReader lines = new BufferedReader(new InputStreamReader(log, ISO_8859_1));
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-      // For a script they show only how Spark waited for it.
       Matcher failed = FAILED.matcher(line);
       if (failed.find()) {
         application = failed.group(1);
       }
-      if (!(isScript()
-          && (Logs.isJvmFrame(line) || line.contains(" finished with failed status")))) {
+      // For a script, these lines show only how Spark waited for it.
+      if (!(script && (Logs.isJvmFrame(line) || line.contains(" finished with failed status")))) {
         to.write((line + "\n").getBytes(ISO_8859_1));
       }
       Matcher exit = JOB_STATUS.matcher(line);

@@ -141,14 +141,9 @@ final class Requests {
 
   private boolean run(String code, String id, CellOutput output) throws IOException {
     Path folder = Path.of("").toAbsolutePath();
-    // The server names it by its whole path, or from its own root, and starts the kernel beside it.
-    Optional<Path> notebook =
-        Optional.ofNullable(System.getenv("JPY_SESSION_NAME"))
-            .map(name -> folder.resolve(name.replaceFirst(".*/", "")))
-            .filter(Files::isRegularFile);
     String lock =
         CellMagics.parse(code).kind() == Cell.Kind.ENV
-            ? Ipynb.savedLock(code, notebook, folder)
+            ? Ipynb.savedLock(code, notebookIn(folder), folder)
             : "";
     for (Cell cell : Ipynb.cellsOf(code, id, lock, folder)) {
       if (!session.run(cell, output)) {
@@ -156,6 +151,15 @@ final class Requests {
       }
     }
     return true;
+  }
+
+  /**
+   * The server names it by its whole path, or from its own root, and starts the kernel beside it.
+   */
+  private static Optional<Path> notebookIn(Path folder) {
+    return Optional.ofNullable(System.getenv("JPY_SESSION_NAME"))
+        .map(name -> folder.resolve(name.replaceFirst(".*/", "")))
+        .filter(Files::isRegularFile);
   }
 
   private void comm(Message request) {

@@ -49,8 +49,8 @@ import org.apache.spark.deploy.SparkHadoopUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches an application's logs: from its nodes for as long as they have them, and else from where
- * YARN has aggregated them. YARN's own command gets nothing of a finished one without aggregation.
+ * Fetches an application's logs: from where YARN has aggregated them once it has finished, and else
+ * from its nodes. YARN's own command gets nothing of a finished one without aggregation.
  */
 final class YarnLogs {
   private static final List<String> FILES = Arrays.asList("stdout", "stderr");

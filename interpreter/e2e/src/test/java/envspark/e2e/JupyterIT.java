@@ -186,33 +186,8 @@ class JupyterIT {
   @Test
   void aSavedNotebookCarriesItsVersionsThroughTheKernel() throws Exception {
     try (Registry registry = new Registry().conda("small", "1")) {
-      Map<String, Object> cell =
-          Map.of(
-              "cell_type",
-              "code",
-              "id",
-              "a",
-              "source",
-              "%%envspark.env\n" + registry.spec("small"),
-              "metadata",
-              Map.of(),
-              "outputs",
-              List.of(),
-              "execution_count",
-              1);
       Path notebook =
-          World.write(
-              folder.resolve("a.ipynb"),
-              World.JSON.writeValueAsString(
-                  Map.of(
-                      "nbformat",
-                      4,
-                      "nbformat_minor",
-                      5,
-                      "metadata",
-                      Map.of(),
-                      "cells",
-                      List.of(cell))));
+          World.ipynb(folder.resolve("a.ipynb"), "%%envspark.env\n" + registry.spec("small"));
       run("jupyter-execute", "--kernel_name=envspark", "--inplace", "a.ipynb");
       String hash = World.find("environment \\w{12}", Files.readString(notebook));
       registry.conda("small", "2");

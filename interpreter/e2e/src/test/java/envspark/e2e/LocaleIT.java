@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -36,25 +35,7 @@ class LocaleIT {
     Path jupyter = JupyterIT.installedJupyter();
     Path folder = World.folder();
     World.write(folder.resolve("environment.yml"), SPEC);
-    Map<String, Object> cell =
-        Map.of(
-            "cell_type",
-            "code",
-            "id",
-            "a",
-            "metadata",
-            Map.of(),
-            "outputs",
-            List.of(),
-            "execution_count",
-            1,
-            "source",
-            code());
-    World.write(
-        folder.resolve("a.ipynb"),
-        World.JSON.writeValueAsString(
-            Map.of(
-                "nbformat", 4, "nbformat_minor", 5, "metadata", Map.of(), "cells", List.of(cell))));
+    World.ipynb(folder.resolve("a.ipynb"), code());
     // The shell spells the folder's name, so that this JVM's own locale does not matter.
     String script =
         "d=$(printf 'caf\\303\\251'); mkdir $d; mv a.ipynb environment.yml $d; cd $d; \"$0\" --kernel_name envspark --inplace a.ipynb && cat a.ipynb";

@@ -7,8 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
@@ -22,21 +20,7 @@ class SchedulingIT {
   SchedulingIT() throws Exception {}
 
   private Path ipynb(String name, String... cells) throws Exception {
-    List<Map<String, Object>> list =
-        Arrays.stream(cells)
-            .map(
-                text ->
-                    Map.of(
-                        "cell_type",
-                        "code",
-                        "source",
-                        text,
-                        "metadata",
-                        Map.of(
-                            "tags",
-                            text.startsWith("# defaults") ? List.of("parameters") : List.of())))
-            .toList();
-    return World.write(folder.resolve(name), World.JSON.writeValueAsString(Map.of("cells", list)));
+    return World.ipynb(folder.resolve(name), cells);
   }
 
   @Test

@@ -3,6 +3,8 @@ package envspark.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -118,6 +120,22 @@ final class World {
     List<Map<String, String>> list =
         Arrays.stream(paragraphs).map(text -> Map.of("text", text)).toList();
     return write(folder.resolve("note.zpln"), JSON.writeValueAsString(Map.of("paragraphs", list)));
+  }
+
+  /** Writes a Jupyter notebook. A cell that starts with "# defaults" is tagged 'parameters'. */
+  static Path ipynb(Path file, String... cells) throws IOException {
+    ObjectNode root = JSON.createObjectNode().put("nbformat", 4).put("nbformat_minor", 5);
+    root.putObject("metadata");
+    ArrayNode list = root.putArray("cells");
+    for (String text : cells) {
+      ObjectNode cell = list.addObject().put("cell_type", "code").put("source", text);
+      cell.put("id", "c" + list.size()).put("execution_count", 1).putArray("outputs");
+      ArrayNode tags = cell.putObject("metadata").putArray("tags");
+      if (text.startsWith("# defaults")) {
+        tags.add("parameters");
+      }
+    }
+    return write(file, JSON.writeValueAsString(root));
   }
 
   /** The machine's conda tool. Without one the tests fail. */

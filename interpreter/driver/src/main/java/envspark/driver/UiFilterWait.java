@@ -17,7 +17,9 @@ public final class UiFilterWait extends SparkListener {
   private static final long PERIOD_MILLIS = 10;
 
   public UiFilterWait(SparkConf live) throws InterruptedException {
-    if (!live.getBoolean("spark.ui.enabled", true)) {
+    // A job's own code may have chosen another master.
+    if (!live.getBoolean("spark.ui.enabled", true)
+        || !live.get("spark.master", "").equals("yarn")) {
       return;
     }
     long start = System.nanoTime();

@@ -28,6 +28,8 @@ class SubmitIT {
       assert look(0) == expected, look(0)
       assert sc.range(1, numSlices=1).map(on_node).first() == (expected, "hello", True)
       assert sc.getConf().get("spark.example") == "x=y z" and sc.appName == "named"
+      assert sc.getConf().get("spark.driver.extraClassPath").startswith("/opt/theirs.jar")
+      assert sc.getConf().get("spark.submit.deployMode") == "cluster" or "UiFilterWait" in sc.getConf().get("spark.extraListeners")
       sys.exit(int(sys.argv[2]) if sys.argv[1] == "--env" else 1)
       """;
 
@@ -67,6 +69,7 @@ class SubmitIT {
                     "--archives",
                     "data.tar.gz#data",
                     "--py-files=theirs.py",
+                    "--driver-class-path=/opt/theirs.jar",
                     "--conf",
                     "spark.example=x=y z",
                     "--conf",

@@ -36,7 +36,9 @@ public final class SubmitArguments {
           "--num-executors",
           "spark.executor.instances",
           "--executor-cores",
-          "spark.executor.cores");
+          "spark.executor.cores",
+          "--driver-class-path",
+          "spark.driver.extraClassPath");
 
   private final Map<String, String> settings = new HashMap<>();
   private final Map<String, String> own = new HashMap<>();

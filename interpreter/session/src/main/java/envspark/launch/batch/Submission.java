@@ -11,6 +11,7 @@ import envspark.launch.cluster.Cluster;
 import envspark.launch.driver.DriverCommand;
 import envspark.launch.driver.Logs;
 import envspark.launch.driver.UtilityDriver;
+import envspark.launch.process.Payload;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Command;
@@ -127,6 +128,9 @@ public final class Submission {
   /** Returns the job's exit status. */
   public int run() throws IOException, InterruptedException {
     try (Cache.Scratch scratch = workspace.environments().cache().scratch()) {
+      if (settings.isYarn() && !cluster) {
+        waitForUiFilter(scratch.folder);
+      }
       List<String> line =
           new ArrayList<>(List.of(workspace.spark().folder.resolve("bin/" + program).toString()));
       line.addAll(
@@ -174,6 +178,14 @@ public final class Submission {
         descendants.forEach(ProcessHandle::destroy);
       }
     }
+  }
+
+  /** As in a notebook. Spark's start would otherwise fail now and then on a busy machine. */
+  private void waitForUiFilter(Path scratch) throws IOException {
+    String key = "spark.driver.extraClassPath";
+    Path jar = Payload.copy("envspark-driver.jar", scratch);
+    settings.put(key, (settings.get(key).isEmpty() ? "" : settings.get(key) + ":") + jar);
+    settings.append("spark.extraListeners", "envspark.driver.UiFilterWait");
   }
 
   private boolean isScript() {

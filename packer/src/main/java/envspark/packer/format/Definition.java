@@ -7,7 +7,6 @@ import envspark.packer.model.Spec;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -42,7 +41,7 @@ public final class Definition {
     return new Definition(Optional.empty(), Optional.of(lock), specKey, editable);
   }
 
-  private static Definition of(Spec spec) {
+  public static Definition of(Spec spec) {
     return new Definition(Optional.of(spec), Optional.empty(), "", List.of());
   }
 
@@ -52,12 +51,13 @@ public final class Definition {
    */
   public static Definition read(Text text, String platform, String python, String environment)
       throws IOException {
+    OtherFiles.refuse(text);
     boolean explicit = ExplicitList.matches(text);
     Optional<Yaml> yaml =
-        !explicit && has(text, YAML) ? Optional.of(Yaml.parse(text)) : Optional.empty();
-    if (!python.isEmpty() && (explicit || yaml.isPresent())) {
+        !explicit && text.has(YAML) ? Optional.of(Yaml.parse(text)) : Optional.empty();
+    if (!python.isEmpty() && (explicit || yaml.isPresent() || CondaList.matches(text))) {
       throw text.error(
-          "python= is for requirements.txt and pylock.toml. Name Python in this file instead.");
+          "python= is for pip's, uv's and Poetry's files. Name Python in this file instead.");
     }
     Optional<Yaml> locked = yaml.filter(root -> root.get("dependencies").isAbsent());
     if (locked.filter(PixiLock::matches).isPresent()) {
@@ -68,6 +68,8 @@ public final class Definition {
     }
     if (explicit) {
       return ExplicitList.read(text, platform);
+    } else if (yaml.isEmpty() && CondaList.matches(text)) {
+      return of(CondaList.read(text, platform));
     } else if (yaml.isEmpty()) {
       return of(pipOnly(text, python));
     } else if (locked.filter(CondaLockYaml::matches).isPresent()) {
@@ -91,8 +93,8 @@ public final class Definition {
   }
 
   private static Spec pipOnly(Text text, String python) {
-    boolean pylock = has(text, Pattern.compile("\\s*\"?lock-version\"?\\s*=.*"));
-    if (!pylock && has(text, Pattern.compile("\\[\\[?[\\w.-]+]]?"))) {
+    boolean pylock = text.has(Pattern.compile("\\s*\"?lock-version\"?\\s*=.*"));
+    if (!pylock && text.has(Pattern.compile("\\[\\[?[\\w.-]+]]?"))) {
       throw text.error(
           "of TOML files envspark reads only pylock.toml. Give pixi.lock, or export one with 'uv export -o pylock.toml'.");
     }
@@ -109,11 +111,10 @@ public final class Definition {
         pylock
             ? text.lines.stream().filter(line -> !line.isEmpty()).collect(joining("\n", "", "\n"))
             : "";
-    return Spec.of(
-        List.of(), List.of("python=" + python, "pip"), lines, toml, Map.of(), text.folder);
-  }
-
-  private static boolean has(Text text, Pattern line) {
-    return text.lines.stream().anyMatch(candidate -> line.matcher(candidate).matches());
+    return Spec.in(text.folder)
+        .dependencies(List.of("python=" + python, "pip"))
+        .pip(lines)
+        .pylock(toml)
+        .build();
   }
 }

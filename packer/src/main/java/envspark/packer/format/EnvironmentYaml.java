@@ -18,7 +18,7 @@ final class EnvironmentYaml {
       Set.of("name", "prefix", "channels", "dependencies", "variables", "platforms", "category");
   private static final Pattern COMMENT_SELECTOR = Pattern.compile(".*\\s#\\s*\\[([^\\]]*)]");
   private static final Pattern KEY_SELECTOR = Pattern.compile("sel\\((.*)\\)");
-  private static final Pattern MATCH_SPEC =
+  static final Pattern MATCH_SPEC =
       Pattern.compile("(\\S+::)?\\w[\\w.+-]*([\\s=<>!~\\[].*)?|\\S+/\\S+");
 
   private final Text text;
@@ -63,7 +63,15 @@ final class EnvironmentYaml {
             });
     List<String> channels =
         selected(root.get("channels")).stream().map(this::item).collect(toList());
-    return Spec.of(channels, dependencies, pip, "", variables, text.folder);
+    return CondaExport.fitted(
+        Spec.in(text.folder)
+            .channels(channels)
+            .dependencies(dependencies)
+            .pip(pip)
+            .variables(variables)
+            .build(),
+        "",
+        platform);
   }
 
   private void dependency(Yaml entry) {

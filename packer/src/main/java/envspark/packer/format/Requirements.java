@@ -179,6 +179,14 @@ public final class Requirements {
       return false;
     }
     Path path = LocalPaths.resolve(folder, typed);
+    if (typed.startsWith("file:")
+        && !Files.exists(
+            LocalPaths.resolve(folder, typed.replaceFirst("\\s*[#;].*| +--hash.*", "")))) {
+      throw new EnvsparkException(
+          "The requirement '"
+              + line
+              + "' names a path that this machine does not have. 'pip freeze' writes such lines for conda's packages. Give a version there, as in name==1.0, or export again with 'pip list --format=freeze'.");
+    }
     if (!editable && !Files.isDirectory(path)) {
       return false;
     }

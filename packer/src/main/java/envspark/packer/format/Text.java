@@ -1,21 +1,23 @@
 package envspark.packer.format;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** An environment file's lines, rid of what saving and pasting add, and where they came from. */
 public final class Text {
@@ -31,7 +33,15 @@ public final class Text {
 
   public final List<String> lines;
 
+  /** Empty for a text that was pasted or downloaded, and so has no other files beside it. */
+  public final Optional<Path> file;
+
   public Text(String name, String content, Path folder) {
+    this(name, content, folder, Optional.empty());
+  }
+
+  private Text(String name, String content, Path folder, Optional<Path> file) {
+    this.file = file;
     this.name = name;
     this.folder = folder;
     if (content.length() > Definition.MOST_BYTES) {
@@ -44,6 +54,7 @@ public final class Text {
         throw error(i + 1, "this is a merge conflict. Resolve it and run again.");
       }
       if (lines.get(i).chars().anyMatch(c -> c < ' ' && c != '\t')) {
+        file.ifPresent(OtherFiles::refuse);
         throw error(
             i + 1, "it holds a control character, such as a terminal's colour code. Remove it.");
       }
@@ -56,16 +67,33 @@ public final class Text {
           file
               + " is a folder. Name an environment file; an installed environment takes prefix= (--env-prefix, or -p for pack).");
     }
+    return new Text(
+        file.toString(), read(file, file.toString()), Folders.parent(file), Optional.of(file));
+  }
+
+  /** The local {@code copy} of a file elsewhere, which goes by its own {@code name}. */
+  public static Text ofCopy(Path copy, String name, Path folder) throws IOException {
+    return new Text(name, read(copy, name), folder);
+  }
+
+  private static String read(Path file, String name) throws IOException {
     try (InputStream in = Files.newInputStream(file)) {
       byte[] bytes = in.readNBytes(Definition.MOST_BYTES + 1);
       if (bytes.length > Definition.MOST_BYTES) {
-        throw tooLarge(file.toString());
+        OtherFiles.refuse(file);
+        throw tooLarge(name);
       }
-      String content = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      return new Text(file.toString(), content, Folders.parent(file));
+      return IOUtils.toString(new UnicodeReader(new ByteArrayInputStream(bytes)));
     } catch (CharacterCodingException e) {
-      throw new EnvsparkException(file + " is not UTF-8 text. Save it as UTF-8.", e);
+      OtherFiles.refuse(file);
+      throw new EnvsparkException(
+          name + " is not UTF-8 text. If it is an environment file, save it as UTF-8.", e);
     }
+  }
+
+  /** Whether a whole line matches. */
+  public boolean has(Pattern line) {
+    return lines.stream().anyMatch(candidate -> line.matcher(candidate).matches());
   }
 
   /** An error at a line, counted from 1. */

@@ -74,13 +74,10 @@ public abstract class Additions {
 
   /** The spec with these channels and conda packages. pip's lines are added as they are read. */
   public final Spec withConda(Spec spec) {
-    return Spec.of(
-        after(spec.channels(), channels()),
-        over(spec.dependencies()),
-        spec.pip(),
-        spec.pylock(),
-        spec.variables(),
-        spec.folder());
+    return spec.toBuilder()
+        .channels(after(spec.channels(), channels()))
+        .dependencies(over(spec.dependencies()))
+        .build();
   }
 
   /** These conda packages after the {@code earlier} ones that they neither replace nor remove. */

@@ -23,25 +23,34 @@ public abstract class Spec {
   /** The content of a pylock.toml, or nothing. */
   public abstract String pylock();
 
+  /** Requirements that another tool has locked. They are complete, so none brings in more. */
+  public abstract List<String> lockedPip();
+
   public abstract Map<String, String> variables();
 
   /** What relative paths start from. */
   public abstract Path folder();
 
-  public static Spec of(
-      List<String> channels,
-      List<String> dependencies,
-      List<String> pip,
-      String pylock,
-      Map<String, String> variables,
-      Path folder) {
-    return new AutoValue_Spec(
-        List.copyOf(channels),
-        List.copyOf(dependencies),
-        List.copyOf(pip),
-        pylock,
-        Map.copyOf(variables),
-        folder);
+  /** The folders of the projects whose modules ship as code. */
+  public abstract List<Path> projects();
+
+  /** What the user should hear of how their file was read. */
+  public abstract List<String> notes();
+
+  public abstract Builder toBuilder();
+
+  /** An empty one, whose relative paths start from {@code folder}. */
+  public static Builder in(Path folder) {
+    return new AutoValue_Spec.Builder()
+        .channels(List.of())
+        .dependencies(List.of())
+        .pip(List.of())
+        .pylock("")
+        .lockedPip(List.of())
+        .variables(Map.of())
+        .folder(folder)
+        .projects(List.of())
+        .notes(List.of());
   }
 
   /** The name of the package that a match spec asks for. */
@@ -50,5 +59,29 @@ public abstract class Spec {
         .replaceFirst("^.*::", "")
         .replaceFirst("[\\s=<>!~\\[].*", "")
         .toLowerCase(Locale.ROOT);
+  }
+
+  /** Keeps the lists that it is given. */
+  @AutoValue.Builder
+  public abstract static class Builder {
+    public abstract Builder channels(List<String> channels);
+
+    public abstract Builder dependencies(List<String> dependencies);
+
+    public abstract Builder pip(List<String> lines);
+
+    public abstract Builder pylock(String text);
+
+    public abstract Builder lockedPip(List<String> lines);
+
+    public abstract Builder variables(Map<String, String> variables);
+
+    abstract Builder folder(Path folder);
+
+    public abstract Builder projects(List<Path> folders);
+
+    public abstract Builder notes(List<String> notes);
+
+    public abstract Spec build();
   }
 }

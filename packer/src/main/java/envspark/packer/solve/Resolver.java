@@ -11,6 +11,7 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.tool.Tools;
+import envspark.packer.tool.UnsolvableException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -33,6 +34,23 @@ public final class Resolver {
   }
 
   public static Resolution resolve(Tools tools, Spec spec, SolveOptions options, Progress progress)
+      throws IOException, InterruptedException {
+    try {
+      Resolution resolution = choose(tools, spec, options, progress);
+      // An install is no new reading of the file.
+      if (options.additions().isEmpty()) {
+        resolution.notes.addAll(0, spec.notes());
+      }
+      return resolution;
+    } catch (UnsolvableException e) {
+      throw spec.notes().isEmpty()
+          ? e
+          : new UnsolvableException(
+              e.getMessage() + "\nNote that " + String.join("; ", spec.notes()) + ".");
+    }
+  }
+
+  private static Resolution choose(Tools tools, Spec spec, SolveOptions options, Progress progress)
       throws IOException, InterruptedException {
     Resolver resolver = new Resolver(options);
     CachedSolve whole = new CachedSolve(tools, spec, options.additions(), options, progress);

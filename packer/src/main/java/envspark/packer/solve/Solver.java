@@ -102,7 +102,9 @@ public final class Solver {
         String message =
             "The environment cannot be solved for "
                 + platform
-                + ". Check the names, versions and channels.\n"
+                + ". "
+                + advice(dependencies)
+                + "\n"
                 + credentials.redactOutput(cause);
         boolean noChoice =
             !missing.isEmpty()
@@ -114,6 +116,14 @@ public final class Solver {
         throw noChoice ? new UnsolvableException(message) : new EnvsparkException(message);
       }
     }
+  }
+
+  private static String advice(List<String> dependencies) {
+    long exact =
+        dependencies.stream().filter(line -> line.matches("[^=<> ]+==?[^=*]+=[^=*]+")).count();
+    return exact > 2 && 2 * exact > dependencies.size()
+        ? "Its rows have build strings, which belong to the platform and the channels that it was exported with. Export it with 'conda env export --from-history' or '--no-builds', or name those channels."
+        : "Check the names, versions and channels.";
   }
 
   /** Channels and specs go through a file or variables, since a command line is public. */

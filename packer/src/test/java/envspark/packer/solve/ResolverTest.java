@@ -97,8 +97,7 @@ class ResolverTest {
   private Resolution resolve(String dependencies, Consumer<Ask> details) throws Exception {
     Ask ask = new Ask();
     details.accept(ask);
-    Spec spec =
-        Spec.of(List.of(), List.of(dependencies.split(" ")), List.of(), "", Map.of(), folder);
+    Spec spec = Spec.in(folder).dependencies(List.of(dependencies.split(" "))).build();
     Tools real = new Tools(ask.variables, cache, mock(Tools.Helpers.class));
     return Resolver.resolve(
         real,
@@ -250,13 +249,9 @@ class ResolverTest {
   void aLaterRequestReplacesAnEarlierOne() throws Exception {
     assertThat(conda("six=1").plus(conda("six=2")).conda()).containsExactly("six=2");
     Spec spec =
-        Spec.of(
-            List.of(),
-            List.of(),
-            List.of("Foo_x[a]==1; os_name == 'posix'", "bar<2", "./baz-1-py3-none-any.whl"),
-            "",
-            Map.of(),
-            folder);
+        Spec.in(folder)
+            .pip(List.of("Foo_x[a]==1; os_name == 'posix'", "bar<2", "./baz-1-py3-none-any.whl"))
+            .build();
     List<String> later = List.of("foo-x==2", "baz");
     Requirements requirements =
         Requirements.of(spec, Additions.of(List.of(), List.of(), later, List.of("baz")));

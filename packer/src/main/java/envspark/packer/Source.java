@@ -18,6 +18,7 @@ public abstract class Source {
   enum Kind {
     TEXT,
     FILE,
+    COPY,
     NAME,
     PREFIX,
     ARCHIVE
@@ -69,6 +70,14 @@ public abstract class Source {
     return at(Kind.FILE, file);
   }
 
+  /**
+   * The local {@code copy} of the environment file at a {@code uri}, whose relative paths start
+   * from {@code folder}.
+   */
+  public static Builder copy(Path copy, String uri, Path folder) {
+    return builder(Kind.COPY, copy.toString(), folder).label(uri);
+  }
+
   /** An environment that a conda tool knows by name. */
   public static Builder name(String name) {
     return builder(Kind.NAME, name, Path.of("")).label(name);
@@ -115,7 +124,7 @@ public abstract class Source {
   }
 
   final boolean isDefinition() {
-    return kind() == Kind.TEXT || kind() == Kind.FILE;
+    return kind() == Kind.TEXT || kind() == Kind.FILE || kind() == Kind.COPY;
   }
 
   /** With an {@code output}, for the lock that is to be written there whatever has changed. */
@@ -145,6 +154,9 @@ public abstract class Source {
   }
 
   final Text read() throws IOException {
+    if (kind() == Kind.COPY) {
+      return Text.ofCopy(Path.of(value()), label(), folder());
+    }
     return kind() == Kind.FILE ? Text.of(Path.of(value())) : new Text(label(), value(), folder());
   }
 

@@ -22,7 +22,7 @@ final class DoctorCommand implements Callable<Integer> {
       names = "--env",
       paramLabel = "FILE",
       description = "Also check that this environment, or this notebook's, runs on the nodes.")
-  @Nullable Path environment;
+  @Nullable String environment;
 
   @Option(
       names = "--conf",
@@ -32,12 +32,13 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Optional<Path> notebook = Optional.ofNullable(environment).filter(Notebook::isOne);
+    Optional<Path> notebook =
+        Optional.ofNullable(environment).map(Path::of).filter(Notebook::isOne);
     Optional<Cell> cell =
         notebook.isPresent()
             ? Optional.of(Notebook.read(notebook.get()).environment())
             : Optional.ofNullable(environment)
-                .map(file -> Cell.of(Cell.Kind.ENV, Map.of("file", file.toString()), ""));
+                .map(file -> Cell.of(Cell.Kind.ENV, Map.of("file", file), ""));
     try (TerminalProgress progress = new TerminalProgress();
         Session session =
             new Session(

@@ -20,7 +20,7 @@ final class LockCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "FILE",
       description = "An environment file, a notebook, or a lock in any format.")
-  Path file;
+  String file;
 
   @Option(
       names = "--platform",

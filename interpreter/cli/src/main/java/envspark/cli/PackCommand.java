@@ -50,7 +50,7 @@ final class PackCommand implements Callable<Integer> {
       paramLabel = "FILE",
       description =
           "An environment file, a lock or a notebook. Without it, -p or -n: the active environment.")
-  @Nullable Path file;
+  @Nullable String file;
 
   @Option(
       names = {"-p", "--prefix"},
@@ -147,7 +147,7 @@ final class PackCommand implements Callable<Integer> {
     Environments environments = new Environments(System.getenv());
     try (TerminalProgress terminal = new TerminalProgress()) {
       Progress progress = quiet ? Progress.NONE : terminal;
-      Path folder = file != null ? file : existingPrefix(environments);
+      Path folder = file != null ? Path.of(file) : existingPrefix(environments);
       Path archive = archive(folder);
       Packer packer = new Packer(environments.cache(), options);
       Packer.Result result;

@@ -47,7 +47,7 @@ final class SolveOptions {
   boolean update;
 
   /** Its lock should suit this machine's Spark, but may be meant for another. */
-  Source.Builder source(Path file, Cache cache) throws IOException, InterruptedException {
+  Source.Builder source(String file, Cache cache) throws IOException, InterruptedException {
     PythonRange pythons;
     try (Site site = Site.installed(System.getenv(), cache).orElse(null)) {
       pythons = PythonSupport.range(Optional.ofNullable(site)).preferred();
@@ -60,12 +60,13 @@ final class SolveOptions {
   /**
    * What a {@code file} names, which may be a notebook, under these flags and {@code more} options.
    */
-  EnvironmentChoice choice(Path file, Map<String, String> more) throws IOException {
+  EnvironmentChoice choice(String place, Map<String, String> more) throws IOException {
+    Path file = Path.of(place);
     Map<String, String> given = new HashMap<>(asOptions());
     given.putAll(more);
     given.values().removeIf(String::isEmpty);
     if (!Notebook.isOne(file)) {
-      given.put("file", file.toString());
+      given.put("file", place);
       return new EnvironmentChoice(given, "", Path.of(""));
     }
     Cell cell = Notebook.read(file).environment();

@@ -115,7 +115,7 @@ class SubmitCommand implements Callable<Integer> {
             Workspace.open(
                 file == null
                     ? new EnvironmentChoice(options, "", Path.of(""))
-                    : solving.choice(Path.of(file), options),
+                    : solving.choice(file, options),
                 Submission.isPython(program, arguments),
                 arguments.settings(),
                 System.getenv(),

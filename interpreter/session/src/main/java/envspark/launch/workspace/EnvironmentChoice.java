@@ -63,22 +63,30 @@ public final class EnvironmentChoice {
     return this;
   }
 
-  /** The archive, if it is on a file system of Hadoop's. */
-  Optional<String> remoteArchive() {
-    return Optional.ofNullable(options.get("archive"))
+  /** The environment file or the archive, if it is on a file system of Hadoop's. */
+  Optional<String> remote() {
+    return Optional.ofNullable(options.getOrDefault("file", options.get("archive")))
         .filter(uri -> uri.matches("(?!file:)\\w+:/.*"));
   }
 
-  /** For a command that solves or packs, and so takes no archive from HDFS. */
+  /** For a command that solves or packs, and so starts no Spark that could reach HDFS. */
   public Source.Builder source(PythonRange pythons) {
+    if (remote().isPresent()) {
+      throw new EnvsparkException(
+          "This command reads only local files. Copy it here with: hdfs dfs -get "
+              + remote().get());
+    }
     return source(Optional.empty(), pythons);
   }
 
-  /** With {@code download} as the local copy of a {@link #remoteArchive}. */
-  Source.Builder source(Optional<Path> download, PythonRange pythons) {
+  /** With {@code download} as the local copy of a {@link #remote} file. */
+  public Source.Builder source(Optional<Path> download, PythonRange pythons) {
     Source.Builder source;
     if (options.containsKey("file")) {
-      source = Source.file(path("file"));
+      source =
+          download.isPresent()
+              ? Source.copy(download.get(), text("file"), folder)
+              : Source.file(path("file"));
     } else if (options.containsKey("name")) {
       source = Source.name(text("name"));
     } else if (options.containsKey("prefix")) {

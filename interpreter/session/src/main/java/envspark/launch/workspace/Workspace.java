@@ -42,7 +42,7 @@ public final class Workspace implements Closeable {
   /** The site's variables with the environment activated. */
   private final Map<String, String> activated;
 
-  /** An archive's download, which a reopened workspace needs as well. */
+  /** A remote file's download, which a reopened workspace needs as well. */
   private final Optional<Path> download;
 
   private final Deque<Closeable> held;
@@ -72,8 +72,8 @@ public final class Workspace implements Closeable {
 
   /**
    * Builds what is not cached, and writes no lock file until {@link #record}. The user's Spark
-   * {@code settings} give the credentials for an archive on HDFS. If it is {@code forPython}, a
-   * Python that the installed Spark cannot run is refused before it is installed.
+   * {@code settings} give the credentials for a file on HDFS. If it is {@code forPython}, a Python
+   * that the installed Spark cannot run is refused before it is installed.
    */
   public static Workspace open(
       EnvironmentChoice choice,
@@ -83,7 +83,7 @@ public final class Workspace implements Closeable {
       Progress progress)
       throws IOException, InterruptedException {
     Environments environments = new Environments(host);
-    Optional<String> uri = choice.remoteArchive();
+    Optional<String> uri = choice.remote();
     Optional<Site> installed = Site.installed(host, environments.cache());
     try (RemoteFile remote =
         uri.isPresent()
@@ -196,6 +196,11 @@ public final class Workspace implements Closeable {
 
   public Environment environment() {
     return environment;
+  }
+
+  /** The local copy of the file that names it, if that is on HDFS. */
+  public Optional<Path> download() {
+    return download;
   }
 
   public Site site() {

@@ -66,7 +66,7 @@ public final class Processes {
       throws IOException, InterruptedException {
     Source source =
         choice(cell, Additions.NONE, Optional.of(running))
-            .source(PythonSupport.range(Optional.of(running.site())))
+            .source(running.download(), PythonSupport.range(Optional.of(running.site())))
             .build();
     return Optional.of(running.environments().resolve(source, context).toCarriedText());
   }

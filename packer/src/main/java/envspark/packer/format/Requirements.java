@@ -23,6 +23,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * What a spec asks of pip. Parsing requirements is left to pip; this only follows the lines that
@@ -54,15 +55,25 @@ public final class Requirements {
   public final List<String> constraints = new ArrayList<>();
   public final List<Project> projects = new ArrayList<>();
 
-  /** The content of a pylock.toml, which stands in place of lines; otherwise empty. */
+  /** The content of a pylock.toml; otherwise empty. */
   public final String pylock;
+
+  /**
+   * Lines that are complete as they are. Like a pylock.toml's, their files are chosen before the
+   * others.
+   */
+  public final List<String> locked;
+
+  /** The locked packages that have been uninstalled since. */
+  private final Set<String> removed = new HashSet<>();
 
   private final Path folder;
   private int files;
 
-  private Requirements(Path folder, String pylock) {
-    this.folder = folder;
-    this.pylock = pylock;
+  private Requirements(Spec spec) {
+    folder = spec.folder();
+    pylock = spec.pylock();
+    locked = spec.lockedPip();
   }
 
   public static Requirements of(Spec spec) throws IOException {
@@ -70,11 +81,7 @@ public final class Requirements {
   }
 
   public static Requirements of(Spec spec, Additions additions) throws IOException {
-    Requirements requirements = new Requirements(spec.folder(), spec.pylock());
-    if (!spec.pylock().isEmpty() && !(spec.pip().isEmpty() && additions.pip().isEmpty())) {
-      throw new EnvsparkException(
-          "A pylock.toml is a lock, so nothing can be added to it here. Lock it again with the package.");
-    }
+    Requirements requirements = new Requirements(spec);
     requirements.add(spec.pip(), spec.folder(), requirements.lines, 0);
     for (String line : additions.pip()) {
       requirements.addLater(line, additions.upgraded().contains(line));
@@ -84,6 +91,7 @@ public final class Requirements {
 
   private void addLater(String given, boolean upgrade) throws IOException {
     if (given.startsWith(Additions.UNINSTALL)) {
+      removed.add(given.substring(Additions.UNINSTALL.length()));
       lines.removeIf(
           line -> names(List.of(line)).contains(given.substring(Additions.UNINSTALL.length())));
       return;
@@ -200,7 +208,26 @@ public final class Requirements {
   }
 
   public boolean isEmpty() {
-    return lines.isEmpty() && projects.isEmpty() && pylock.isEmpty();
+    return !hasLocked() && !hasOpen();
+  }
+
+  public boolean hasLocked() {
+    return !pylock.isEmpty() || !locked.isEmpty();
+  }
+
+  /** Whether it asks for anything beyond what is locked. */
+  public boolean hasOpen() {
+    return lines.size() > indexOptions().size()
+        || !projects.isEmpty()
+        || (hasLocked() && !removed.isEmpty());
+  }
+
+  /** Those of the locked {@code rows} that no later line has replaced or removed. */
+  public List<PipPackage> stillWanted(List<PipPackage> rows) {
+    Set<String> named = names();
+    return rows.stream()
+        .filter(row -> !named.contains(row.name()) && !removed.contains(row.name()))
+        .collect(toList());
   }
 
   /** The lines that say where packages come from, which installing needs too. */
@@ -210,7 +237,8 @@ public final class Requirements {
 
   /** Every URL as typed, perhaps with credentials. */
   public List<String> urls() {
-    return Credentials.urlsIn(String.join("\n", lines) + "\n" + pylock);
+    return Credentials.urlsIn(
+        String.join("\n", lines) + "\n" + String.join("\n", locked) + "\n" + pylock);
   }
 
   /** Whether the same words would mean other files in another folder. */
@@ -220,7 +248,8 @@ public final class Requirements {
             "file:|(^|[\\s=])\\.{0,2}/|(-f|--find-links)[\\s=]+[^:]+$|^[^:]+\\.(whl|zip|gz)\\b");
     return !projects.isEmpty()
         || Pattern.compile("\\bpath\\s*=").matcher(pylock).find()
-        || lines.stream().anyMatch(line -> path.matcher(line).find());
+        || Stream.concat(lines.stream(), locked.stream())
+            .anyMatch(line -> path.matcher(line).find());
   }
 
   /** All that decides what pip chooses, in an order of its own. */
@@ -229,6 +258,10 @@ public final class Requirements {
     lines.forEach(line -> parts.add("line " + Credentials.strip(line)));
     constraints.forEach(line -> parts.add("constraint " + Credentials.strip(line)));
     parts.add("pylock " + Credentials.strip(pylock));
+    locked.forEach(line -> parts.add("locked " + Credentials.strip(line)));
+    if (hasLocked()) {
+      removed.forEach(name -> parts.add("removed " + name));
+    }
     for (Project project : projects) {
       parts.add("project " + project.line);
       // Of an editable project only the dependencies are in the environment.

@@ -240,9 +240,13 @@ final class CachedSolve {
               prefix,
               (stage, fraction) -> progress.report("Preparing to resolve pip packages", fraction));
       Pip pip = toolbox.pip(prefix, credentials);
+      List<PipPackage> locked = pip.resolveLocked(requirements, glibc, spec.folder(), progress);
+      if (!requirements.hasOpen()) {
+        return locked;
+      }
       return Held.keeping(
           held.map(versions -> versions.pipPins(requirements)).orElse(Map.of()),
-          pins -> pip.resolve(requirements, pins, glibc, spec.folder(), progress));
+          pins -> pip.resolve(requirements, locked, pins, glibc, spec.folder(), progress));
     }
   }
 

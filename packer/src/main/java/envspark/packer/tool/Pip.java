@@ -2,6 +2,7 @@ package envspark.packer.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.partitioningBy;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -93,32 +94,96 @@ public final class Pip {
     this.toolbox = toolbox;
   }
 
+  /** Chooses this platform's files for what another tool has locked. */
+  public List<PipPackage> resolveLocked(
+      Requirements requirements, String glibc, Path folder, Progress progress)
+      throws IOException, InterruptedException {
+    List<PipPackage> pinned = new ArrayList<>();
+    try (Cache.Scratch scratch = cache.scratch()) {
+      if (!requirements.pylock.isEmpty()) {
+        Path pylock =
+            Files.writeString(
+                scratch.folder.resolve("pylock.toml"),
+                Pylock.withAbsolutePaths(requirements.pylock, folder));
+        pinned.addAll(
+            choose(List.of("-r", pylock), requirements, Map.of(), glibc, folder, progress));
+      }
+      // pip takes no list in which only some lines have hashes, and a repository has none.
+      for (List<String> lines :
+          requirements.locked.stream()
+              .collect(partitioningBy(line -> line.contains(" --hash=")))
+              .values()) {
+        if (!lines.isEmpty()) {
+          Path list = list(scratch, requirements.indexOptions(), lines);
+          pinned.addAll(
+              choose(
+                  List.of("--no-deps", "-r", list),
+                  requirements,
+                  Map.of(),
+                  glibc,
+                  folder,
+                  progress));
+        }
+      }
+    }
+    pinned.sort(Comparator.comparing(PipPackage::name));
+    return pinned;
+  }
+
   /**
-   * Pins what the requirements add to the prefix, or change in it, and installs nothing. Wheels are
-   * chosen for this {@code glibc}, if one is given.
+   * Pins what the requirements add to the prefix and to the {@code locked} files, or change in
+   * them, and installs nothing. Wheels are chosen for this {@code glibc}, if one is given.
    */
   public List<PipPackage> resolve(
-      Requirements requirements, List<String> held, String glibc, Path folder, Progress progress)
+      Requirements requirements,
+      List<PipPackage> locked,
+      List<String> held,
+      String glibc,
+      Path folder,
+      Progress progress)
       throws IOException, InterruptedException {
     try (Cache.Scratch scratch = cache.scratch()) {
       List<String> lines = new ArrayList<>(requirements.lines);
+      for (PipPackage row : requirements.stillWanted(locked)) {
+        lines.add(
+            row.localPath().isPresent()
+                ? row.name() + " @ " + row.url()
+                : row.at(credentials.forDownload(row.url())).line());
+      }
       Map<String, Requirements.Project> projects = new HashMap<>();
       for (Requirements.Project project : requirements.projects) {
         Path wheel = wheel(project.path, progress);
         projects.put(wheel.getFileName().toString(), project);
         lines.add(distribution(wheel) + project.extras + " @ " + wheel.toUri());
       }
-      progress.report("Resolving pip packages", Progress.UNKNOWN);
-      Path report = scratch.folder.resolve("report.json");
-      Path wanted =
-          requirements.pylock.isEmpty()
-              ? Files.write(scratch.folder.resolve("requirements.txt"), lines)
-              : Files.writeString(
-                  scratch.folder.resolve("pylock.toml"),
-                  Pylock.withAbsolutePaths(requirements.pylock, folder));
       List<String> constraints = new ArrayList<>(requirements.constraints);
       constraints.addAll(held);
       Path limits = Files.write(scratch.folder.resolve("constraints.txt"), constraints);
+      return choose(
+          List.of("-r", list(scratch, List.of(), lines), "-c", limits),
+          requirements,
+          projects,
+          glibc,
+          folder,
+          progress);
+    }
+  }
+
+  /**
+   * What an install with these {@code arguments} would take. The {@code projects} are by their
+   * wheels' names.
+   */
+  private List<PipPackage> choose(
+      List<Object> arguments,
+      Requirements requirements,
+      Map<String, Requirements.Project> projects,
+      String glibc,
+      Path folder,
+      Progress progress)
+      throws IOException, InterruptedException {
+    progress.report("Resolving pip packages", Progress.UNKNOWN);
+    try (Cache.Scratch scratch = cache.scratch()) {
+      Path report = scratch.folder.resolve("report.json");
       Map<String, String> extra =
           new HashMap<>(Map.of("PIP_UPGRADE", requirements.upgraded.isEmpty() ? "0" : "1"));
       if (!glibc.isEmpty()) {
@@ -131,18 +196,9 @@ public final class Pip {
                 + "'.split('.')))\n");
         extra.put("PYTHONPATH", modules.toString());
       }
-      Command.Result result =
-          run(
-              folder,
-              extra,
-              "install",
-              "--dry-run",
-              "--report",
-              report,
-              "-r",
-              wanted,
-              "-c",
-              limits);
+      List<Object> line = new ArrayList<>(List.of("install", "--dry-run", "--report", report));
+      line.addAll(arguments);
+      Command.Result result = run(folder, extra, line.toArray());
       String advice =
           "pip cannot resolve the requirements. Check the names, the versions and the index.";
       if (result.exit != 0 && NO_CHOICE.matcher(result.err).find()) {

@@ -13,6 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
@@ -39,6 +40,23 @@ final class CodeZip {
       Files.copy(code, draft);
     }
     check(code, draft);
+    return named(draft, folder);
+  }
+
+  /** Takes the {@code texts} of files, by their names. */
+  static Path write(SortedMap<String, String> texts, Path folder) throws IOException {
+    Path draft = Folders.aside(folder.resolve("code"));
+    SortedMap<String, Path> files = new TreeMap<>();
+    for (Map.Entry<String, String> text : texts.entrySet()) {
+      files.put(
+          text.getKey(),
+          Files.writeString(Files.createTempFile(folder, "text", ""), text.getValue()));
+    }
+    Zips.write(files, "", draft);
+    return named(draft, folder);
+  }
+
+  private static Path named(Path draft, Path folder) throws IOException {
     Path zip = folder.resolve(Digests.ofFile(draft) + ".zip");
     Folders.replace(draft, zip);
     return zip;

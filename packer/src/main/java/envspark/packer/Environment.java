@@ -1,5 +1,6 @@
 package envspark.packer;
 
+import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -14,6 +15,7 @@ import envspark.packer.model.Platforms;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.prefix.OpenPrefix;
 import envspark.packer.prefix.PackageFiles;
+import envspark.packer.project.ProjectModules;
 import envspark.packer.solve.Resolution;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Progress;
@@ -256,10 +258,20 @@ public final class Environment implements OpenPrefix {
   }
 
   /** Where the project's own code is, as the user edits it. */
-  public Set<Path> codeSources() {
+  public Set<Path> codeSources() throws IOException {
     Set<Path> paths = new LinkedHashSet<>(source.code());
     resolution.ifPresent(known -> paths.addAll(known.editable));
+    for (Path project : unbuiltProjects()) {
+      paths.addAll(ProjectModules.of(project));
+    }
     return paths;
+  }
+
+  private List<Path> unbuiltProjects() {
+    return resolution.stream()
+        .flatMap(
+            known -> known.projects.stream().filter(folder -> !known.editable.contains(folder)))
+        .collect(toList());
   }
 
   /** Writes the project's own code as zips in {@code folder}, named by their content. */
@@ -276,6 +288,12 @@ public final class Environment implements OpenPrefix {
                     .wheel(path, progress)
                 : path;
         zips.add(CodeZip.write(built, folder));
+      }
+    }
+    for (Path project : unbuiltProjects()) {
+      SortedMap<String, String> metadata = ProjectModules.metadata(project);
+      if (!metadata.isEmpty() && !ProjectModules.of(project).contains(project)) {
+        zips.add(CodeZip.write(metadata, folder));
       }
     }
     return zips;

@@ -13,6 +13,9 @@ import envspark.packer.install.Installer;
 import envspark.packer.install.NearInstall;
 import envspark.packer.install.ReadyArchive;
 import envspark.packer.model.Lock;
+import envspark.packer.project.Choices;
+import envspark.packer.project.Exporter;
+import envspark.packer.project.ProjectFiles;
 import envspark.packer.solve.MissingDigests;
 import envspark.packer.solve.Resolution;
 import envspark.packer.solve.Resolver;
@@ -85,7 +88,10 @@ public final class Environments {
     }
     Text text = source.read();
     Definition definition =
-        Definition.read(text, source.platform(), source.python(), source.environment());
+        ProjectFiles.read(
+            text,
+            new Choices(source.platform(), source.python(), source.environment(), source.groups()),
+            new Exporter(cache, this::tool, progress));
     if (definition.spec.isPresent()) {
       return Resolver.resolve(tools, definition.spec.get(), source.solveOptions(output), progress);
     }

@@ -45,6 +45,8 @@ public abstract class Source {
 
   abstract String environment();
 
+  abstract List<String> groups();
+
   abstract Optional<Path> lockFile();
 
   abstract String carriedLock();
@@ -108,6 +110,7 @@ public abstract class Source {
         .python("")
         .pythons(PythonRange.ANY)
         .environment("")
+        .groups(List.of())
         .carriedLock("")
         .update(false)
         .slim(false)
@@ -178,14 +181,17 @@ public abstract class Source {
     /** The nodes' glibc version, where it is older than this machine's. */
     public abstract Builder glibc(String version);
 
-    /** The Python version for a requirements.txt or a pylock.toml. */
+    /** The Python version for a file that lists only pip's packages. */
     public abstract Builder python(String version);
 
     /** What to solve for where the spec leaves Python's version open. */
     public abstract Builder pythons(PythonRange range);
 
-    /** Which of a pixi.lock's environments. */
+    /** Which of pixi's environments. */
     public abstract Builder environment(String name);
+
+    /** A project's dependency groups and extras, in place of its tool's default ones. */
+    public abstract Builder groups(List<String> names);
 
     /** Where a spec's lock is kept, besides the cache. */
     public abstract Builder lockFile(Path file);
@@ -228,10 +234,11 @@ public abstract class Source {
       if (!source.isDefinition()
           && (source.update()
               || source.lockFile().isPresent()
+              || !source.groups().isEmpty()
               || !(source.python() + source.environment()).isEmpty())) {
         throw new EnvsparkException(
             source.label()
-                + " is installed already, so lock=, update=, python= and environment= do not apply. Remove them.");
+                + " is installed already, so lock=, update=, python=, groups= and environment= do not apply. Remove them.");
       }
       return source;
     }

@@ -26,14 +26,20 @@ final class SolveOptions {
   @Option(
       names = "--python",
       paramLabel = "VERSION",
-      description = "The Python for a requirements.txt or pylock.toml.")
+      description = "The Python for a file that lists only pip's packages.")
   String python = "";
 
   @Option(
       names = "--environment",
       paramLabel = "NAME",
-      description = "Which of a pixi.lock's environments.")
+      description = "Which of pixi's environments.")
   String environment = "";
+
+  @Option(
+      names = "--groups",
+      paramLabel = "A:B",
+      description = "A project's dependency groups and extras, in place of its default ones.")
+  String groups = "";
 
   @Option(
       names = "--glibc",
@@ -89,7 +95,8 @@ final class SolveOptions {
   /** As an env paragraph would have them. */
   Map<String, String> asOptions() {
     Map<String, String> options =
-        new HashMap<>(Map.of("python", python, "environment", environment, "glibc", glibc));
+        new HashMap<>(
+            Map.of("python", python, "environment", environment, "groups", groups, "glibc", glibc));
     if (update) {
       options.put("update", "true");
     }

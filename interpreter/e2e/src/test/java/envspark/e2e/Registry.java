@@ -152,7 +152,16 @@ final class Registry implements AutoCloseable {
       throws IOException {
     String info = name + "-" + version + ".dist-info/";
     String needs =
-        Arrays.stream(requires).map(need -> "Requires-Dist: " + need + "\n").collect(joining());
+        Arrays.stream(requires)
+            .map(
+                need ->
+                    "Requires-Dist: "
+                        + need
+                        + "\n"
+                        + (need.contains("extra ==")
+                            ? "Provides-Extra: " + World.find("extra == '(.*)'", need) + "\n"
+                            : ""))
+            .collect(joining());
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
       Map<String, String> contents =

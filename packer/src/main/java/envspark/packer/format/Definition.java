@@ -51,7 +51,7 @@ public final class Definition {
    */
   public static Definition read(Text text, String platform, String python, String environment)
       throws IOException {
-    OtherFiles.refuse(text);
+
     boolean explicit = ExplicitList.matches(text);
     Optional<Yaml> yaml =
         !explicit && text.has(YAML) ? Optional.of(Yaml.parse(text)) : Optional.empty();
@@ -71,7 +71,7 @@ public final class Definition {
     } else if (yaml.isEmpty() && CondaList.matches(text)) {
       return of(CondaList.read(text, platform));
     } else if (yaml.isEmpty()) {
-      return of(pipOnly(text, python));
+      return of(pipOnly(text, python.isEmpty() ? PinnedPython.beside(text) : python));
     } else if (locked.filter(CondaLockYaml::matches).isPresent()) {
       return of(CondaLockYaml.read(yaml.get(), text, platform), "", List.of());
     }
@@ -94,10 +94,7 @@ public final class Definition {
 
   private static Spec pipOnly(Text text, String python) {
     boolean pylock = text.has(Pattern.compile("\\s*\"?lock-version\"?\\s*=.*"));
-    if (!pylock && text.has(Pattern.compile("\\[\\[?[\\w.-]+]]?"))) {
-      throw text.error(
-          "of TOML files envspark reads only pylock.toml. Give pixi.lock, or export one with 'uv export -o pylock.toml'.");
-    }
+
     List<String> lines = pylock ? List.of() : Requirements.logicalLines(text);
     if (!pylock && lines.isEmpty()) {
       throw text.error("it is empty. List packages under 'dependencies:', such as python=3.13.");

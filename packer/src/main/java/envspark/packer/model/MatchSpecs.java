@@ -26,14 +26,13 @@ public final class MatchSpecs {
             .replaceAll("(?<=[=<>])\\s+", "")
             .replaceFirst("\\s.*", "");
     return lock.conda().stream()
-        .filter(p -> p.name().equals(name))
-        .anyMatch(
-            p ->
-                Arrays.stream(versions.split("\\|", -1))
-                    .anyMatch(
-                        all ->
-                            Arrays.stream(all.split(",", -1))
-                                .allMatch(term -> holds(term, p.version()))));
+        .anyMatch(p -> p.name().equals(name) && allows(versions, p.version()));
+  }
+
+  /** Whether a {@code range} without spaces, such as {@code >=1,<2|3.*}, has this version. */
+  public static boolean allows(String range, String version) {
+    return Arrays.stream(range.split("\\|", -1))
+        .anyMatch(all -> Arrays.stream(all.split(",", -1)).allMatch(term -> holds(term, version)));
   }
 
   private static boolean holds(String text, String version) {

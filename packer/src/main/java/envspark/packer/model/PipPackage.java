@@ -30,6 +30,11 @@ public abstract class PipPackage {
     return name.toLowerCase(Locale.ROOT).replaceAll("[-_.]+", "-");
   }
 
+  /** The normalized name that a requirement starts with. */
+  public static String requirementName(String line) {
+    return normalize(line.strip().replaceFirst("(?s)[^\\w.-].*", ""));
+  }
+
   public final PipPackage at(String url) {
     return of(name(), url, sha256());
   }

@@ -21,6 +21,11 @@ public final class Platforms {
     return "linux-" + (arch.equals("amd64") ? "64" : arch);
   }
 
+  /** The CPU as {@code uname -m} names it. */
+  public static String machine(String platform) {
+    return platform.replaceFirst("-64$", "-x86_64").replaceFirst(".*?-", "");
+  }
+
   public static boolean isPlatform(String name) {
     return NAME.matcher(name).matches();
   }

@@ -1,4 +1,4 @@
-package envspark.packer.format;
+package envspark.packer.project;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
+import envspark.packer.format.Definition;
+import envspark.packer.format.Text;
 import envspark.packer.model.Lock;
 import envspark.packer.model.MatchSpecs;
 import envspark.packer.model.PipPackage;
@@ -16,6 +18,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +32,8 @@ import java.util.stream.Stream;
 public final class FolderEnvironment {
   private static final Pattern KNOWN =
       Pattern.compile("environment\\.ya?ml|(.*\\.)?conda-lock\\.ya?ml|pixi\\.lock");
+  private static final List<String> PROJECT_LOCKS =
+      List.of("uv.lock", "poetry.lock", "Pipfile.lock", "renv.lock");
   private static final Pattern FOR_PLATFORM = Pattern.compile(".*?((linux|osx|win)-\\w+)\\.lock");
 
   public final Path file;
@@ -53,19 +58,15 @@ public final class FolderEnvironment {
     Map<Path, Definition> locks = new LinkedHashMap<>();
     for (Path file : Folders.list(folder)) {
       if (isCandidate(file, platform)) {
-        if ((((Integer) Files.getAttribute(file, "unix:mode")
-                    | (Integer) Files.getAttribute(folder, "unix:mode"))
-                & 2)
-            != 0) {
-          throw new EnvsparkException(
-              "Any user could have written "
-                  + file
-                  + ", so it is not used unasked. Name it in an envspark.env cell with file=.");
-        }
+        checkPrivate(file);
         Definition definition = Definition.read(Text.of(file), platform, "", "");
         definition.spec.ifPresentOrElse(
             spec -> specs.put(file, spec), () -> locks.put(file, definition));
       }
+    }
+    // So that a folder with a file of conda's keeps that environment.
+    if (specs.isEmpty() && locks.isEmpty()) {
+      return project(folder).map(file -> new FolderEnvironment(file, Optional.empty()));
     }
     List<Lock> locked =
         locks.values().stream().map(definition -> definition.lock.orElseThrow()).collect(toList());
@@ -93,6 +94,40 @@ public final class FolderEnvironment {
     return ours
         ? Optional.of(new FolderEnvironment(spec.get(), lock))
         : lock.or(() -> spec).map(file -> new FolderEnvironment(file, Optional.empty()));
+  }
+
+  /** A project's lock, and else its list of packages. */
+  private static Optional<Path> project(Path folder) throws IOException {
+    List<String> found =
+        PROJECT_LOCKS.stream()
+            .filter(name -> Files.isRegularFile(folder.resolve(name)))
+            .collect(toList());
+    if (found.size() > 1) {
+      throw new EnvsparkException(
+          "These files beside the notebook describe different environments: "
+              + String.join(", ", found)
+              + ". Name one in an envspark.env cell with file=.");
+    }
+    Path file = folder.resolve(found.isEmpty() ? "pixi.toml" : found.get(0));
+    if (!Files.isRegularFile(file)) {
+      if (Pyproject.in(folder).filter(Pyproject::listsPackages).isEmpty()) {
+        return Optional.empty();
+      }
+      file = folder.resolve("pyproject.toml");
+    }
+    checkPrivate(file);
+    return Optional.of(file);
+  }
+
+  private static void checkPrivate(Path file) throws IOException {
+    for (Path path : List.of(file, Folders.parent(file))) {
+      if (Files.getPosixFilePermissions(path).contains(PosixFilePermission.OTHERS_WRITE)) {
+        throw new EnvsparkException(
+            "Any user could have written "
+                + file
+                + ", so it is not used unasked. Name it in an envspark.env cell with file=.");
+      }
+    }
   }
 
   private static boolean meets(Lock lock, Spec spec) {

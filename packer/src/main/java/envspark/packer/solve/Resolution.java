@@ -27,6 +27,10 @@ public final class Resolution {
   public final Credentials credentials;
   public final List<String> pipOptions;
   public final List<Path> editable;
+
+  /** The folders of the projects whose modules ship as code, with no build. */
+  public final List<Path> projects = new ArrayList<>();
+
   private final String specKey;
   private final Optional<SpecKeys> keys;
   private final Queue<IORunnable> unrecorded = new ArrayDeque<>();

@@ -37,6 +37,7 @@ public final class Resolver {
       throws IOException, InterruptedException {
     try {
       Resolution resolution = choose(tools, spec, options, progress);
+      resolution.projects.addAll(spec.projects());
       // An install is no new reading of the file.
       if (options.additions().isEmpty()) {
         resolution.notes.addAll(0, spec.notes());

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.model.CondaPackage;
+import envspark.packer.model.Platforms;
 import envspark.packer.model.Spec;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
@@ -65,9 +66,7 @@ public final class Solver {
     // Nodes may have an older CPU than this machine, so no build for a newer one comes unasked.
     if (tool.variable("CONDA_OVERRIDE_ARCHSPEC").isEmpty()
         && dependencies.stream().noneMatch(line -> line.matches(".*(microarch|archspec).*"))) {
-      target.put(
-          "CONDA_OVERRIDE_ARCHSPEC",
-          platform.replaceFirst("-64$", "-x86_64").replaceFirst(".*?-", ""));
+      target.put("CONDA_OVERRIDE_ARCHSPEC", Platforms.machine(platform));
     }
     List<String> remaining = new ArrayList<>(dependencies);
     remaining.addAll(pins);

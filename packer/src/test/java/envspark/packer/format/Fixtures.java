@@ -15,7 +15,9 @@ public final class Fixtures {
   private Fixtures() {}
 
   static Definition read(String text) throws IOException {
-    return Definition.read(new Text("test", text, Path.of("/project")), "linux-64", "", "");
+    Text pasted = new Text("test", text, Path.of("/project"));
+    OtherFiles.refuse(pasted);
+    return Definition.read(pasted, "linux-64", "", "");
   }
 
   static Spec spec(String text) throws IOException {

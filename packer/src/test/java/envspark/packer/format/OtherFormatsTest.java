@@ -126,7 +126,7 @@ class OtherFormatsTest {
         PIXI_6.replace("{conda: " + LIB + "}", "{conda_source: lib}"), "line 5", "from source");
     assertRefused(CONDA_LOCK.replace("hash:", "hsah:"), "line 4", "'hash' is missing");
     assertRefused("requests==2.32", "python=3.13");
-    assertRefused("version = 1\n[[package]]\nname = \"a\"", "uv export");
+
     assertRefused(APP, "@EXPLICIT");
   }
 

@@ -24,6 +24,7 @@ public final class EnvironmentChoice {
           "archive",
           "python",
           "environment",
+          "groups",
           "lock",
           "update",
           "code",
@@ -103,15 +104,13 @@ public final class EnvironmentChoice {
       source.lockFile(path("lock"));
     }
     List<Path> code =
-        Arrays.stream(text("code").split(":"))
-            .filter(path -> !path.isEmpty())
-            .map(path -> LocalPaths.resolve(folder, path))
-            .collect(toList());
+        items("code").stream().map(path -> LocalPaths.resolve(folder, path)).collect(toList());
     return adjustment
         .apply(source)
         .python(text("python"))
         .pythons(pythons)
         .environment(text("environment"))
+        .groups(items("groups"))
         .glibc(text("glibc"))
         .update(options.containsKey("update"))
         .slim(options.containsKey("slim"))
@@ -120,6 +119,10 @@ public final class EnvironmentChoice {
 
   private String text(String option) {
     return options.getOrDefault(option, "");
+  }
+
+  private List<String> items(String option) {
+    return Arrays.stream(text(option).split(":")).filter(item -> !item.isEmpty()).collect(toList());
   }
 
   private Path path(String option) {

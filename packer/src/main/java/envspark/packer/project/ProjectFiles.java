@@ -1,0 +1,97 @@
+package envspark.packer.project;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.format.Definition;
+import envspark.packer.format.OtherFiles;
+import envspark.packer.format.Text;
+import envspark.packer.model.Spec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * Tells a project's file by its content, and reads it. Every other file is left to {@link
+ * Definition}.
+ */
+public final class ProjectFiles {
+  private static final Pattern TOML =
+      Pattern.compile("\\[\\[?[\\w.\"-]+]]?(\\s*#.*)?|requires-python *=.*");
+  private static final Pattern JSON =
+      Pattern.compile("[\\s{]*\"(_meta|Packages|R)\"\\s*:\\s*(\\{.*)?");
+  private static final Pattern PYLOCK = Pattern.compile("\"?lock-version\"?\\s*=.*");
+
+  private ProjectFiles() {}
+
+  public static Definition read(Text text, Choices choices, Exporter exporter)
+      throws IOException, InterruptedException {
+    OtherFiles.refuse(text);
+    if (text.has(JSON)) {
+      return Definition.of(json(text, choices).build());
+    } else if (text.has(TOML)) {
+      // Poetry's lock has this key too, further down.
+      boolean pylock =
+          text.lines.stream()
+              .takeWhile(line -> !line.startsWith("["))
+              .anyMatch(PYLOCK.asMatchPredicate());
+      if (!pylock) {
+        return Definition.of(toml(text, choices, exporter).build());
+      }
+    }
+    choices.refuseGroups(text);
+    return Definition.read(text, choices.platform, choices.python, choices.environment);
+  }
+
+  private static Spec.Builder json(Text text, Choices choices) throws IOException {
+    choices.refuseEnvironment(text);
+    JsonNode root = Trees.json(text);
+    return PipfileLock.read(text, root, choices);
+  }
+
+  private static Spec.Builder toml(Text text, Choices choices, Exporter exporter)
+      throws IOException, InterruptedException {
+    JsonNode root = Trees.toml(text);
+    Pyproject pyproject = new Pyproject(text, root);
+    List<Path> own = text.file.isPresent() ? List.of(text.folder) : List.of();
+    if (PixiToml.matches(root)) {
+      return withNote(
+          PixiToml.read(text, root, Optional.empty(), choices).projects(own), text, "pixi.lock");
+    } else if (PixiToml.matches(root.at("/tool/pixi"))) {
+      return withNote(
+          PixiToml.read(text, root.at("/tool/pixi"), Optional.of(pyproject), choices).projects(own),
+          text,
+          "pixi.lock");
+    }
+    choices.refuseEnvironment(text);
+    if (root.path("metadata").has("python-versions")) {
+      return Poetry.read(text, Pyproject.beside(text), Optional.of(root), choices, exporter);
+    } else if (root.has("version") && root.has("requires-python")) {
+      return UvLock.read(text, root, choices, exporter);
+    } else if (pyproject.poetry.isObject()) {
+      return withNote(
+          Poetry.read(text, pyproject, Optional.empty(), choices, exporter), text, "poetry.lock");
+    } else if (pyproject.listsPackages()) {
+      return withNote(pyproject.read(choices).projects(own), text, "uv.lock", "poetry.lock");
+    }
+    throw text.error(
+        root.has("tool") || root.has("build-system")
+            ? "this pyproject.toml lists no packages: it has no [project] or [tool.poetry]. Give the file that does, or list '-e .' under 'pip:' in an environment.yml."
+            : "of TOML files envspark reads pyproject.toml, uv.lock, poetry.lock, pylock.toml and pixi.toml, and this is none of them.");
+  }
+
+  private static Spec.Builder withNote(Spec.Builder spec, Text text, String... locks) {
+    List<String> notes = new ArrayList<>(spec.build().notes());
+    Arrays.stream(locks)
+        .filter(
+            lock -> text.file.filter(file -> Files.exists(file.resolveSibling(lock))).isPresent())
+        .forEach(
+            lock ->
+                notes.add(
+                    lock + " is not used. For its exact versions, name it in place of this file."));
+    return spec.notes(notes);
+  }
+}

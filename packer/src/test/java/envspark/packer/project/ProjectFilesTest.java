@@ -1,0 +1,255 @@
+package envspark.packer.project;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.when;
+
+import envspark.packer.format.Text;
+import envspark.packer.model.Spec;
+import envspark.packer.support.EnvsparkException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ProjectFilesTest {
+  private static final String PYPROJECT =
+      """
+      [project]
+      name = "My.App"
+      version = "1.2"
+      description = '''
+      usage: see below
+      - a list
+      '''
+      requires-python = ">=3.10, <3.14"
+      dependencies = ["six>=1.16", "tool[fast]; os_name == 'posix'"]
+      [project.optional-dependencies]
+      plots = ["altair"]
+      all = ["my-app[plots]"]
+      [dependency-groups]
+      test = ["pytest"]
+      dev = [{include-group = "test"}, "ruff"]
+      """;
+
+  private static final String PIXI =
+      """
+      [workspace]
+      channels = ["main"]
+      [dependencies]
+      python = "3.13.*"
+      blas = {version = "*", build = "open*", channel = "other"}
+      six = "*"
+      [target.linux-64.dependencies]
+      six = ">=1.16, <2"
+      [target.osx-arm64.dependencies]
+      appnope = "*"
+      [pypi-dependencies]
+      tool = {version = ">=1", extras = ["fast"]}
+      fork = {git = "https://example.org/fork.git", tag = "v1"}
+      [activation.env]
+      MODE = "fast"
+      ROOT = "$PIXI_PROJECT_ROOT"
+      [feature.r]
+      channels = ["rs"]
+      dependencies = {r-base = "4.5.*"}
+      [environments]
+      r = {features = ["r"], no-default-feature = true}
+      """;
+
+  private static final String PIPFILE =
+      """
+      {
+        "_meta": {"requires": {"python_version": "3.12"}, "sources": [{"url": "https://example.org/simple"}]},
+        "default": {
+          "six": {"hashes": ["sha256:a", "sha256:b"], "markers": "os_name == 'posix'", "version": "==1.17.0"},
+          "fork": {"git": "git@example.org:fork.git", "ref": "abc"}
+        },
+        "develop": {"pytest": {"version": "==8.0"}, "six": {"version": "==1.0"}}
+      }
+      """;
+
+  private final Exporter exporter = mock(Exporter.class);
+
+  @TempDir Path folder;
+
+  private Path write(String name, String text) throws IOException {
+    Files.createDirectories(folder.resolve(name).getParent());
+    return Files.writeString(folder.resolve(name), text);
+  }
+
+  private Spec read(String name, String text, String environment, String... groups)
+      throws Exception {
+    return ProjectFiles.read(
+            Text.of(write(name, text)),
+            new Choices("linux-64", "", environment, List.of(groups)),
+            exporter)
+        .spec
+        .orElseThrow();
+  }
+
+  private void assertRefused(String name, String text, String... words) {
+    assertThatThrownBy(() -> read(name, text, ""))
+        .isInstanceOf(EnvsparkException.class)
+        .hasMessageContainingAll(words);
+  }
+
+  @Test
+  void aPyprojectGivesItsDependenciesAndTheChosenGroups() throws Exception {
+    List<String> main = List.of("six>=1.16", "tool[fast]; os_name == 'posix'");
+
+    Spec spec = read("pyproject.toml", PYPROJECT, "");
+
+    assertThat(spec.dependencies()).containsExactly("python>=3.10,<3.14", "pip");
+    assertThat(spec.pip()).containsAll(main).contains("pytest", "ruff").hasSize(4);
+    assertThat(spec.projects()).containsExactly(folder);
+    assertThat(read("pyproject.toml", PYPROJECT, "", "main").pip()).isEqualTo(main);
+    assertThat(read("pyproject.toml", PYPROJECT, "", "all").pip())
+        .containsAll(main)
+        .contains("altair")
+        .hasSize(3);
+    assertThatThrownBy(() -> read("pyproject.toml", PYPROJECT, "", "plot"))
+        .hasMessageContaining("Did you mean 'plots'?");
+  }
+
+  @Test
+  void pythonComesFromItsOwnFileFirst() throws Exception {
+    write(".python-version", "# for pyenv\n3.12\n");
+    assertThat(read("pyproject.toml", PYPROJECT, "").dependencies()).contains("python=3.12");
+    assertThat(read("requirements.txt", "six", "").dependencies()).contains("python=3.12");
+
+    write(".python-version", "3.9.1");
+    assertRefused("pyproject.toml", PYPROJECT, ">=3.10, <3.14", ".python-version says 3.9.1");
+  }
+
+  @Test
+  void aUvLockGetsNoPythonNewerThanItsWheels() throws Exception {
+    write("pyproject.toml", "[project]\nname = 'app'\ndependencies = ['fast']");
+    String lock =
+        """
+        version = 1
+        requires-python = ">=3.10"
+        [[package]]
+        name = "fast"
+        wheels = [{url = "https://example.org/fast-1-cp311-cp311-x.whl"}, {url = "https://example.org/fast-1-cp312-cp312-x.whl"}]
+        """;
+    when(exporter.uv(any(), any(), any()))
+        .thenReturn(
+            "[[packages]]\nname = 'fast'\n[[packages]]\nname = 'lib'\ndirectory = {path = 'lib'}\n");
+
+    Spec spec = read("uv.lock", lock, "");
+
+    assertThat(spec.dependencies()).contains("python>=3.10,<3.13");
+    assertThat(spec.pylock()).contains("fast").doesNotContain("lib");
+    assertThat(spec.projects()).containsExactly(folder, folder.resolve("lib"));
+    assertRefused(
+        "uv.lock", lock.replace("name = \"fast\"", "name = \"slow\""), "lacks fast", "uv lock");
+  }
+
+  @Test
+  void aPipfileLockKeepsItsHashes() throws Exception {
+    Spec spec = read("Pipfile.lock", PIPFILE, "", "develop");
+
+    assertThat(spec.dependencies()).contains("python==3.12.*");
+    assertThat(spec.pip()).containsExactly("--index-url https://example.org/simple");
+    assertThat(spec.lockedPip())
+        .containsExactly(
+            "fork @ git+ssh://git@example.org/fork.git@abc",
+            "pytest==8.0",
+            "six==1.17.0 ; os_name == 'posix' --hash=sha256:a --hash=sha256:b");
+    assertThat(read("Pipfile.lock", PIPFILE, "").lockedPip()).hasSize(2);
+  }
+
+  @Test
+  void aPixiTomlGivesOneEnvironmentForThisPlatform() throws Exception {
+    Spec spec = read("pixi.toml", PIXI, "");
+
+    assertThat(spec.channels()).containsExactly("main", "nodefaults");
+    assertThat(spec.dependencies())
+        .containsExactly("python 3.13.*", "other::blas * open*", "six >=1.16,<2");
+    assertThat(spec.pip())
+        .containsExactly("tool[fast]>=1", "fork @ git+https://example.org/fork.git@v1");
+    assertThat(spec.variables()).isEqualTo(Map.of("MODE", "fast"));
+    assertThat(spec.notes()).singleElement().asString().contains("ROOT");
+    assertThat(read("pixi.toml", PIXI, "r").dependencies()).containsExactly("r-base 4.5.*");
+    assertThat(read("pixi.toml", PIXI, "r").channels()).startsWith("rs", "main");
+  }
+
+  @Test
+  void whatWouldGiveOtherPackagesIsRefused() {
+    assertRefused(
+        "pyproject.toml",
+        PYPROJECT + "[tool.uv.sources]\nsix = {git = 'https://example.org/six'}",
+        "'sources'",
+        "uv.lock");
+    assertRefused("pyproject.toml", "[tool.black]\nline-length = 100", "lists no packages");
+    assertRefused(
+        "pyproject.toml", "[project]\nname = \"a\nversion = 1", "line 2", "not valid TOML");
+    assertRefused("pyproject.toml", "[project]\ndependencies = 'six'", "must be a list");
+    assertRefused("Pipfile", "[packages]\nsix = '*'", "Pipfile.lock");
+    assertRefused("Cargo.lock", "version = 3\n[[package]]\nname = 'a'", "none of them");
+    assertRefused("sub/uv.lock", "version = 1\nrequires-python = '>=3'", "pyproject.toml");
+  }
+
+  @Property(seed = "19", tries = 600)
+  void damageIsExplainedAndNeverCrashes(@ForAll Random random) {
+    StringBuilder text =
+        new StringBuilder(List.of(PYPROJECT, PIXI, PIPFILE).get(random.nextInt(3)));
+    int at = random.nextInt(text.length());
+    text.replace(
+        at,
+        at + random.nextInt(12),
+        List.of("", " ", "\n", "[]", "#", "1", "{}").get(random.nextInt(7)));
+
+    Throwable failure =
+        catchThrowable(
+            () ->
+                ProjectFiles.read(
+                    new Text("test", text.toString(), Path.of("/none")),
+                    new Choices("linux-64", "", "", List.of()),
+                    exporter));
+
+    assertThat(failure == null || failure instanceof EnvsparkException)
+        .as("%s for:%n%s", failure, text)
+        .isTrue();
+  }
+
+  @Test
+  void aProjectsModulesAreFoundWithoutItsData() throws Exception {
+    for (String name :
+        List.of(
+            "app/__init__.py", "tests/__init__.py", "helpers.py", "conftest.py", "data/big.csv")) {
+      write(name, "");
+    }
+    write("pyproject.toml", PYPROJECT);
+    assertThat(ProjectModules.of(folder))
+        .containsExactly(folder.resolve("app"), folder.resolve("helpers.py"));
+    assertThat(ProjectModules.metadata(folder)).containsOnlyKeys("my_app-1.2.dist-info/METADATA");
+
+    write("src/app/core.py", "");
+    assertThat(ProjectModules.of(folder)).containsExactly(folder.resolve("src"));
+
+    write("pyproject.toml", PYPROJECT + "[build-system]\nbuild-backend = 'maturin'");
+    assertThat(ProjectModules.of(folder)).containsExactly(folder);
+  }
+
+  @Test
+  void aFolderWithACondaFileKeepsThatEnvironment() throws Exception {
+    write("pyproject.toml", "[tool.black]");
+    assertThat(FolderEnvironment.find(folder, "linux-64")).isEmpty();
+    for (String name : List.of("pyproject.toml", "uv.lock", "environment.yml")) {
+      Path file = write(name, name.endsWith("yml") ? "dependencies: [python]" : PYPROJECT);
+
+      assertThat(FolderEnvironment.find(folder, "linux-64").orElseThrow().file).isEqualTo(file);
+    }
+  }
+}

@@ -24,11 +24,19 @@ local(envir = new.env(parent = baseenv()), {
     invisible(ask("Z", method = "put", arguments = list(name, value)))
   }
   helpers$z.get <- function(name) ask("Z", method = "get", arguments = list(name))
-  change <- function(pkgs, remove) {
-    follow(ask("Install", tool = "conda", remove = remove, words = I(paste0("r-", tolower(pkgs)))))
+  helpers$install.packages <- function(pkgs, lib, repos = getOption("repos"), ...) {
+    files <- endsWith(pkgs, ".tar.gz")
+    places <- ifelse(grepl("://", pkgs), pkgs,
+                     paste0("file://", utils::URLencode(normalizePath(pkgs, mustWork = FALSE))))
+    pkgs[files] <- paste(sub("(_.*)?[.]tar[.]gz$", "", basename(pkgs)), "@", places)[files]
+    if (is.null(repos)) repos <- getOption("repos")
+    repos[repos == "@CRAN@"] <- utils::getCRANmirrors(local.only = TRUE)$URL[[1]]
+    lines <- c(sprintf("--repos %s", repos), pkgs)
+    follow(ask("Install", tool = "cran", remove = FALSE, words = I(lines)))
   }
-  helpers$install.packages <- function(pkgs, ...) change(pkgs, FALSE)
-  helpers$remove.packages <- function(pkgs, ...) change(pkgs, TRUE)
+  helpers$remove.packages <- function(pkgs, ...) {
+    follow(ask("Install", tool = "conda", remove = TRUE, words = I(paste0("r-", tolower(pkgs)))))
+  }
   spark$start()
 
   # A change comes as a new prefix, in which all that has been loaded is the same.
@@ -42,7 +50,10 @@ local(envir = new.env(parent = baseenv()), {
         assign(name, moved(get(name)), baseenv())
         lockBinding(name, baseenv())
       }
-      .libPaths(moved(.libPaths()))
+      paths <- moved(.libPaths())
+      # Packages built from source lie here, and the folder may be new.
+      built <- file.path(dirname(.Library), "site-library")
+      .libPaths(append(paths, built, match(.Library, paths, nomatch = 1) - 1))
       do.call(Sys.setenv, environment$variables)
       prefix <<- environment$prefix
     }

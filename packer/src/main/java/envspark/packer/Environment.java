@@ -12,6 +12,7 @@ import envspark.packer.contents.Filter;
 import envspark.packer.contents.PackOptions;
 import envspark.packer.model.Change;
 import envspark.packer.model.Platforms;
+import envspark.packer.model.RPackage;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.prefix.OpenPrefix;
 import envspark.packer.prefix.PackageFiles;
@@ -154,6 +155,12 @@ public final class Environment implements OpenPrefix {
     SortedMap<String, String> packages = InstalledPackage.versions(prefix);
     resolution.ifPresent(
         known -> known.lock.pip().forEach(row -> packages.put(row.name(), row.version())));
+    resolution.ifPresent(
+        known ->
+            known
+                .lock
+                .r()
+                .forEach(row -> packages.put(RPackage.condaName(row.name()), row.version())));
     return packages;
   }
 
@@ -249,7 +256,7 @@ public final class Environment implements OpenPrefix {
 
   /** The files, relative to the prefix, of the package that a {@code change} is about. */
   public List<String> filesOf(Change change) throws IOException {
-    return PackageFiles.of(prefix, change.name(), change.isPip());
+    return PackageFiles.of(prefix, change);
   }
 
   /** Whether the prefix is the cache's, and so stands for a lock or an archive. */

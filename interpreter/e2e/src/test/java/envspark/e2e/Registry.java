@@ -7,6 +7,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
@@ -14,12 +15,14 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.apache.commons.codec.digest.DigestUtils;
@@ -27,7 +30,10 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
 
-/** A private conda channel and pip index on loopback, with packages that the test makes. */
+/**
+ * A private conda channel, pip index and R repository on loopback, with packages that the test
+ * makes.
+ */
 final class Registry implements AutoCloseable {
   static final String SECRET = "s3cret-w0rd";
 
@@ -40,6 +46,7 @@ final class Registry implements AutoCloseable {
 
   final Map<String, byte[]> files = new ConcurrentHashMap<>();
   private final Map<String, Object> records = new HashMap<>();
+  private final Map<String, String> rRecords = new TreeMap<>();
   private final String channel = "/c" + UUID.randomUUID();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server =
@@ -74,6 +81,11 @@ final class Registry implements AutoCloseable {
 
   /** Adds a conda package whose one file, share/NAME, holds its version. */
   Registry conda(String name, String version, String... depends) throws Exception {
+    return conda(name, version, Map.of("share/" + name, version), depends);
+  }
+
+  Registry conda(String name, String version, Map<String, String> contents, String... depends)
+      throws Exception {
     Map<String, Object> index =
         new HashMap<>(
             Map.of(
@@ -92,24 +104,10 @@ final class Registry implements AutoCloseable {
                 "noarch",
                 "generic"));
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (TarArchiveOutputStream tar =
-        new TarArchiveOutputStream(new BZip2CompressorOutputStream(bytes))) {
-      for (Map.Entry<String, String> file :
-          Map.of(
-                  "info/index.json",
-                  World.JSON.writeValueAsString(index),
-                  "info/files",
-                  "share/" + name + "\n",
-                  "share/" + name,
-                  version)
-              .entrySet()) {
-        TarArchiveEntry entry = new TarArchiveEntry(file.getKey());
-        entry.setSize(file.getValue().length());
-        tar.putArchiveEntry(entry);
-        tar.write(file.getValue().getBytes(UTF_8));
-        tar.closeArchiveEntry();
-      }
-    }
+    Map<String, String> all = new HashMap<>(contents);
+    all.put("info/index.json", World.JSON.writeValueAsString(index));
+    all.put("info/files", String.join("\n", contents.keySet()) + "\n");
+    tar(all, new BZip2CompressorOutputStream(bytes));
     String file = name + "-" + version + "-0.tar.bz2";
     index.putAll(
         Map.of(
@@ -126,6 +124,53 @@ final class Registry implements AutoCloseable {
         World.JSON.writeValueAsBytes(
             Map.of("info", Map.of("subdir", "noarch"), "packages", records)));
     return this;
+  }
+
+  private static void tar(Map<String, String> contents, OutputStream out) throws IOException {
+    try (TarArchiveOutputStream tar = new TarArchiveOutputStream(out)) {
+      for (Map.Entry<String, String> file : new TreeMap<>(contents).entrySet()) {
+        TarArchiveEntry entry = new TarArchiveEntry(file.getKey());
+        entry.setSize(file.getValue().length());
+        tar.putArchiveEntry(entry);
+        tar.write(file.getValue().getBytes(UTF_8));
+        tar.closeArchiveEntry();
+      }
+    }
+  }
+
+  String rRepository() {
+    return "http://me:" + SECRET + "@" + host() + "/r";
+  }
+
+  /**
+   * Adds an R source package with these {@code sources}, moves its last version into the archive,
+   * and returns its bytes.
+   */
+  byte[] rPackage(String name, String version, String imports, Map<String, String> sources)
+      throws IOException {
+    String record =
+        "Package: "
+            + name
+            + "\nVersion: "
+            + version
+            + "\n"
+            + (imports.isEmpty() ? "" : "Imports:\n  " + imports + "\n");
+    Map<String, String> contents =
+        new HashMap<>(
+            Map.of(name + "/DESCRIPTION", record, name + "/NAMESPACE", "exportPattern('.')\n"));
+    sources.forEach((file, text) -> contents.put(name + "/" + file, text + "\n"));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    tar(contents, new GZIPOutputStream(bytes));
+    String folder = "/r/src/contrib/";
+    for (String old : List.copyOf(files.keySet())) {
+      if (old.startsWith(folder + name + "_")) {
+        files.put(old.replace(folder, folder + "Archive/" + name + "/"), files.remove(old));
+      }
+    }
+    files.put(folder + name + "_" + version + ".tar.gz", bytes.toByteArray());
+    rRecords.put(name, record);
+    files.put(folder + "PACKAGES", String.join("\n", rRecords.values()).getBytes(UTF_8));
+    return bytes.toByteArray();
   }
 
   /** Adds a wheel to the index, and returns its bytes. */

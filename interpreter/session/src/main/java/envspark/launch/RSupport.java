@@ -22,7 +22,7 @@ public final class RSupport {
 
   /** The folder of an installed R package. */
   public static Optional<Path> library(Path prefix, String name) {
-    return Stream.of("library", "site-library")
+    return Stream.of("site-library", "library")
         .map(folder -> prefix.resolve("lib/R").resolve(folder).resolve(name))
         .filter(Files::isDirectory)
         .findFirst();

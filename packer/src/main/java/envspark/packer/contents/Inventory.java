@@ -1,5 +1,6 @@
 package envspark.packer.contents;
 
+import envspark.packer.model.RPackage;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.support.Tasks;
 import java.io.IOException;
@@ -21,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that goes into the archive, each name once, grouped into layers: one per conda
- * package, one per pip package, and a few for the rest. The disk decides what there is; the
- * packages' records only decide the grouping.
+ * package, one per pip or R source package, and a few for the rest. The disk decides what there is;
+ * the packages' records only decide the grouping.
  */
 public final class Inventory {
   private final Map<String, Entry> entries = new HashMap<>();
@@ -150,6 +151,10 @@ public final class Inventory {
     for (Entry entry : entries.values()) {
       // Bytecode written at run time comes and goes, so it is kept apart from other loose files.
       String loose = entry.name.endsWith(".pyc") ? "~bytecode" : "~loose";
+      if (entry.name.startsWith(RPackage.LIBRARY + "/")) {
+        loose =
+            "~r " + entry.name.substring(RPackage.LIBRARY.length() + 1).replaceFirst("(?s)/.*", "");
+      }
       layers
           .computeIfAbsent(layerNames.getOrDefault(entry.name, loose), name -> new ArrayList<>())
           .add(entry);

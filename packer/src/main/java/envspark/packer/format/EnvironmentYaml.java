@@ -3,6 +3,7 @@ package envspark.packer.format;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.model.Lock;
+import envspark.packer.model.RRequest;
 import envspark.packer.model.Spec;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,6 +27,8 @@ final class EnvironmentYaml {
   private final List<String> dependencies = new ArrayList<>();
   private final List<String> pip = new ArrayList<>();
 
+  private final List<String> cran = new ArrayList<>();
+
   private EnvironmentYaml(Text text, String platform) {
     this.text = text;
     this.platform = platform;
@@ -42,7 +45,7 @@ final class EnvironmentYaml {
 
   private Spec read(Yaml root) {
     selected(root.get("dependencies")).forEach(this::dependency);
-    if (dependencies.isEmpty() && pip.isEmpty()) {
+    if (dependencies.isEmpty() && pip.isEmpty() && cran.isEmpty()) {
       throw text.error(
           "it lists no packages. Add some under 'dependencies:', such as python=3.13.");
     }
@@ -68,6 +71,7 @@ final class EnvironmentYaml {
             .channels(channels)
             .dependencies(dependencies)
             .pip(pip)
+            .cran(cran)
             .variables(variables)
             .build(),
         "",
@@ -95,15 +99,27 @@ final class EnvironmentYaml {
       Matcher selector = KEY_SELECTOR.matcher(section.getKey());
       if (section.getKey().equals("pip")) {
         selected(section.getValue()).forEach(line -> pip.add(item(line)));
+      } else if (section.getKey().equals("cran")) {
+        selected(section.getValue()).forEach(line -> cran.add(rPackage(line)));
       } else if (!selector.matches()) {
         throw entry.error(
             "'"
                 + section.getKey()
-                + ":' is no section of dependencies. Use 'pip:', or give a version as in numpy=2.");
+                + ":' is no section of dependencies. Use 'pip:' or 'cran:', or give a version as in numpy=2.");
       } else if (holds(selector.group(1), entry)) {
         dependency(section.getValue());
       }
     }
+  }
+
+  private String rPackage(Yaml entry) {
+    if (!RRequest.isWellFormed(item(entry))) {
+      throw entry.error(
+          "'"
+              + item(entry)
+              + "' is not an R package. Write NAME, NAME==VERSION, NAME @ URL or --repos URL.");
+    }
+    return item(entry);
   }
 
   private String item(Yaml entry) {

@@ -7,6 +7,7 @@ import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.model.PipPackage;
 import envspark.packer.model.Platforms;
+import envspark.packer.model.RPackage;
 import envspark.packer.support.Digests;
 import envspark.packer.support.LocalPaths;
 import java.io.IOException;
@@ -25,7 +26,9 @@ import java.util.regex.Pattern;
 /**
  * Reads and writes conda's {@code @EXPLICIT} lists (CEP 23), which are also envspark's own lock
  * format. What conda has no line for goes into comments: {@code # pip NAME @ URL}, as conda-lock
- * writes them, {@code # variable NAME="JSON string"} and {@code # spec KEY}.
+ * writes them, {@code # variable NAME="JSON string"} and {@code # spec KEY}. Version 2 adds {@code
+ * # r NAME VERSION @ URL}, and says {@code # format: 2}. A lock without such rows is written as
+ * version 1, which says nothing.
  */
 public final class ExplicitList {
   private static final String MARK = "@EXPLICIT";
@@ -36,6 +39,12 @@ public final class ExplicitList {
       Pattern.compile("#\\s*pip\\s+([\\w.-]+)\\s*@\\s*(\\S+?)(?:[#&]sha256=(\\p{XDigit}{64}))?");
   private static final Pattern VARIABLE = Pattern.compile("# variable ([A-Za-z_]\\w*)=(\".*\")");
   private static final Pattern SPEC = Pattern.compile("# spec (\\p{XDigit}{32})");
+
+  private static final Pattern R =
+      Pattern.compile(
+          "# r (" + RPackage.NAME + ") (\\d[\\d.-]*) @ (\\S+)#sha256=(\\p{XDigit}{64})");
+  private static final Pattern FORMAT = Pattern.compile("# format: (\\d{1,9})");
+  private static final int NEWEST_FORMAT = 2;
 
   private ExplicitList() {}
 
@@ -48,12 +57,28 @@ public final class ExplicitList {
     List<PipPackage> pip = new ArrayList<>();
     Map<String, String> variables = new HashMap<>();
     String specKey = "";
+    List<RPackage> r = new ArrayList<>();
+    int version = 1;
     for (int number = 1; number <= text.lines.size(); number++) {
       String line = text.lines.get(number - 1).strip();
       Matcher row = PIP.matcher(line);
       Matcher variable = VARIABLE.matcher(line);
       Matcher spec = SPEC.matcher(line);
-      if (row.matches()) {
+      Matcher format = FORMAT.matcher(line);
+      if (format.matches()) {
+        version = Integer.parseInt(format.group(1));
+        if (version > NEWEST_FORMAT) {
+          throw text.error(
+              number,
+              "this lock has format "
+                  + version
+                  + ", and this envspark reads up to "
+                  + NEWEST_FORMAT
+                  + ". Upgrade envspark.");
+        }
+      } else if (version > 1 && line.startsWith("# r ")) {
+        r.add(rPackage(text, number, line));
+      } else if (row.matches()) {
         pip.add(
             PipRows.pinned(
                 text, number, row.group(1), row.group(2), Objects.toString(row.group(3), "")));
@@ -78,7 +103,9 @@ public final class ExplicitList {
       }
     }
     return Definition.of(
-        Lock.of(platform, new ArrayList<>(conda.values()), pip, variables), specKey, List.of());
+        Lock.of(platform, new ArrayList<>(conda.values()), pip, variables).withR(r),
+        specKey,
+        List.of());
   }
 
   static CondaPackage condaPackage(Text text, int number, String line) throws IOException {
@@ -106,6 +133,14 @@ public final class ExplicitList {
     return CondaPackage.of(file.toUri().toString(), digest).orElseThrow();
   }
 
+  private static RPackage rPackage(Text text, int number, String line) {
+    Matcher row = R.matcher(line);
+    if (!row.matches()) {
+      throw text.error(number, "this R package's row is damaged. Lock the environment again.");
+    }
+    return RPackage.of(row.group(1), row.group(2), row.group(3), row.group(4));
+  }
+
   private static String unquote(Text text, int number, String json) {
     try {
       return new ObjectMapper().readValue(json, String.class);
@@ -121,10 +156,25 @@ public final class ExplicitList {
     if (!specKey.isEmpty()) {
       lines.add("# spec " + specKey);
     }
+    if (!lock.r().isEmpty()) {
+      lines.add("# format: " + NEWEST_FORMAT);
+    }
     lock.variables().forEach((name, value) -> lines.add("# variable " + name + "=" + quote(value)));
     lines.add(MARK);
     lock.conda().forEach(p -> lines.add(p.line()));
     lock.pip().forEach(p -> lines.add("# pip " + p.line()));
+    lock.r()
+        .forEach(
+            p ->
+                lines.add(
+                    "# r "
+                        + p.name()
+                        + " "
+                        + p.version()
+                        + " @ "
+                        + p.url()
+                        + "#sha256="
+                        + p.sha256()));
     return String.join("\n", lines) + "\n";
   }
 

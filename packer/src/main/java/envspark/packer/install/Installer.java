@@ -33,6 +33,7 @@ public final class Installer {
     }
     DeclaredVariables.write(prefix, lock.variables());
     installPip(tools, lock, credentials, pipOptions, prefix, progress);
+    new RInstaller(tools, lock, credentials, prefix, progress).install();
   }
 
   static void installPip(

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import envspark.packer.model.Change;
 import envspark.packer.model.Lock;
+import envspark.packer.model.RPackage;
 import envspark.packer.prefix.PackageFiles;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Progress;
@@ -28,12 +29,19 @@ public final class NearInstall {
   private final Lock lock;
   private final List<Change> changes;
   private final boolean sameVariables;
+  private final Set<String> rFolders;
 
   /** The prefix {@code near} must be as {@code itsLock} was installed. */
   public NearInstall(Path near, Lock itsLock, Lock lock) {
     this.near = near;
     this.lock = lock;
-    changes = Change.between(itsLock, lock);
+    // R's are all put in anew, since what they were built against may have changed.
+    changes =
+        Change.between(itsLock, lock).stream()
+            .filter(change -> change.origin() != Change.Origin.R)
+            .collect(toList());
+    rFolders =
+        itsLock.r().stream().map(row -> RPackage.LIBRARY + "/" + row.name()).collect(toSet());
     sameVariables = itsLock.variables().equals(lock.variables());
   }
 
@@ -52,7 +60,7 @@ public final class NearInstall {
         change ->
             going.addAll(
                 Objects.requireNonNullElse(
-                    before.remove(PackageFiles.key(change.name(), change.isPip())), List.of())));
+                    before.remove(PackageFiles.key(change.name(), change.origin())), List.of())));
     Set<String> staying = before.values().stream().flatMap(List::stream).collect(toSet());
     if (going.stream()
         .anyMatch(file -> staying.contains(file) || file.matches("bin/\\..*link\\.sh"))) {
@@ -64,32 +72,46 @@ public final class NearInstall {
     PrefixCopy.copy(
         near,
         prefix,
-        name -> going.contains(name) || going.contains(sourceOf(name)) || name.equals("var/cache"),
+        name ->
+            going.contains(name)
+                || going.contains(sourceOf(name))
+                || name.equals("var/cache")
+                || rFolders.contains(name),
         // Installing may write into the others, such as an index that a package's script keeps.
         name -> staying.contains(name) || name.endsWith(".pyc"));
 
     Lock coming =
         Lock.of(
             lock.platform(),
-            lock.conda().stream().filter(row -> changes(row.name(), false)).collect(toList()),
-            lock.pip().stream().filter(row -> changes(row.name(), true)).collect(toList()),
+            lock.conda().stream()
+                .filter(row -> changes(row.name(), Change.Origin.CONDA))
+                .collect(toList()),
+            lock.pip().stream()
+                .filter(row -> changes(row.name(), Change.Origin.PIP))
+                .collect(toList()),
             Map.of());
     if (!coming.conda().isEmpty()) {
       tools.conda().add(coming, credentials, prefix, (stage, fraction) -> {});
     }
     Installer.installPip(tools, coming, credentials, pipOptions, prefix, progress);
     for (Change change : changes) {
-      if (PackageFiles.of(prefix, change.name(), change.isPip()).stream()
+      if (PackageFiles.of(prefix, change).stream()
           .anyMatch(file -> staying.contains(file) || file.startsWith("site-packages/"))) {
         return false;
       }
     }
-    return !Installer.discardEditedSources(
-        prefix, record -> !Files.exists(near.resolve("conda-meta").resolve(record.getFileName())));
+    if (Installer.discardEditedSources(
+        prefix,
+        record -> !Files.exists(near.resolve("conda-meta").resolve(record.getFileName())))) {
+      return false;
+    }
+    new RInstaller(tools, lock, credentials, prefix, progress).install();
+    return true;
   }
 
-  private boolean changes(String name, boolean pip) {
-    return changes.stream().anyMatch(change -> change.isPip() == pip && change.name().equals(name));
+  private boolean changes(String name, Change.Origin origin) {
+    return changes.stream()
+        .anyMatch(change -> change.origin() == origin && change.name().equals(name));
   }
 
   private static String sourceOf(String name) {

@@ -40,26 +40,44 @@ final class PrefixCopy {
   private final Predicate<String> leftOut;
   private final Predicate<String> shared;
 
-  private PrefixCopy(Path from, Path to, Predicate<String> leftOut, Predicate<String> shared) {
+  private PrefixCopy(
+      Path from,
+      Path to,
+      Path oldPrefix,
+      Path newPrefix,
+      Predicate<String> leftOut,
+      Predicate<String> shared) {
     this.shared = shared;
     this.from = from;
     this.to = to;
     this.leftOut = leftOut;
-    text = new PrefixText(List.of(from.toString()), to.toString());
-    newPath = to.toString().getBytes(UTF_8);
+    text = new PrefixText(List.of(oldPrefix.toString()), newPrefix.toString());
+    newPath = newPrefix.toString().getBytes(UTF_8);
   }
 
   /** Folders go too if all that was in them is {@code leftOut}. */
   static void copy(Path from, Path to, Predicate<String> leftOut, Predicate<String> shared)
       throws IOException, InterruptedException {
-    PrefixCopy copy = new PrefixCopy(from, to, leftOut, shared);
+    new PrefixCopy(from, to, from, to, leftOut, shared).run();
+  }
+
+  /**
+   * Copies all of a folder that was made in the {@code oldPrefix}, for use in the {@code
+   * newPrefix}.
+   */
+  static void copyPart(Path from, Path to, Path oldPrefix, Path newPrefix)
+      throws IOException, InterruptedException {
+    new PrefixCopy(from, to, oldPrefix, newPrefix, name -> false, name -> false).run();
+  }
+
+  private void run() throws IOException, InterruptedException {
     Queue<Path> files = new ConcurrentLinkedQueue<>();
-    copy.folder(from, files);
+    folder(from, files);
     int threads = Math.min(8, Runtime.getRuntime().availableProcessors());
     ExecutorService pool = Tasks.pool("copy", threads);
     try {
       for (Future<Path> done :
-          pool.invokeAll(Collections.<Callable<Path>>nCopies(threads, () -> copy.files(files)))) {
+          pool.invokeAll(Collections.<Callable<Path>>nCopies(threads, () -> files(files)))) {
         Tasks.await(done);
       }
     } finally {

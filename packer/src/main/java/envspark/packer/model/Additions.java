@@ -29,6 +29,9 @@ public abstract class Additions {
   /** The lines of a pip requirements file. */
   public abstract List<String> pip();
 
+  /** The lines of {@link RRequest}s. */
+  public abstract List<String> cran();
+
   /** Those of the pip lines whose packages are to move to their newest versions. */
   public abstract List<String> upgraded();
 
@@ -43,7 +46,13 @@ public abstract class Additions {
         List.of(),
         removed.stream().map(name -> UNINSTALL + name).collect(toList()),
         List.of(),
+        List.of(),
         removed);
+  }
+
+  public static Additions ofCran(List<String> lines) {
+    return new AutoValue_Additions(
+        List.of(), List.of(), List.of(), List.copyOf(lines), List.of(), List.of());
   }
 
   public static Additions of(
@@ -52,12 +61,13 @@ public abstract class Additions {
         List.copyOf(channels),
         List.copyOf(conda),
         List.copyOf(pip),
+        List.of(),
         List.copyOf(upgraded),
         List.of());
   }
 
   public final boolean isEmpty() {
-    return conda().isEmpty() && pip().isEmpty();
+    return conda().isEmpty() && pip().isEmpty() && cran().isEmpty();
   }
 
   /** An upgrade happens once, so only the {@code later} ones count. */
@@ -68,15 +78,19 @@ public abstract class Additions {
         Stream.concat(
                 pip().stream().filter(line -> !later.pip().contains(line)), later.pip().stream())
             .collect(toList()),
+        later.overCran(cran()),
         later.upgraded(),
         after(removed(), later.removed()));
   }
 
-  /** The spec with these channels and conda packages. pip's lines are added as they are read. */
+  /**
+   * The spec with these channels, and conda and R packages. pip's lines are added as they are read.
+   */
   public final Spec withConda(Spec spec) {
     return spec.toBuilder()
         .channels(after(spec.channels(), channels()))
         .dependencies(over(spec.dependencies()))
+        .cran(overCran(spec.cran()))
         .build();
   }
 
@@ -89,6 +103,22 @@ public abstract class Additions {
             .filter(line -> !removed().contains(PipPackage.normalize(Spec.packageName(line))))
             .collect(toList()),
         conda());
+  }
+
+  /** The same for R's. Asking again for a package that has a version does not move it. */
+  private List<String> overCran(List<String> earlier) {
+    return after(
+        earlier.stream()
+            .filter(
+                line ->
+                    RRequest.of(line)
+                        .filter(
+                            old ->
+                                removed()
+                                    .contains(PipPackage.normalize(RPackage.condaName(old.name))))
+                        .isEmpty())
+            .collect(toList()),
+        cran());
   }
 
   private static List<String> after(List<String> first, List<String> more) {

@@ -17,13 +17,26 @@ public abstract class Change {
     ADD
   }
 
+  /** Where the package comes from. */
+  public enum Origin {
+    CONDA(""),
+    PIP(" (pip)"),
+    R(" (from source)");
+
+    private final String mark;
+
+    Origin(String mark) {
+      this.mark = mark;
+    }
+  }
+
   Change() {}
 
   public abstract Kind kind();
 
   public abstract String name();
 
-  public abstract boolean isPip();
+  public abstract Origin origin();
 
   /** The version before; empty for an added package. */
   abstract String before();
@@ -34,31 +47,32 @@ public abstract class Change {
   /** In the order of their kinds, and then of their names. */
   public static List<Change> between(Lock before, Lock after) {
     List<Change> changes = new ArrayList<>();
-    compare(condaRows(before), condaRows(after), false, changes);
-    compare(pipRows(before), pipRows(after), true, changes);
+    compare(condaRows(before), condaRows(after), Origin.CONDA, changes);
+    compare(pipRows(before), pipRows(after), Origin.PIP, changes);
+    compare(rRows(before), rRows(after), Origin.R, changes);
     changes.sort(Comparator.comparing(Change::kind).thenComparing(Change::name));
     return changes;
   }
 
   private static void compare(
-      Map<String, Row> before, Map<String, Row> after, boolean pip, List<Change> changes) {
+      Map<String, Row> before, Map<String, Row> after, Origin origin, List<Change> changes) {
     after.forEach(
         (name, now) -> {
           Row then = before.remove(name);
           if (then == null) {
-            changes.add(new AutoValue_Change(Kind.ADD, name, pip, "", now.version));
+            changes.add(new AutoValue_Change(Kind.ADD, name, origin, "", now.version));
           } else if (!then.identity.equals(now.identity)) {
-            changes.add(new AutoValue_Change(Kind.MOVE, name, pip, then.version, now.version));
+            changes.add(new AutoValue_Change(Kind.MOVE, name, origin, then.version, now.version));
           }
         });
     before.forEach(
         (name, then) ->
-            changes.add(new AutoValue_Change(Kind.REMOVE, name, pip, then.version, "")));
+            changes.add(new AutoValue_Change(Kind.REMOVE, name, origin, then.version, "")));
   }
 
   /** Its name and the version that is added, or else the one that goes. */
   public final String label() {
-    return name() + (isPip() ? " (pip) " : " ") + (kind() == Kind.ADD ? after() : before());
+    return name() + origin().mark + " " + (kind() == Kind.ADD ? after() : before());
   }
 
   public final String describe() {
@@ -77,6 +91,13 @@ public abstract class Change {
   private static Map<String, Row> pipRows(Lock lock) {
     Map<String, Row> rows = new HashMap<>();
     lock.pip().forEach(p -> rows.put(p.name(), new Row(p.version(), p.identity())));
+    return rows;
+  }
+
+  private static Map<String, Row> rRows(Lock lock) {
+    Map<String, Row> rows = new HashMap<>();
+    lock.r()
+        .forEach(p -> rows.put(RPackage.condaName(p.name()), new Row(p.version(), p.identity())));
     return rows;
   }
 

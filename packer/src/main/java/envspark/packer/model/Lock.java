@@ -26,6 +26,9 @@ public abstract class Lock {
 
   public abstract List<PipPackage> pip();
 
+  /** In the order to build them. */
+  public abstract List<RPackage> r();
+
   public abstract Map<String, String> variables();
 
   public static Lock of(
@@ -33,10 +36,20 @@ public abstract class Lock {
       List<CondaPackage> conda,
       List<PipPackage> pip,
       Map<String, String> variables) {
+    return of(platform, conda, pip, List.of(), variables);
+  }
+
+  private static Lock of(
+      String platform,
+      List<CondaPackage> conda,
+      List<PipPackage> pip,
+      List<RPackage> r,
+      Map<String, String> variables) {
     return new AutoValue_Lock(
         platform,
         List.copyOf(conda),
         List.copyOf(pip),
+        List.copyOf(r),
         Collections.unmodifiableMap(new TreeMap<>(variables)));
   }
 
@@ -45,7 +58,15 @@ public abstract class Lock {
   }
 
   public final Lock withVariables(Map<String, String> variables) {
-    return of(platform(), conda(), pip(), variables);
+    return of(platform(), conda(), pip(), r(), variables);
+  }
+
+  public final Lock withPip(List<PipPackage> pip) {
+    return of(platform(), conda(), pip, r(), variables());
+  }
+
+  public final Lock withR(List<RPackage> r) {
+    return of(platform(), conda(), pip(), r, variables());
   }
 
   public final Lock withUrls(UnaryOperator<String> change) {
@@ -53,12 +74,16 @@ public abstract class Lock {
         platform(),
         conda().stream().map(p -> p.at(change.apply(p.url()))).collect(toList()),
         pip().stream().map(p -> p.at(change.apply(p.url()))).collect(toList()),
+        r().stream().map(p -> p.at(change.apply(p.url()))).collect(toList()),
         variables());
   }
 
   public final List<String> urls() {
-    return Stream.concat(
-            conda().stream().map(CondaPackage::url), pip().stream().map(PipPackage::url))
+    return Stream.of(
+            conda().stream().map(CondaPackage::url),
+            pip().stream().map(PipPackage::url),
+            r().stream().map(RPackage::url))
+        .flatMap(urls -> urls)
         .collect(toList());
   }
 
@@ -74,6 +99,7 @@ public abstract class Lock {
     Set<String> identities = new TreeSet<>();
     conda().forEach(p -> identities.add(p.identity()));
     pip().forEach(p -> identities.add(p.identity()));
+    r().forEach(p -> identities.add(p.identity()));
     return identities;
   }
 }

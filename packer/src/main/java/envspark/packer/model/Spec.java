@@ -26,6 +26,9 @@ public abstract class Spec {
   /** Requirements that another tool has locked. They are complete, so none brings in more. */
   public abstract List<String> lockedPip();
 
+  /** The lines of {@link RRequest}s. */
+  public abstract List<String> cran();
+
   public abstract Map<String, String> variables();
 
   /** What relative paths start from. */
@@ -47,6 +50,7 @@ public abstract class Spec {
         .pip(List.of())
         .pylock("")
         .lockedPip(List.of())
+        .cran(List.of())
         .variables(Map.of())
         .folder(folder)
         .projects(List.of())
@@ -73,6 +77,8 @@ public abstract class Spec {
     public abstract Builder pylock(String text);
 
     public abstract Builder lockedPip(List<String> lines);
+
+    public abstract Builder cran(List<String> lines);
 
     public abstract Builder variables(Map<String, String> variables);
 

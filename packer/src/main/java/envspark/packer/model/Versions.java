@@ -11,12 +11,12 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** Orders versions as conda does (CEP 33), which for usual ones is also how pip does. */
-final class Versions {
+public final class Versions {
   private static final Pattern RUN = Pattern.compile("\\d+|[^\\d]+");
 
   private Versions() {}
 
-  static int compare(String one, String other) {
+  public static int compare(String one, String other) {
     List<String> left = sections(one);
     List<String> right = sections(other);
     int order = 0;

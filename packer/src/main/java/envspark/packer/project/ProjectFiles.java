@@ -49,7 +49,9 @@ public final class ProjectFiles {
   private static Spec.Builder json(Text text, Choices choices) throws IOException {
     choices.refuseEnvironment(text);
     JsonNode root = Trees.json(text);
-    return PipfileLock.read(text, root, choices);
+    return root.has("_meta")
+        ? PipfileLock.read(text, root, choices)
+        : RenvLock.read(text, root, choices);
   }
 
   private static Spec.Builder toml(Text text, Choices choices, Exporter exporter)

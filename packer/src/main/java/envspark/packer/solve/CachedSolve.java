@@ -21,6 +21,7 @@ import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
 import envspark.packer.tool.Pip;
+import envspark.packer.tool.RSources;
 import envspark.packer.tool.Tools;
 import envspark.packer.tool.UnsolvableException;
 import java.io.Closeable;
@@ -76,6 +77,7 @@ final class CachedSolve {
             VirtualPackages.keyParts(tools, glibc));
     List<String> urls = new ArrayList<>(spec.channels());
     urls.addAll(requirements.urls());
+    urls.addAll(rUrls());
     spec.dependencies().stream()
         .filter(line -> line.contains("://"))
         .forEach(line -> urls.add(line.replaceFirst("::.*", "")));
@@ -97,6 +99,10 @@ final class CachedSolve {
     return dependencies.stream().allMatch(line -> MatchSpecs.isMet(line, lock))
         && options.pythons().fits(lock)
         && (lock.pip().isEmpty() || !requirements.isEmpty());
+  }
+
+  List<String> rUrls() {
+    return Credentials.urlsIn(String.join("\n", spec.cran()));
   }
 
   List<String> pipUrls() {
@@ -139,7 +145,7 @@ final class CachedSolve {
       Map<Path, Lock> solved = new HashMap<>();
       Lock lock =
           heldFor.filter(same -> same.conda.equals(keys.conda)).isPresent()
-              ? Lock.of(options.platform(), held.orElseThrow().lock.conda(), List.of(), Map.of())
+              ? held.orElseThrow().lock.withPip(List.of()).withVariables(Map.of())
               : condaHalf(held, false, solved);
       // The range is not asked for at first, so that a spec has one answer for all Sparks that can
       // run it.
@@ -153,7 +159,7 @@ final class CachedSolve {
         }
       }
       if (!requirements.isEmpty()) {
-        lock = Lock.of(lock.platform(), lock.conda(), solvePip(lock, held), Map.of());
+        lock = lock.withPip(solvePip(lock, held));
         solved.put(file(keys.whole, held, inRange), lock);
       }
       return keep(solved, resolution(lock), fresh);
@@ -189,7 +195,12 @@ final class CachedSolve {
     if (inRange) {
       wanted.add(options.pythons().dependency());
     }
-    Lock lock = solveConda(wanted, held);
+    Lock lock =
+        new RChoice(
+                spec,
+                held.map(versions -> versions.lock.r()).orElse(List.of()),
+                new RSources(tools, credentials, progress))
+            .solve(wanted, all -> solveConda(all, held));
     solved.put(file, lock);
     return lock;
   }

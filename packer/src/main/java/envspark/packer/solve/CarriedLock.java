@@ -65,10 +65,12 @@ final class CarriedLock {
           ? solve.resolution(lock)
           : solve.solve(Optional.of(new Held(lock, Optional.of(solve.keys.ofCondaAlone()))));
     }
+    // Of R's sources no more than the address could be checked, so they are looked up again.
+    Lock known = lock.withR(List.of());
     Held preferred =
         lock.platform().equals(solve.platform())
-            ? new Held(lock, Optional.empty())
-            : Held.versionsOf(lock);
+            ? new Held(known, Optional.empty())
+            : Held.versionsOf(known);
     Resolution resolution = solve.solve(running.or(() -> Optional.of(preferred)));
     if (running.isEmpty()) {
       resolution.notes.add(
@@ -83,6 +85,9 @@ final class CarriedLock {
       return "they are for " + lock.platform();
     } else if (!specKey.equals(solve.keys.lockFile) || !solve.isMetBy(lock)) {
       return "the environment has been edited";
+    }
+    if (!lock.r().stream().allMatch(row -> isUnderAny(solve.rUrls(), row.url()))) {
+      return "they come from a repository that the environment does not name";
     }
     // What this user's own solve of the spec has used needs no asking the conda tool.
     Set<String> known =

@@ -7,6 +7,7 @@ import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.model.MatchSpecs;
 import envspark.packer.model.PipPackage;
+import envspark.packer.model.RPackage;
 import envspark.packer.model.Spec;
 import envspark.packer.tool.UnsolvableException;
 import java.io.IOException;
@@ -55,10 +56,11 @@ final class Held {
     }
     Lock both =
         Lock.of(
-            lock.platform(),
-            firstOfEach(lock.conda(), other.get().lock.conda(), CondaPackage::name),
-            firstOfEach(lock.pip(), other.get().lock.pip(), PipPackage::name),
-            Map.of());
+                lock.platform(),
+                firstOfEach(lock.conda(), other.get().lock.conda(), CondaPackage::name),
+                firstOfEach(lock.pip(), other.get().lock.pip(), PipPackage::name),
+                Map.of())
+            .withR(firstOfEach(lock.r(), other.get().lock.r(), RPackage::name));
     return new Held(both, Optional.empty());
   }
 

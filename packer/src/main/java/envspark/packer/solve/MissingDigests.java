@@ -42,7 +42,7 @@ public final class MissingDigests {
       }
       pip.add(PipPackage.of(row.name(), row.url(), Files.readString(kept)));
     }
-    return Lock.of(lock.platform(), lock.conda(), pip, lock.variables());
+    return lock.withPip(pip);
   }
 
   private static String digest(PipPackage row, Credentials credentials) {

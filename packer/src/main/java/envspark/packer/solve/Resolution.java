@@ -137,9 +137,7 @@ public final class Resolution {
     for (PipPackage row : lock.pip()) {
       pip.add(row.localPath().map(path -> row.at("file:" + relative(folder, path))).orElse(row));
     }
-    Folders.write(
-        file,
-        ExplicitList.write(Lock.of(lock.platform(), lock.conda(), pip, lock.variables()), specKey));
+    Folders.write(file, ExplicitList.write(lock.withPip(pip), specKey));
     notes.add("wrote " + file);
   }
 

@@ -1,12 +1,17 @@
 package envspark.packer.solve;
 
 import envspark.packer.format.Requirements;
+import envspark.packer.model.RRequest;
 import envspark.packer.model.Spec;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
+import envspark.packer.support.LocalPaths;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** What a spec's solves are cached under, and what ties a lock file to it. */
@@ -43,6 +48,18 @@ final class SpecKeys {
     List<String> condas = new ArrayList<>(List.of(platform, glibc));
     spec.channels().forEach(channel -> condas.add("channel " + Credentials.strip(channel)));
     dependencies.stream().map(Credentials::strip).sorted().distinct().forEach(condas::add);
+    for (String line : spec.cran()) {
+      condas.add("cran " + Credentials.strip(line));
+      // A local file can be built again under the same name.
+      Optional<Path> file =
+          RRequest.of(line)
+              .filter(request -> !request.url.isEmpty())
+              .map(request -> LocalPaths.resolve(spec.folder(), request.url))
+              .filter(Files::isRegularFile);
+      if (file.isPresent()) {
+        condas.add(Digests.ofFile(file.get()));
+      }
+    }
     List<String> parts = new ArrayList<>(List.of(Digests.key(condas)));
     parts.addAll(requirements.keyParts());
     // Not for the lock file, which must fit in any shell and on any host.

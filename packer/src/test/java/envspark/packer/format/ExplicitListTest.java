@@ -7,6 +7,7 @@ import static envspark.packer.format.Fixtures.lock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.packer.model.Lock;
+import envspark.packer.model.RPackage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -83,5 +84,39 @@ class ExplicitListTest {
     assertRefused(
         TEXT + "\n# pip b @ git+https://example.org/b.git@main", "line 6", "does not pin");
     assertRefused("@EXPLICIT\n", "no packages");
+  }
+
+  @Test
+  void aLockOfTheFirstFormatKeepsItsTextAndItsHash() throws IOException {
+    String released =
+        """
+        # platform: linux-64
+        # spec 5d41402abc4b2a76b9719d911017c592
+        # variable MODE="fast"
+        @EXPLICIT
+        https://example.org/main/linux-64/python-3.13.1-h1_0.conda#SHA
+        # pip tool @ https://example.org/tool-1.0-py3-none-any.whl#sha256=SHA
+        """
+            .replace("SHA", Fixtures.SHA);
+
+    Definition read = Fixtures.read(released + "# r packages come later\n");
+
+    assertThat(ExplicitList.write(read.lock.orElseThrow(), read.specKey)).isEqualTo(released);
+    assertThat(read.lock.orElseThrow().hash()).isEqualTo("da46e31092270ecde4ac8fac4792210e");
+  }
+
+  @Test
+  void rSourcesMakeItFormatTwoAndALaterFormatIsRefused() throws IOException {
+    Lock plain = Fixtures.lock("@EXPLICIT\n" + Fixtures.CHANNEL + "/noarch/a-1-0.conda");
+    Lock lock =
+        plain.withR(
+            List.of(
+                RPackage.of("Own.Part", "1.0-2", "https://example.org/a.tar.gz", Fixtures.SHA)));
+    String text = ExplicitList.write(lock, "");
+
+    assertThat(Fixtures.lock(text)).isEqualTo(lock);
+    assertThat(lock.hash()).isNotEqualTo(plain.hash());
+    Fixtures.assertRefused(text.replace("format: 2", "format: 3"), "format 3", "Upgrade envspark");
+    Fixtures.assertRefused(text.replace("#sha256=a1", "#sha256="), "line 5", "damaged");
   }
 }

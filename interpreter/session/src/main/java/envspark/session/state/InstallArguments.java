@@ -4,11 +4,15 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.model.Additions;
+import envspark.packer.model.Lock;
+import envspark.packer.model.RPackage;
+import envspark.packer.model.RRequest;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.EnvsparkException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -23,6 +27,9 @@ public final class InstallArguments {
 
   /** Reads the words after {@code install}. */
   public static Additions parse(String tool, List<String> words) {
+    if (tool.equals("cran")) {
+      return parseCran(words);
+    }
     boolean isPip = tool.equals("pip");
     Set<String> valued =
         isPip
@@ -55,6 +62,19 @@ public final class InstallArguments {
         : Additions.of(channels, packages, List.of(), List.of());
   }
 
+  /** R's install.packages() gives whole lines. */
+  private static Additions parseCran(List<String> lines) {
+    for (String line : lines) {
+      if (!RRequest.isWellFormed(line)) {
+        throw new EnvsparkException(
+            "'"
+                + line
+                + "' is not an R package. Give its name, or the path or URL of its .tar.gz.");
+      }
+    }
+    return Additions.ofCran(lines);
+  }
+
   /** Reads the words after {@code uninstall} or {@code remove}. */
   public static Additions parseRemoval(List<String> words) {
     List<String> names =
@@ -76,16 +96,30 @@ public final class InstallArguments {
         : Stream.of(word);
   }
 
+  private static String section(String name, List<String> lines) {
+    return lines.isEmpty()
+        ? ""
+        : "\n  - " + name + ":" + lines.stream().map(line -> "\n    - " + line).collect(joining());
+  }
+
   /** The lines that would make them part of the spec. */
-  static String advice(Additions added) {
+  static String advice(Additions added, Optional<Lock> lock) {
     if (!added.removed().isEmpty()) {
       return "to keep this beyond the session, take out of the environment's 'dependencies:': "
           + String.join(", ", added.removed());
     }
+    List<String> conda = new ArrayList<>(added.conda());
+    List<String> cran = added.cran();
+    if (lock.stream().allMatch(known -> known.r().isEmpty())) {
+      cran.forEach(
+          line ->
+              RRequest.of(line).ifPresent(request -> conda.add(RPackage.condaName(request.name))));
+      cran = List.of();
+    }
     String lines =
-        added.conda().stream().map(line -> "\n  - " + line).collect(joining())
-            + (added.pip().isEmpty() ? "" : "\n  - pip:")
-            + added.pip().stream().map(line -> "\n    - " + line).collect(joining());
+        conda.stream().map(line -> "\n  - " + line).collect(joining())
+            + section("pip", added.pip())
+            + section("cran", cran);
     return Credentials.redact(
         "to keep this beyond the session, add under 'dependencies:' in the environment:"
             + lines

@@ -193,7 +193,7 @@ public final class Reconciler implements Closeable {
       deferred.forgetPackages(true);
       carryOut(Optional.of(plan), next, state);
       commit(wanted, next);
-      context.status(InstallArguments.advice(more));
+      context.status(InstallArguments.advice(more, next.contents().lock()));
       engine().tidy();
     }
   }

@@ -136,6 +136,8 @@ class PackIT {
 
     assertThat(elsewhere(List.of("PATH=/usr/bin:/bin"), "bash", "-c", script).out())
         .isEqualTo(ODD + "\ngone restored\n");
+    assertThat(elsewhere(List.of(), "/bin/dash", "-c", ". environment/bin/activate || true").err())
+        .contains("needs bash");
   }
 
   @Test

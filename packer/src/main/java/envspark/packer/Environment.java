@@ -10,6 +10,7 @@ import envspark.packer.cache.Pruning;
 import envspark.packer.cache.Slot;
 import envspark.packer.contents.Filter;
 import envspark.packer.contents.PackOptions;
+import envspark.packer.install.ForeignPrefix;
 import envspark.packer.model.Change;
 import envspark.packer.model.Platforms;
 import envspark.packer.model.RPackage;
@@ -50,6 +51,9 @@ public final class Environment implements OpenPrefix {
   private final Archives archives;
   private volatile boolean built;
 
+  /** Where the nodes have another platform, and this is the driver's. */
+  private Optional<Environment> nodes = Optional.empty();
+
   @GuardedBy("this")
   private List<Path> parts = List.of();
 
@@ -83,7 +87,7 @@ public final class Environment implements OpenPrefix {
       throws IOException, InterruptedException {
     // A notebook that names its own environment again stays where it is, with all that it wrote.
     Optional<Environment> same =
-        source.running().filter(running -> running.isCached() && running.hash().equals(hash));
+        source.running().filter(running -> running.isCached() && running.slot.hash.equals(hash));
     Slot slot =
         same.isPresent()
             ? same.get().slot.share()
@@ -110,8 +114,44 @@ public final class Environment implements OpenPrefix {
         .ignoreEditablePackages(ready || !source.code().isEmpty());
   }
 
+  Environment withNodes(Environment theirs) {
+    nodes = Optional.of(theirs);
+    return this;
+  }
+
+  /**
+   * What executors get, and what a lock file holds: this one, unless the nodes have another
+   * platform.
+   */
+  public Environment forNodes() {
+    return nodes.orElse(this);
+  }
+
+  /** The nodes' platform. */
+  public String platform() {
+    return source.platform();
+  }
+
+  /** That of what executors get. */
   public String hash() {
-    return slot.hash;
+    return forNodes().slot.hash;
+  }
+
+  /** What the user has yet to hear of its solve and its install. */
+  public List<String> takeNotes() throws IOException {
+    Environment shipped = forNodes();
+    List<String> notes =
+        new ArrayList<>(shipped.resolution.map(Resolution::takeNotes).orElse(List.of()));
+    Set<String> unrun =
+        platform().equals(Platforms.host()) ? Set.of() : ForeignPrefix.unrunScripts(shipped.prefix);
+    if (!unrun.isEmpty()) {
+      notes.add(
+          "these packages have install scripts, which cannot run here for "
+              + platform()
+              + ", so the nodes lack what those would add: "
+              + String.join(", ", unrun));
+    }
+    return notes;
   }
 
   @Override
@@ -126,8 +166,9 @@ public final class Environment implements OpenPrefix {
 
   /** Writes the lock file, if the source names one and it has changed. */
   public void record() throws IOException {
-    if (resolution.isPresent()) {
-      resolution.get().record();
+    Optional<Resolution> leading = forNodes().resolution;
+    if (leading.isPresent()) {
+      leading.get().record();
     }
   }
 
@@ -142,7 +183,7 @@ public final class Environment implements OpenPrefix {
 
   /** Whether anything had to be installed or packed since it was asked for. */
   public boolean wasBuilt() {
-    return built;
+    return built || forNodes().built;
   }
 
   /** Whether its prefix had to be made. */
@@ -169,10 +210,22 @@ public final class Environment implements OpenPrefix {
    * one's files.
    */
   public Environment reopen(Progress progress) throws IOException, InterruptedException {
-    return builder.isPresent()
-        ? cached(hash(), source, resolution, tools, builder.get(), progress)
-        : new Environment(
-            Slot.withoutPrefix(tools.cache, hash()), prefix, source, resolution, tools, builder);
+    Environment again =
+        builder.isPresent()
+            ? cached(slot.hash, source, resolution, tools, builder.get(), progress)
+            : new Environment(
+                Slot.withoutPrefix(tools.cache, slot.hash),
+                prefix,
+                source,
+                resolution,
+                tools,
+                builder);
+    try {
+      return nodes.isPresent() ? again.withNodes(nodes.get().reopen(progress)) : again;
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      again.close();
+      throw e;
+    }
   }
 
   /** Whether it is the cache's, and nothing has changed it. */
@@ -291,7 +344,7 @@ public final class Environment implements OpenPrefix {
         Path built =
             project
                 ? toolbox
-                    .pip(prefix, new Credentials(List.of(), tools.variables))
+                    .pip(prefix, Platforms.host(), new Credentials(List.of(), tools.variables))
                     .wheel(path, progress)
                 : path;
         zips.add(CodeZip.write(built, folder));
@@ -308,7 +361,7 @@ public final class Environment implements OpenPrefix {
 
   @Override
   public void close() throws IOException {
-    IOUtils.close(archives, slot);
+    IOUtils.close(archives, slot, nodes.orElse(null));
   }
 
   private interface Packing<T> {

@@ -8,18 +8,13 @@ import envspark.packer.cache.Cache;
 import envspark.packer.cache.Slot;
 import envspark.packer.format.Definition;
 import envspark.packer.format.Text;
+import envspark.packer.install.ForeignPrefix;
 import envspark.packer.install.ForeignR;
 import envspark.packer.install.Installer;
 import envspark.packer.install.NearInstall;
 import envspark.packer.install.ReadyArchive;
 import envspark.packer.model.Lock;
-import envspark.packer.project.Choices;
-import envspark.packer.project.Exporter;
-import envspark.packer.project.ProjectFiles;
-import envspark.packer.solve.MissingDigests;
 import envspark.packer.solve.Resolution;
-import envspark.packer.solve.Resolver;
-import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -82,31 +77,7 @@ public final class Environments {
 
   private Resolution resolve(Source source, Optional<Path> output, Progress progress)
       throws IOException, InterruptedException {
-    if (!source.isDefinition()) {
-      throw new EnvsparkException(
-          source.label() + " is installed already, and has no lock. Give an environment file.");
-    }
-    Text text = source.read();
-    Definition definition =
-        ProjectFiles.read(
-            text,
-            new Choices(source.platform(), source.python(), source.environment(), source.groups()),
-            new Exporter(cache, this::tool, progress));
-    if (definition.spec.isPresent()) {
-      return Resolver.resolve(tools, definition.spec.get(), source.solveOptions(output), progress);
-    }
-    source.refuseAdditions();
-    if (source.update() || source.lockFile().isPresent()) {
-      throw text.error(
-          "it is a lock, so lock= and update= do not apply. Remove them, or give its environment.yml.");
-    }
-    Lock typed = definition.lock.orElseThrow();
-    Credentials credentials = new Credentials(typed.urls(), variables);
-    return new Resolution(
-        MissingDigests.complete(typed.withUrls(credentials::forLock), credentials, cache, progress),
-        definition.specKey,
-        credentials,
-        definition.editable);
+    return new SourceResolver(tools, source, progress).resolve(output);
   }
 
   /** Makes the source's environment ready unless it is cached, and keeps it until it is closed. */
@@ -128,17 +99,16 @@ public final class Environments {
     if (source.isDefinition()) {
       Resolution resolution = resolve(source, Optional.empty(), progress);
       source.pythons().check(resolution.lock);
-      // For the first build alone: by a later one the running environment may be gone.
-      AtomicReference<Optional<Environment>> running = new AtomicReference<>(source.running());
+      ForeignPrefix.check(resolution.lock);
+      if (resolution.driver().isEmpty()) {
+        return installed(resolution, source, progress);
+      }
+      Environment nodes = installed(resolution, source.forNodes(), progress);
       try {
-        return build(
-            resolution.lock.hash(),
-            source,
-            Optional.of(resolution),
-            prefix -> install(resolution, requireNonNull(running.get()), prefix, progress),
-            progress);
-      } finally {
-        running.set(Optional.empty());
+        return installed(resolution.driver().get(), source, progress).withNodes(nodes);
+      } catch (IOException | InterruptedException | RuntimeException e) {
+        nodes.close();
+        throw e;
       }
     }
     source.refuseAdditions();
@@ -171,6 +141,22 @@ public final class Environments {
     slot.touch(source.label());
     return new Environment(
         slot, path, source.withoutRunning(), Optional.empty(), tools, Optional.empty());
+  }
+
+  private Environment installed(Resolution resolution, Source source, Progress progress)
+      throws IOException, InterruptedException {
+    // For the first build alone: by a later one the running environment may be gone.
+    AtomicReference<Optional<Environment>> running = new AtomicReference<>(source.running());
+    try {
+      return build(
+          resolution.lock.hash(),
+          source,
+          Optional.of(resolution),
+          prefix -> install(resolution, requireNonNull(running.get()), prefix, progress),
+          progress);
+    } finally {
+      running.set(Optional.empty());
+    }
   }
 
   private void install(

@@ -37,6 +37,8 @@ public abstract class Source {
 
   abstract String platform();
 
+  abstract boolean withDriver();
+
   abstract String glibc();
 
   abstract String python();
@@ -106,6 +108,7 @@ public abstract class Source {
         .value(value)
         .folder(folder.toAbsolutePath())
         .platform(Platforms.host())
+        .withDriver(false)
         .glibc("")
         .python("")
         .pythons(PythonRange.ANY)
@@ -124,6 +127,11 @@ public abstract class Source {
   /** For keeping: each environment would otherwise hold on to all its forerunners. */
   final Source withoutRunning() {
     return toBuilder().running(Optional.empty()).autoBuild();
+  }
+
+  /** The same, where it is the nodes' side of the running environment that counts. */
+  final Source forNodes() {
+    return toBuilder().running(running().map(Environment::forNodes)).autoBuild();
   }
 
   final boolean isDefinition() {
@@ -145,7 +153,7 @@ public abstract class Source {
         stale,
         update(),
         additions(),
-        running().flatMap(Environment::resolution));
+        running().map(Environment::forNodes).flatMap(Environment::resolution));
   }
 
   final void refuseAdditions() {
@@ -177,6 +185,9 @@ public abstract class Source {
 
     /** A conda subdir; by default this machine's. */
     public abstract Builder platform(String platform);
+
+    /** For another platform, also installs the same versions for a driver on this machine. */
+    public abstract Builder withDriver(boolean wanted);
 
     /** The nodes' glibc version, where it is older than this machine's. */
     public abstract Builder glibc(String version);
@@ -226,6 +237,11 @@ public abstract class Source {
             "'"
                 + source.platform()
                 + "' is not a platform. Use one such as linux-64 or linux-aarch64.");
+      }
+      if (!source.isDefinition() && !source.platform().equals(Platforms.host())) {
+        throw new EnvsparkException(
+            source.label()
+                + " is installed for one platform, so platform= does not apply. Give its environment.yml.");
       }
       if (!source.glibc().matches("(\\d+\\.\\d+)?")) {
         throw new EnvsparkException(

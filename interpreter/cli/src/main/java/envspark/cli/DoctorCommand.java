@@ -1,5 +1,6 @@
 package envspark.cli;
 
+import envspark.packer.model.Platforms;
 import envspark.packer.support.Folders;
 import envspark.session.Session;
 import envspark.session.api.Cell;
@@ -30,6 +31,12 @@ final class DoctorCommand implements Callable<Integer> {
       description = "A setting of Spark's, such as the queue.")
   Map<String, String> settings = new HashMap<>();
 
+  @Option(
+      names = "--platform",
+      paramLabel = "P",
+      description = "The nodes' CPU for an environment file, such as linux-64.")
+  String platform = Platforms.host();
+
   @Override
   public Integer call() throws IOException {
     Optional<Path> notebook =
@@ -38,7 +45,8 @@ final class DoctorCommand implements Callable<Integer> {
         notebook.isPresent()
             ? Optional.of(Notebook.read(notebook.get()).environment())
             : Optional.ofNullable(environment)
-                .map(file -> Cell.of(Cell.Kind.ENV, Map.of("file", file), ""));
+                .map(
+                    file -> Cell.of(Cell.Kind.ENV, Map.of("file", file, "platform", platform), ""));
     try (TerminalProgress progress = new TerminalProgress();
         Session session =
             new Session(

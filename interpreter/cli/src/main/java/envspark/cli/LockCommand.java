@@ -2,7 +2,6 @@ package envspark.cli;
 
 import envspark.packer.Environments;
 import envspark.packer.Source;
-import envspark.packer.model.Platforms;
 import envspark.packer.solve.Resolution;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,12 +22,6 @@ final class LockCommand implements Callable<Integer> {
   String file;
 
   @Option(
-      names = "--platform",
-      paramLabel = "P",
-      description = "Such as linux-64 (default: this machine's).")
-  String platform = Platforms.host();
-
-  @Option(
       names = {"-o", "--output"},
       paramLabel = "OUT",
       description = "Write the lock to this file.")
@@ -40,7 +33,7 @@ final class LockCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     try (TerminalProgress progress = new TerminalProgress()) {
       Environments environments = new Environments(System.getenv());
-      Source.Builder source = solving.source(file, environments.cache()).platform(platform);
+      Source.Builder source = solving.source(file, environments.cache());
       Resolution resolution =
           output == null
               ? environments.resolve(source.build(), progress)

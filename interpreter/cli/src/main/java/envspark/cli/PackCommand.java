@@ -143,6 +143,10 @@ final class PackCommand implements Callable<Integer> {
     if (Stream.of(file, prefix, name).filter(Objects::nonNull).count() > 1) {
       throw new EnvsparkException("Name the environment once: as a FILE, with -p or with -n.");
     }
+    if (file == null && !solving.platform.isEmpty()) {
+      throw new EnvsparkException(
+          "An installed environment is for one platform. With --platform, give an environment file.");
+    }
     PackOptions options = options();
     Environments environments = new Environments(System.getenv());
     try (TerminalProgress terminal = new TerminalProgress()) {
@@ -156,9 +160,7 @@ final class PackCommand implements Callable<Integer> {
       } else {
         try (Environment environment =
             environments.open(solving.source(file, environments.cache()).build(), progress)) {
-          environment
-              .resolution()
-              .ifPresent(resolution -> resolution.notes.forEach(terminal::status));
+          environment.takeNotes().forEach(terminal::status);
           result = packer.pack(environment.prefix(), archive, progress);
         }
       }

@@ -48,6 +48,12 @@ final class SolveOptions {
   String glibc = "";
 
   @Option(
+      names = "--platform",
+      paramLabel = "P",
+      description = "The nodes' CPU, such as linux-64, where it is not this machine's.")
+  String platform = "";
+
+  @Option(
       names = "--update",
       description = "Solve again for the newest versions, and show what changed.")
   boolean update;
@@ -97,6 +103,9 @@ final class SolveOptions {
     Map<String, String> options =
         new HashMap<>(
             Map.of("python", python, "environment", environment, "groups", groups, "glibc", glibc));
+    if (!platform.isEmpty()) {
+      options.put("platform", platform);
+    }
     if (update) {
       options.put("update", "true");
     }

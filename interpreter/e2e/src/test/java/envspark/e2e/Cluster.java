@@ -39,6 +39,11 @@ final class Cluster implements AutoCloseable {
   }
 
   Cluster(Map<String, String> variables, String... options) throws Exception {
+    this(List.of(), variables, options);
+  }
+
+  /** Started through a {@code wrapper} command. */
+  Cluster(List<Object> wrapper, Map<String, String> variables, String... options) throws Exception {
     Path folder = Files.createTempDirectory(World.ROOT, "cluster");
     own.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
     own.putAll(variables);
@@ -57,6 +62,7 @@ final class Cluster implements AutoCloseable {
                 World.ENVSPARK,
                 "sandbox",
                 "start"));
+    start.addAll(0, wrapper);
     start.addAll(List.of(options));
     for (String line : Run.of(own, start.toArray()).succeeds().out().lines().toList()) {
       exports.put(World.find("^export (\\w+)=", line), line.substring(line.indexOf('=') + 1));

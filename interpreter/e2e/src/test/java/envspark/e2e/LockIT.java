@@ -238,7 +238,7 @@ class LockIT {
   }
 
   @Test
-  void anotherPlatformCanBeLockedButNotInstalled() throws Exception {
+  void anotherPlatformsLockIsNotTakenForThisOnes() throws Exception {
     String other = System.getProperty("os.arch").equals("amd64") ? "linux-aarch64" : "linux-64";
     World.write(folder.resolve("environment.yml"), "channels: [conda-forge]\ndependencies: [zlib]");
 

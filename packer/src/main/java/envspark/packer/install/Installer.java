@@ -1,6 +1,7 @@
 package envspark.packer.install;
 
 import envspark.packer.model.Lock;
+import envspark.packer.model.Platforms;
 import envspark.packer.prefix.DeclaredVariables;
 import envspark.packer.prefix.InstalledPackage;
 import envspark.packer.support.Credentials;
@@ -26,6 +27,7 @@ public final class Installer {
       Path prefix,
       Progress progress)
       throws IOException, InterruptedException {
+
     tools.conda().install(lock, credentials, prefix, progress);
     if (discardEditedSources(prefix, record -> true)) {
       Folders.delete(prefix);
@@ -33,7 +35,18 @@ public final class Installer {
     }
     DeclaredVariables.write(prefix, lock.variables());
     installPip(tools, lock, credentials, pipOptions, prefix, progress);
-    new RInstaller(tools, lock, credentials, prefix, progress).install();
+    finish(tools, lock, credentials, prefix, progress);
+  }
+
+  /** What is left once conda's and pip's packages are in place. */
+  static void finish(
+      Tools tools, Lock lock, Credentials credentials, Path prefix, Progress progress)
+      throws IOException, InterruptedException {
+    if (lock.platform().equals(Platforms.host())) {
+      new RInstaller(tools, lock, credentials, prefix, progress).install();
+    } else {
+      ForeignPrefix.complete(tools, lock, prefix, progress);
+    }
   }
 
   static void installPip(
@@ -46,7 +59,7 @@ public final class Installer {
       throws IOException, InterruptedException {
     if (!lock.pip().isEmpty()) {
       try (Tools.Toolbox toolbox = tools.toolbox(progress)) {
-        toolbox.pip(prefix, credentials).install(lock.pip(), pipOptions, progress);
+        toolbox.pip(prefix, lock.platform(), credentials).install(lock.pip(), pipOptions, progress);
       }
     }
   }

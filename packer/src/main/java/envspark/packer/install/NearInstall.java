@@ -28,7 +28,7 @@ public final class NearInstall {
   private final Path near;
   private final Lock lock;
   private final List<Change> changes;
-  private final boolean sameVariables;
+  private final boolean sameKind;
   private final Set<String> rFolders;
 
   /** The prefix {@code near} must be as {@code itsLock} was installed. */
@@ -42,14 +42,15 @@ public final class NearInstall {
             .collect(toList());
     rFolders =
         itsLock.r().stream().map(row -> RPackage.LIBRARY + "/" + row.name()).collect(toSet());
-    sameVariables = itsLock.variables().equals(lock.variables());
+    sameKind =
+        itsLock.variables().equals(lock.variables()) && itsLock.platform().equals(lock.platform());
   }
 
   /** Tells whether it could. If not, the {@code prefix} is to be deleted. */
   public boolean install(
       Tools tools, Credentials credentials, List<String> pipOptions, Path prefix, Progress progress)
       throws IOException, InterruptedException {
-    if (!sameVariables
+    if (!sameKind
         || near.toString().length() != prefix.toString().length()
         || changes.stream().anyMatch(change -> change.name().equals("python"))) {
       return false;
@@ -105,7 +106,7 @@ public final class NearInstall {
         record -> !Files.exists(near.resolve("conda-meta").resolve(record.getFileName())))) {
       return false;
     }
-    new RInstaller(tools, lock, credentials, prefix, progress).install();
+    Installer.finish(tools, lock, credentials, prefix, progress);
     return true;
   }
 

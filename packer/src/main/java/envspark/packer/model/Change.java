@@ -39,10 +39,10 @@ public abstract class Change {
   public abstract Origin origin();
 
   /** The version before; empty for an added package. */
-  abstract String before();
+  public abstract String before();
 
   /** The version after; empty for a removed package. */
-  abstract String after();
+  public abstract String after();
 
   /** In the order of their kinds, and then of their names. */
   public static List<Change> between(Lock before, Lock after) {

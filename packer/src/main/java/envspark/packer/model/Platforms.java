@@ -17,8 +17,12 @@ public final class Platforms {
       throw new EnvsparkException(
           "envspark runs on Linux, as YARN's nodes do, and this is " + system + ".");
     }
-    String arch = System.getProperty("os.arch");
-    return "linux-" + (arch.equals("amd64") ? "64" : arch);
+    return of(System.getProperty("os.arch"));
+  }
+
+  /** That of a Linux with this CPU. */
+  public static String of(String machine) {
+    return "linux-" + machine.replaceFirst("amd64|x86_64", "64");
   }
 
   /** The CPU as {@code uname -m} names it. */

@@ -16,7 +16,6 @@ import envspark.packer.model.Platforms;
 import envspark.packer.model.Spec;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
-import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
@@ -34,6 +33,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOStream;
 
@@ -176,7 +176,7 @@ final class CachedSolve {
                     entry ->
                         Folders.write(entry.getKey(), ExplicitList.write(entry.getValue(), "")));
     if (fresh) { // It replaces an answer that others have, so it waits until it is in use.
-      resolution.onRecord(write);
+      resolution.cacheUpdates.add(write);
     } else {
       write.run();
     }
@@ -210,10 +210,18 @@ final class CachedSolve {
     Solver solver = new Solver(tools.conda(), tools.cache, credentials);
     List<CondaPackage> packages =
         Held.keeping(
-            held.map(versions -> versions.condaPins(wanted)).orElse(Map.of()),
+            held.map(
+                    versions ->
+                        versions.condaPins(plus(wanted, options.condaLimits()), options.platform()))
+                .orElse(Map.of()),
             pins ->
                 solver.solve(
-                    spec.channels(), wanted, pins, options.platform(), options.glibc(), progress));
+                    spec.channels(),
+                    wanted,
+                    plus(pins, options.condaLimits()),
+                    options.platform(),
+                    options.glibc(),
+                    progress));
     // Tools differ in which of a build's two archive formats, and which digest, they take.
     Map<String, CondaPackage> rows = new HashMap<>();
     held.ifPresent(
@@ -225,6 +233,10 @@ final class CachedSolve {
         Map.of());
   }
 
+  private static List<String> plus(List<String> lines, List<String> more) {
+    return Stream.concat(lines.stream(), more.stream()).collect(toList());
+  }
+
   private static String withoutFormat(CondaPackage row) {
     return row.url().replaceFirst("\\.(conda|tar\\.bz2)$", "");
   }
@@ -232,14 +244,7 @@ final class CachedSolve {
   /** pip must see which packages conda provides, so they are linked into a scratch prefix. */
   private List<PipPackage> solvePip(Lock conda, Optional<Held> held)
       throws IOException, InterruptedException {
-    if (!options.platform().equals(Platforms.host())) {
-      throw new EnvsparkException(
-          "pip chooses packages for the machine that it runs on, and this is "
-              + Platforms.host()
-              + ". Lock this environment on "
-              + options.platform()
-              + ", or take its pip packages from conda.");
-    }
+
     try (Cache.Scratch scratch = tools.cache.scratch();
         Tools.Toolbox toolbox = tools.toolbox(progress)) {
       Path prefix = scratch.folder.resolve("prefix");
@@ -250,14 +255,21 @@ final class CachedSolve {
               credentials,
               prefix,
               (stage, fraction) -> progress.report("Preparing to resolve pip packages", fraction));
-      Pip pip = toolbox.pip(prefix, credentials);
+      Pip pip = toolbox.pip(prefix, options.platform(), credentials);
       List<PipPackage> locked = pip.resolveLocked(requirements, glibc, spec.folder(), progress);
       if (!requirements.hasOpen()) {
         return locked;
       }
       return Held.keeping(
           held.map(versions -> versions.pipPins(requirements)).orElse(Map.of()),
-          pins -> pip.resolve(requirements, locked, pins, glibc, spec.folder(), progress));
+          pins ->
+              pip.resolve(
+                  requirements,
+                  locked,
+                  plus(pins, options.pipLimits()),
+                  glibc,
+                  spec.folder(),
+                  progress));
     }
   }
 
@@ -286,10 +298,15 @@ final class CachedSolve {
         editable);
   }
 
-  /** Held versions and a range of Pythons are inputs of a solve, so they are part of its key. */
+  /**
+   * Held versions, limits and a range of Pythons are inputs of a solve, so they are part of its
+   * key.
+   */
   private Path file(String key, Optional<Held> held, boolean inRange) throws IOException {
     List<String> inputs = new ArrayList<>(List.of(key));
     held.ifPresent(versions -> inputs.add(versions.lock.hash()));
+    inputs.addAll(options.condaLimits());
+    options.pipLimits().forEach(line -> inputs.add("pip " + line));
     if (inRange) {
       inputs.add(options.pythons().dependency());
     }

@@ -66,11 +66,7 @@ final class CarriedLock {
           : solve.solve(Optional.of(new Held(lock, Optional.of(solve.keys.ofCondaAlone()))));
     }
     // Of R's sources no more than the address could be checked, so they are looked up again.
-    Lock known = lock.withR(List.of());
-    Held preferred =
-        lock.platform().equals(solve.platform())
-            ? new Held(known, Optional.empty())
-            : Held.versionsOf(known);
+    Held preferred = new Held(lock.withR(List.of()), Optional.empty());
     Resolution resolution = solve.solve(running.or(() -> Optional.of(preferred)));
     if (running.isEmpty()) {
       resolution.notes.add(

@@ -7,6 +7,7 @@ import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.model.MatchSpecs;
 import envspark.packer.model.PipPackage;
+import envspark.packer.model.Platforms;
 import envspark.packer.model.RPackage;
 import envspark.packer.model.Spec;
 import envspark.packer.tool.UnsolvableException;
@@ -32,19 +33,7 @@ final class Held {
   /** Of the spec that it was solved from, where that is known. */
   final Optional<SpecKeys> keys;
 
-  /** Whether its builds count too. Another platform has others. */
-  private final boolean builds;
-
   Held(Lock lock, Optional<SpecKeys> keys) {
-    this(lock, keys, true);
-  }
-
-  static Held versionsOf(Lock lock) {
-    return new Held(lock, Optional.empty(), false);
-  }
-
-  private Held(Lock lock, Optional<SpecKeys> keys, boolean builds) {
-    this.builds = builds;
     this.lock = lock;
     this.keys = keys;
   }
@@ -71,19 +60,28 @@ final class Held {
     return new ArrayList<>(rows.values());
   }
 
-  /** By name, less those that the {@code dependencies} rule out. */
-  Map<String, String> condaPins(List<String> dependencies) {
+  /**
+   * By name, less those that the {@code dependencies} rule out. Another platform's builds do not
+   * count.
+   */
+  Map<String, String> condaPins(List<String> dependencies, String platform) {
     Map<String, String> pins = new TreeMap<>();
     lock.conda()
         .forEach(
             p ->
                 pins.put(
-                    p.name(), p.name() + "==" + p.version() + (builds ? "=" + p.build() : "")));
+                    p.name(),
+                    p.name() + "==" + p.version() + (isFor(p, platform) ? "=" + p.build() : "")));
     dependencies.stream()
         .filter(line -> !MatchSpecs.isMet(line, lock))
         .map(Spec::packageName)
         .forEach(pins::remove);
     return pins;
+  }
+
+  private boolean isFor(CondaPackage row, String platform) {
+    return lock.platform().equals(platform)
+        && (row.subdir().equals(platform) || !Platforms.isPlatform(row.subdir()));
   }
 
   /** By name, less those that are to be upgraded. */

@@ -34,6 +34,10 @@ public final class Resolution {
   private final String specKey;
   private final Optional<SpecKeys> keys;
   private final Queue<IORunnable> unrecorded = new ArrayDeque<>();
+  final Queue<IORunnable> cacheUpdates = new ArrayDeque<>();
+
+  /** For a lock of another platform that a driver is to work with, this machine's twin. */
+  private Optional<Resolution> driver = Optional.empty();
 
   /** The lock without what was added on top of the spec. */
   private Lock written;
@@ -73,12 +77,14 @@ public final class Resolution {
    * changed.
    */
   public void record() throws IOException {
-    for (IORunnable step = unrecorded.poll(); step != null; step = unrecorded.poll()) {
-      step.run();
+    for (Queue<IORunnable> steps : List.of(cacheUpdates, unrecorded)) {
+      for (IORunnable step = steps.poll(); step != null; step = steps.poll()) {
+        step.run();
+      }
     }
   }
 
-  void onRecord(IORunnable step) {
+  private void onRecord(IORunnable step) {
     unrecorded.add(step);
   }
 
@@ -105,6 +111,15 @@ public final class Resolution {
     List<String> taken = List.copyOf(notes);
     notes.clear();
     return taken;
+  }
+
+  public Optional<Resolution> driver() {
+    return driver;
+  }
+
+  Resolution withDriver(Resolution twin) {
+    driver = Optional.of(twin);
+    return this;
   }
 
   /** Whether it came from a spec. */

@@ -2,8 +2,10 @@ package envspark.packer.solve;
 
 import com.google.auto.value.AutoValue;
 import envspark.packer.model.Additions;
+import envspark.packer.model.Platforms;
 import envspark.packer.model.PythonRange;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** All that decides a spec's lock, besides the spec and its channels. */
@@ -41,6 +43,47 @@ public abstract class SolveOptions {
   /** What a notebook runs on now. Its versions are held. */
   abstract Optional<Resolution> running();
 
+  /**
+   * The newest versions that may be taken, as conda's and as pip's constraints. They add no
+   * package.
+   */
+  abstract List<String> condaLimits();
+
+  abstract List<String> pipLimits();
+
+  final SolveOptions withLimits(List<String> conda, List<String> pip) {
+    return new AutoValue_SolveOptions(
+        platform(),
+        glibc(),
+        pythons(),
+        lockFile(),
+        carriedLock(),
+        staleLock(),
+        update(),
+        additions(),
+        running(),
+        conda,
+        pip);
+  }
+
+  /**
+   * For this machine's twin of the nodes' environment, which follows that and has no lock of its
+   * own.
+   */
+  final SolveOptions forDriver() {
+    return of(
+            Platforms.host(),
+            "",
+            pythons(),
+            Optional.empty(),
+            "",
+            staleLock(),
+            false,
+            additions(),
+            Optional.empty())
+        .withLimits(condaLimits(), pipLimits());
+  }
+
   public static SolveOptions of(
       String platform,
       String glibc,
@@ -52,6 +95,16 @@ public abstract class SolveOptions {
       Additions additions,
       Optional<Resolution> running) {
     return new AutoValue_SolveOptions(
-        platform, glibc, pythons, lockFile, carriedLock, staleLock, update, additions, running);
+        platform,
+        glibc,
+        pythons,
+        lockFile,
+        carriedLock,
+        staleLock,
+        update,
+        additions,
+        running,
+        List.of(),
+        List.of());
   }
 }

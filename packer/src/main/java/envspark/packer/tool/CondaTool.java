@@ -11,11 +11,13 @@ import com.fasterxml.jackson.databind.node.MissingNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.format.ExplicitList;
 import envspark.packer.model.Lock;
+import envspark.packer.model.Platforms;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Resources;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -123,14 +125,31 @@ public final class CondaTool {
       // Not --quiet, which keeps micromamba from saying why it failed.
       List<String> create =
           List.of(verb, "--yes", "--prefix", prefix.toString(), "--file", list.toString());
+      Map<String, String> extra = new HashMap<>(packages.variables);
+      if (!lock.platform().equals(Platforms.host())) {
+        Path guard =
+            Files.writeString(
+                scratch.folder.resolve("run_nothing.sh"),
+                Resources.text(CondaTool.class, "run_nothing.sh"));
+        extra.putAll(
+            Map.of(
+                "CONDA_SUBDIR",
+                lock.platform(),
+                "MAMBA_COMPILE_PYC",
+                "false",
+                "BASH_ENV",
+                guard.toString(),
+                "ENVSPARK_FOREIGN_PREFIX",
+                prefix.toString()));
+      }
       if (old) {
         List<String> download = new ArrayList<>(create);
         download.add("--download-only");
-        check(command(download, packages.variables).run(), credentials);
+        check(command(download, extra).run(), credentials);
         OldConda.checkDownloads(lock, PackageCache.folders(info(packages.variables)));
       }
       check(
-          command(create, packages.variables)
+          command(create, extra)
               .onTick(() -> progress.report(stage, linked(prefix) / (double) lock.conda().size()))
               .run(),
           credentials);

@@ -11,7 +11,7 @@ import envspark.packer.cache.Cache;
 import envspark.packer.format.Pylock;
 import envspark.packer.format.Requirements;
 import envspark.packer.model.PipPackage;
-import envspark.packer.prefix.Activation;
+import envspark.packer.model.Platforms;
 import envspark.packer.prefix.Python;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
@@ -29,7 +29,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -39,57 +38,24 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** pip, run by the Python of one prefix, with the user's own pip settings. */
+/** Chooses, builds and installs pip's packages for one prefix. */
 public final class Pip {
-  /** The first to read pylock.toml. */
-  private static final Runtime.Version OLDEST = Runtime.Version.parse("26.1");
 
+  private static final String INSTALL_ADVICE =
+      "pip could not install the locked packages. Check the network and the lock's digests.";
   private static final Pattern NO_CHOICE =
       Pattern.compile("ResolutionImpossible|No matching distribution");
   private static final Pattern CONFLICT = Pattern.compile("The conflict is caused by:\n(.+\n)+");
 
-  private final Python python;
-  private final Map<String, String> variables;
+  private final PipProcess pip;
   private final Cache cache;
   private final Credentials credentials;
   private final Toolbox toolbox;
 
-  public Pip(
-      Path prefix, Map<String, String> host, Cache cache, Credentials credentials, Toolbox toolbox)
+  Pip(Path prefix, String platform, Tools tools, Credentials credentials, Toolbox toolbox)
       throws IOException, InterruptedException {
-    this.python =
-        Python.in(prefix)
-            .orElseThrow(
-                () ->
-                    new EnvsparkException(
-                        "pip needs Python, and the environment has none. Add python to its dependencies."));
-    this.variables = Activation.variables(prefix, host);
-    // Whatever the host's pip is set to do, this one sees and changes only the prefix.
-    variables
-        .keySet()
-        .removeAll(
-            List.of(
-                "PYTHONPATH",
-                "PYTHONHOME",
-                "PYTHONPYCACHEPREFIX",
-                "PIP_TARGET",
-                "PIP_PREFIX",
-                "PIP_ROOT"));
-    variables.putAll(
-        Map.of(
-            "PYTHONNOUSERSITE",
-            "1",
-            "PIP_USER",
-            "0",
-            "PIP_REQUIRE_VIRTUALENV",
-            "0",
-            "PIP_NO_INPUT",
-            "1",
-            "PIP_DISABLE_PIP_VERSION_CHECK",
-            "1",
-            "PIP_ROOT_USER_ACTION",
-            "ignore"));
-    this.cache = cache;
+    this.pip = new PipProcess(prefix, platform, tools, toolbox);
+    this.cache = tools.cache;
     this.credentials = credentials;
     this.toolbox = toolbox;
   }
@@ -198,7 +164,7 @@ public final class Pip {
       }
       List<Object> line = new ArrayList<>(List.of("install", "--dry-run", "--report", report));
       line.addAll(arguments);
-      Command.Result result = run(folder, extra, line.toArray());
+      Command.Result result = pip.run(folder, extra, line.toArray());
       String advice =
           "pip cannot resolve the requirements. Check the names, the versions and the index.";
       if (result.exit != 0 && NO_CHOICE.matcher(result.err).find()) {
@@ -262,7 +228,7 @@ public final class Pip {
       try (Cache.Scratch scratch = cache.scratch()) {
         Path list = list(scratch, options, List.of(name + " @ " + credentials.forDownload(url)));
         check(
-            run(scratch.folder, Map.of(), "download", "--no-deps", "-d", "files", "-r", list),
+            pip.run(scratch.folder, Map.of(), "download", "--no-deps", "-d", "files", "-r", list),
             "pip could not download " + name + ". Check the network.");
         sha256 = Digests.ofFile(Folders.list(scratch.folder.resolve("files")).get(0));
       }
@@ -287,8 +253,12 @@ public final class Pip {
     }
     progress.report("Installing " + packages.size() + " pip packages", Progress.UNKNOWN);
     try (Cache.Scratch scratch = cache.scratch()) {
+      Path list = list(scratch, options, lines);
+      if (pip.isForeign()) {
+        list = buildFirst(packages, list, scratch);
+      }
       check(
-          run(
+          pip.run(
               scratch.folder,
               Map.of(),
               "install",
@@ -296,9 +266,33 @@ public final class Pip {
               "--force-reinstall",
               "--no-warn-script-location",
               "-r",
-              list(scratch, options, lines)),
-          "pip could not install the locked packages. Check the network and the lock's digests.");
+              list),
+          INSTALL_ADVICE);
     }
+  }
+
+  /**
+   * Sources can be built only for this machine, which will do where they hold nothing but Python.
+   * Returns a list of the wheels.
+   */
+  private Path buildFirst(List<PipPackage> packages, Path list, Cache.Scratch scratch)
+      throws IOException, InterruptedException {
+    check(
+        pip.run(scratch.folder, Map.of(), "wheel", "--no-deps", "-w", "wheels", "-r", list),
+        INSTALL_ADVICE);
+    for (Path wheel : Folders.list(scratch.folder.resolve("wheels"))) {
+      if (wheel.toString().endsWith("-linux_" + Platforms.machine(Platforms.host()) + ".whl")) {
+        throw new EnvsparkException(
+            distribution(wheel)
+                + " has compiled code and no wheel for "
+                + pip.platform
+                + ", and cannot be built for it here. Take it from conda, or choose a version that has such a wheel.");
+      }
+    }
+    return list(
+        scratch,
+        List.of("--no-index", "--find-links wheels"),
+        packages.stream().map(PipPackage::name).collect(toList()));
   }
 
   /** The project's wheel, built once for each state of its files. */
@@ -309,7 +303,7 @@ public final class Pip {
     Path folder =
         cache
             .folder("code")
-            .resolve(Digests.key(List.of(SourceTree.digest(project), python.version)));
+            .resolve(Digests.key(List.of(SourceTree.digest(project), pip.python.version)));
     try (Closeable unused = cache.build(folder, progress)) {
       if (Folders.list(folder).isEmpty()) {
         try (Cache.Scratch scratch = cache.scratch()) {
@@ -324,13 +318,13 @@ public final class Pip {
   /** From a copy, so the user's folder gets no build files, and stale ones never get in. */
   private Path build(Path project, Path scratch, Progress progress)
       throws IOException, InterruptedException {
-    String setuptools = toolbox.sitePackages(python.version).toString();
+    String setuptools = toolbox.python(pip.python.version).sitePackages.toString();
     progress.report("Building " + project.getFileName(), Progress.UNKNOWN);
     Path copy = SourceTree.copy(project, scratch.resolve("source"));
     Path out = scratch.resolve("wheel");
     // Most projects build with what is at hand, which is quick and needs no network.
     Command.Result result =
-        run(
+        pip.runHere(
             scratch,
             Map.of("PYTHONPATH", setuptools),
             "wheel",
@@ -343,7 +337,7 @@ public final class Pip {
     if (result.exit != 0
         && (result.err.contains("build dependencies")
             || result.err.contains("BackendUnavailable"))) {
-      result = run(scratch, Map.of(), "wheel", "--no-deps", "-w", out, copy);
+      result = pip.runHere(scratch, Map.of(), "wheel", "--no-deps", "-w", out, copy);
     }
     check(result, project + " could not be built. Fix it until 'pip wheel' works on it.");
     return out;
@@ -360,32 +354,6 @@ public final class Pip {
         Stream.concat(options.stream(), lines.stream()).collect(toList()));
   }
 
-  private Command.Result run(Path folder, Map<String, String> extra, Object... arguments)
-      throws IOException, InterruptedException {
-    Path site = hasRecentPip() ? python.sitePackages : toolbox.sitePackages(python.version);
-    List<String> line =
-        new ArrayList<>(
-            List.of(
-                python.executable.toString(), site.resolve("pip/__pip-runner__.py").toString()));
-    Arrays.stream(arguments).map(String::valueOf).forEach(line::add);
-    try (Cache.Scratch temporary = cache.scratch()) {
-      Map<String, String> all = new HashMap<>(variables);
-      all.putAll(extra);
-      all.put("TMPDIR", temporary.folder.toString());
-      return new Command(line, all).in(folder).run();
-    }
-  }
-
-  private boolean hasRecentPip() throws IOException {
-    return Folders.list(python.sitePackages).stream()
-        .map(
-            entry ->
-                Pattern.compile("pip-(\\d+\\.[1-9]\\d*|\\d+)\\b.*\\.dist-info")
-                    .matcher(entry.getFileName().toString()))
-        .anyMatch(
-            pip -> pip.matches() && Runtime.Version.parse(pip.group(1)).compareTo(OLDEST) >= 0);
-  }
-
   private void check(Command.Result result, String advice) {
     if (result.exit != 0) {
       throw new EnvsparkException(advice + "\n" + credentials.redactOutput(result.tail()));
@@ -394,6 +362,6 @@ public final class Pip {
 
   /** A recent pip and setuptools, for an environment that lacks them. */
   public interface Toolbox {
-    Path sitePackages(String pythonVersion) throws IOException, InterruptedException;
+    Python python(String version) throws IOException, InterruptedException;
   }
 }

@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 public final class Tools {
   public final Map<String, String> variables;
   public final Cache cache;
-  private final Helpers source;
+  public final Helpers helpers;
 
-  public Tools(Map<String, String> variables, Cache cache, Helpers source) {
+  public Tools(Map<String, String> variables, Cache cache, Helpers helpers) {
     this.variables = variables;
     this.cache = cache;
-    this.source = source;
+    this.helpers = helpers;
   }
 
   /** Looked for only when needed: a cached environment starts without one. */
@@ -37,29 +37,30 @@ public final class Tools {
   /** Holds the helpers' environment open for as long as pip may use it. */
   public final class Toolbox implements Pip.Toolbox, Closeable {
     private final Progress progress;
-    private @Nullable OpenPrefix helpers;
+    private @Nullable OpenPrefix opened;
 
     private Toolbox(Progress progress) {
       this.progress = progress;
     }
 
-    public Pip pip(Path prefix, Credentials credentials) throws IOException, InterruptedException {
-      return new Pip(prefix, variables, cache, credentials, this);
+    public Pip pip(Path prefix, String platform, Credentials credentials)
+        throws IOException, InterruptedException {
+      return new Pip(prefix, platform, Tools.this, credentials, this);
     }
 
     @Override
-    public Path sitePackages(String pythonVersion) throws IOException, InterruptedException {
-      if (helpers == null) {
-        helpers =
-            source.open(
+    public Python python(String pythonVersion) throws IOException, InterruptedException {
+      if (opened == null) {
+        opened =
+            helpers.open(
                 "pip", List.of("python=" + pythonVersion, "pip", "setuptools", "wheel"), progress);
       }
-      return Python.in(helpers.prefix()).orElseThrow().sitePackages;
+      return Python.in(opened.prefix()).orElseThrow();
     }
 
     @Override
     public void close() throws IOException {
-      IOUtils.close(helpers);
+      IOUtils.close(opened);
     }
   }
 

@@ -9,6 +9,7 @@ import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
 import envspark.packer.contents.Toolchain;
+import envspark.packer.model.Platforms;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Sizes;
 import java.io.IOException;
@@ -47,14 +48,16 @@ final class Yarn extends Cluster {
   /** By the name that each has in a container. */
   private Map<String, Path> archives(Workspace workspace, Progress progress)
       throws IOException, InterruptedException {
-    List<Path> parts = workspace.environment().archives(progress);
+    List<Path> parts = workspace.environment().forNodes().archives(progress);
     // With changes, container.sh makes ./environment, so no task can run on the base by mistake.
     Map<String, Path> archives =
         new TreeMap<>(Map.of(parts.size() == 1 ? "environment" : BASE, parts.get(0)));
     for (int number = 1; number < parts.size(); number++) {
       archives.put(StoreClient.CHANGE + number, parts.get(number));
     }
-    if (ShippedJava.isWanted(settings, workspace.site())) {
+    // This machine's Java is of no use to another CPU.
+    if (ShippedJava.isWanted(settings, workspace.site())
+        && workspace.environment().platform().equals(Platforms.host())) {
       archives.put(
           ShippedJava.LINK,
           ShippedJava.pack(
@@ -72,10 +75,10 @@ final class Yarn extends Cluster {
   public Optional<String> ship(
       Workspace workspace, DriverClient driver, String tag, Progress progress)
       throws IOException, InterruptedException {
-    List<Path> parts = workspace.environment().archives(progress);
+    List<Path> parts = workspace.environment().forNodes().archives(progress);
     // Another environment is never published for this one's sake: others may read this store.
     if (parts.size() > 1 && !store.has(driver, parts.subList(0, parts.size() - 1))) {
-      workspace.environment().standAlone(progress);
+      workspace.environment().forNodes().standAlone(progress);
     }
     Map<String, Path> archives = archives(workspace, progress);
     if (archives.containsKey(ShippedJava.LINK)) {
@@ -124,8 +127,9 @@ final class Yarn extends Cluster {
   Optional<Listing> packChange(
       Workspace before, Optional<Listing> shipped, Workspace next, Path draft, Progress progress)
       throws IOException, InterruptedException {
-    Listing present = shipped.isPresent() ? shipped.get() : before.environment().listing();
-    return Optional.of(next.environment().packChange(present, draft, progress));
+    Listing present =
+        shipped.isPresent() ? shipped.get() : before.environment().forNodes().listing();
+    return Optional.of(next.environment().forNodes().packChange(present, draft, progress));
   }
 
   /** It may still be waiting in the queue, where nothing else would end it. */

@@ -3,6 +3,7 @@ package envspark.launch.workspace;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Source;
+import envspark.packer.model.Platforms;
 import envspark.packer.model.PythonRange;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.LocalPaths;
@@ -29,6 +30,7 @@ public final class EnvironmentChoice {
           "update",
           "code",
           "glibc",
+          "platform",
           "slim");
 
   private static final List<String> PLACES = List.of("file", "name", "prefix", "archive");
@@ -112,6 +114,7 @@ public final class EnvironmentChoice {
         .environment(text("environment"))
         .groups(items("groups"))
         .glibc(text("glibc"))
+        .platform(options.getOrDefault("platform", Platforms.host()))
         .update(options.containsKey("update"))
         .slim(options.containsKey("slim"))
         .code(code);

@@ -13,6 +13,7 @@ import envspark.packer.Environment;
 import envspark.packer.Environments;
 import envspark.packer.Source;
 import envspark.packer.cache.Cache;
+import envspark.packer.model.Platforms;
 import envspark.packer.model.PythonRange;
 import envspark.packer.prefix.Activation;
 import envspark.packer.solve.Resolution;
@@ -91,7 +92,11 @@ public final class Workspace implements Closeable {
             : null) {
       Optional<Path> download = Optional.ofNullable(remote).map(fetched -> fetched.file);
       PythonRange pythons = PythonSupport.range(installed);
-      Source source = choice.source(download, forPython ? pythons : pythons.preferred()).build();
+      Source source =
+          choice
+              .source(download, forPython ? pythons : pythons.preferred())
+              .withDriver(true)
+              .build();
       return around(
           environments,
           environments.prepare(source, progress),
@@ -233,13 +238,18 @@ public final class Workspace implements Closeable {
 
   /** The settings that its Spark would start with. */
   public SparkSettings settings(Map<String, String> user) throws IOException {
-    return site.settings(user);
+    SparkSettings settings = site.settings(user);
+    if (!environment.platform().equals(Platforms.host())) {
+      // As a setting, a change of it takes a new application.
+      settings.put("spark.envspark.platform", environment.platform());
+    }
+    return settings;
   }
 
   /** Writes the lock file if it has changed, and returns what the user should hear of the solve. */
   public List<String> record() throws IOException {
     environment.record();
-    return environment.resolution().map(Resolution::takeNotes).orElse(List.of());
+    return environment.takeNotes();
   }
 
   /**
@@ -247,7 +257,11 @@ public final class Workspace implements Closeable {
    * spec.
    */
   public Optional<String> lockToCarry() {
-    return environment.resolution().filter(Resolution::isSolved).map(Resolution::toCarriedText);
+    return environment
+        .forNodes()
+        .resolution()
+        .filter(Resolution::isSolved)
+        .map(Resolution::toCarriedText);
   }
 
   public ToWorker.Environment forWorkers() {

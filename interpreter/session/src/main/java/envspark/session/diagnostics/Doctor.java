@@ -73,7 +73,10 @@ public final class Doctor {
               "",
               () ->
                   notebook.isPresent()
-                      ? nodes(notebook.get().probe(), notebook.get().environment().glibc())
+                      ? nodes(
+                          notebook.get().probe(),
+                          notebook.get().environment().glibc(),
+                          notebook.get().environment().platform())
                       : bareNodes(site, settings, cache));
         }
       }
@@ -149,22 +152,32 @@ public final class Doctor {
           new ToDriver.Start("envspark-" + UUID.randomUUID(), Map.of(), Map.of(), List.of()));
       return nodes(
           Optional.of(utility.driver.call(new ToDriver.Probe("", ""))),
-          Platforms.glibc("", host.variables()));
+          Platforms.glibc("", host.variables()),
+          "");
     }
   }
 
-  private static String nodes(Optional<Replies.Machines> machines, String glibc) {
+  private static String nodes(Optional<Replies.Machines> machines, String glibc, String platform) {
     NodeComparison nodes =
         new NodeComparison(
             machines.orElseThrow(
                 () ->
                     new EnvsparkException(
                         "No executor ran a task. Check that the queue has room.")),
-            glibc);
+            glibc,
+            platform);
     if (!nodes.faults.isEmpty()) {
       throw new EnvsparkException(String.join("\n", nodes.faults));
     }
-    return "fit the driver: " + nodes.common;
+    String theirs =
+        Platforms.of(
+            machines.get().executors.stream()
+                .findFirst()
+                .orElse(machines.get().driver)
+                .getOrDefault("architecture", ""));
+    return platform.isEmpty() && !theirs.equals(Platforms.host())
+        ? "have another CPU, so put platform=" + theirs + " on env cells: " + nodes.common
+        : "fit the driver: " + nodes.common;
   }
 
   private boolean check(String what, String remedy, Check check) throws InterruptedException {

@@ -3,6 +3,7 @@ package envspark.session.diagnostics;
 import static java.util.stream.Collectors.joining;
 
 import envspark.launch.protocol.Replies;
+import envspark.packer.model.Platforms;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,34 +17,34 @@ public final class NodeComparison {
       Pattern.compile(
           "Cannot run program|Exec format error|GLIBC_|No port number in|Bad data in pyspark\\.daemon|reading the port number|Accept timed out|failed to connect back");
 
-  /** What both sides have, in words. */
+  /** What the nodes have, in words. */
   final String common;
 
   /** Each with its remedy. */
   public final List<String> faults = new ArrayList<>();
 
-  /** {@code solvedFor} is the glibc that the environment asks for; empty for the driver's. */
-  public NodeComparison(Replies.Machines machines, String solvedFor) {
+  /**
+   * {@code solvedFor} is the glibc that the environment asks for; empty for the driver's. Its
+   * {@code platform} is empty where there is no environment.
+   */
+  public NodeComparison(Replies.Machines machines, String solvedFor, String platform) {
     Map<String, String> driver = machines.driver;
     common =
-        driver.entrySet().stream()
-            .map(
-                fact ->
-                    fact.getKey().matches("Python|R")
-                        ? fact.getValue()
-                        : fact.getKey() + " " + fact.getValue())
-            .collect(joining(", "));
+        (machines.executors.isEmpty() ? driver : machines.executors.get(0))
+            .entrySet().stream()
+                .map(
+                    fact ->
+                        fact.getKey().matches("Python|R")
+                            ? fact.getValue()
+                            : fact.getKey() + " " + fact.getValue())
+                .collect(joining(", "));
     String needed = solvedFor.isEmpty() ? driver.getOrDefault("glibc", "") : solvedFor;
     for (Map<String, String> node : machines.executors) {
       String architecture = node.getOrDefault("architecture", "");
       String glibc = node.getOrDefault("glibc", "");
-      if (!architecture.equals(driver.getOrDefault("architecture", ""))) {
-        faults.add(
-            "Nodes are "
-                + architecture
-                + " and this machine is "
-                + driver.getOrDefault("architecture", "")
-                + ". Run the notebook on a machine like the nodes.");
+      if (!platform.isEmpty() && !architecture.equals(Platforms.machine(platform))) {
+        faults.add(otherCpu(architecture, platform, machines));
+        continue;
       } else if (isOlder(glibc, needed)) {
         faults.add(
             "Nodes have glibc "
@@ -73,6 +74,20 @@ public final class NodeComparison {
         }
       }
     }
+  }
+
+  private static String otherCpu(String architecture, String platform, Replies.Machines machines) {
+    String start = "Nodes are " + architecture + ", and the environment is for " + platform + ". ";
+    String theirs = Platforms.of(architecture);
+    return machines.executors.stream().map(node -> node.get("architecture")).distinct().count() > 1
+        ? start
+            + "Other nodes have another CPU. Keep executors on one kind with spark.yarn.executor.nodeLabelExpression, and name it with platform=."
+        : start
+            + "Put platform="
+            + theirs
+            + " on the env cell, or --platform "
+            + theirs
+            + " on the command line.";
   }
 
   private static boolean isOlder(String one, String other) {

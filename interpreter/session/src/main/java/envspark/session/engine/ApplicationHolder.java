@@ -233,7 +233,11 @@ public final class ApplicationHolder implements Closeable {
           machines
               .map(
                   found ->
-                      new NodeComparison(found, starter.workspace().environment().glibc()).faults)
+                      new NodeComparison(
+                              found,
+                              starter.workspace().environment().glibc(),
+                              starter.workspace().environment().platform())
+                          .faults)
               .orElse(List.of());
       return faults.isEmpty() ? cause : String.join("\n", faults) + "\n\n" + cause;
     } catch (InterruptedException cancelled) {

@@ -15,14 +15,33 @@ class NodeComparisonTest {
 
   @Test
   void anOlderGlibcIsAFaultUntilTheEnvironmentIsSolvedForIt() {
-    assertThat(new NodeComparison(olderNodes, "").faults)
+    assertThat(new NodeComparison(olderNodes, "", "linux-64").faults)
         .singleElement()
         .asString()
         .contains("this machine's 2.36", "glibc=2.17");
-    assertThat(new NodeComparison(olderNodes, "2.28").faults)
+    assertThat(new NodeComparison(olderNodes, "2.28", "linux-64").faults)
         .singleElement()
         .asString()
         .contains("the environment's 2.28");
-    assertThat(new NodeComparison(olderNodes, "2.17").faults).isEmpty();
+    assertThat(new NodeComparison(olderNodes, "2.17", "linux-64").faults).isEmpty();
+  }
+
+  @Test
+  void anotherCpuIsAFaultUntilTheEnvironmentIsForIt() {
+    Map<String, String> arm = Map.of("architecture", "aarch64", "glibc", "2.36");
+    Replies.Machines armNodes = new Replies.Machines(olderNodes.driver, List.of(arm));
+
+    assertThat(new NodeComparison(armNodes, "", "linux-64").faults)
+        .singleElement()
+        .asString()
+        .contains("Put platform=linux-aarch64 on the env cell");
+    assertThat(new NodeComparison(armNodes, "", "linux-aarch64").faults).isEmpty();
+    assertThat(
+            new NodeComparison(
+                    new Replies.Machines(arm, List.of(arm, olderNodes.driver)), "", "linux-64")
+                .faults)
+        .singleElement()
+        .asString()
+        .contains("nodeLabelExpression");
   }
 }

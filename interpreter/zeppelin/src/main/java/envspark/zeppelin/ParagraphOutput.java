@@ -18,22 +18,21 @@ import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 final class ParagraphOutput implements Output {
   private static final String PROGRESS = "envspark-progress";
   private static final String PASSING = "envspark-status";
-  private static final int MOST_JOB_LINKS = 50;
 
   private final InterpreterContext context;
   private final ZeppelinCalls calls;
   private final Results results;
+  private final ParagraphHeader header;
   private final int limit;
   private final StringBuilder errors = new StringBuilder();
   private volatile boolean clearsNext;
-  private int jobLinks;
-  private volatile int percent;
 
   ParagraphOutput(InterpreterContext context, ZeppelinCalls calls, int limit) {
     this.context = context;
     this.calls = calls;
     this.limit = limit;
-    this.results = new Results(context, limit);
+    this.header = new ParagraphHeader(context, System::nanoTime);
+    this.results = new Results(context, limit, header::redraw);
   }
 
   @Override
@@ -83,12 +82,16 @@ final class ParagraphOutput implements Output {
 
   @Override
   public void progress(String stage, double fraction) {
-    percent = (int) Math.max(0, 100 * fraction);
+    boolean another = header.moveTo(stage, fraction);
     String line = Output.describe(stage, fraction) + "\n";
     if (stage.isEmpty()) {
       results.remove(PROGRESS);
+      return;
     } else if (!results.update(InterpreterResult.Type.TEXT, line, PROGRESS)) {
       results.display(InterpreterResult.Type.TEXT, line, PROGRESS);
+    }
+    if (another) {
+      results.reset();
     }
   }
 
@@ -119,28 +122,15 @@ final class ParagraphOutput implements Output {
 
   @Override
   public void tasks(long done, long total, boolean running) {
-    percent = (int) (100 * done / Math.max(1, total));
+    header.tasks(done, total);
   }
 
   @Override
   public void link(Link kind, String url) {
     if (kind == Link.APPLICATION) {
       context.getIntpEventClient().sendWebUrlInfo(url);
-    } else if (jobLinks++ < MOST_JOB_LINKS) {
-      context
-          .getIntpEventClient()
-          .onParaInfosReceived(
-              Map.of(
-                  "jobUrl",
-                  url,
-                  "label",
-                  "SPARK JOB",
-                  "tooltip",
-                  "View in the Spark UI",
-                  "noteId",
-                  context.getNoteId(),
-                  "paraId",
-                  context.getParagraphId()));
+    } else {
+      header.job(url);
     }
   }
 
@@ -165,7 +155,7 @@ final class ParagraphOutput implements Output {
   }
 
   int percent() {
-    return percent;
+    return header.percent();
   }
 
   InterpreterResult finish(boolean succeeded) {

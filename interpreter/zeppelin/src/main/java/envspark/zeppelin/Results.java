@@ -26,12 +26,14 @@ final class Results {
   private final String note;
   private final String paragraph;
   private final int limit;
+  private final Runnable afterReset;
   private final List<Item> items = new ArrayList<>();
   private volatile long textSize;
   private long displaySize;
   private volatile boolean cut;
 
-  Results(InterpreterContext context, int limit) {
+  Results(InterpreterContext context, int limit, Runnable afterReset) {
+    this.afterReset = afterReset;
     this.context = context;
     this.note = context.getNoteId();
     this.paragraph = context.getParagraphId();
@@ -86,7 +88,7 @@ final class Results {
 
   void remove(String id) {
     if (items.removeIf(item -> id.equals(item.id))) {
-      page().onInterpreterOutputUpdateAll(note, paragraph, messages());
+      reset();
     }
   }
 
@@ -95,7 +97,13 @@ final class Results {
     textSize = 0;
     displaySize = 0;
     cut = false;
+    reset();
+  }
+
+  /** Has the server clear the paragraph, its job links too, and sends all results again. */
+  void reset() {
     page().onInterpreterOutputUpdateAll(note, paragraph, messages());
+    afterReset.run();
   }
 
   boolean isFull() {

@@ -23,6 +23,9 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
   @GuardedBy("this")
   private String stage = "Starting Spark";
 
+  @GuardedBy("this")
+  private double fraction = UNKNOWN;
+
   /** Why it is in a final state. */
   @GuardedBy("this")
   private String cause = "";
@@ -60,14 +63,19 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
     return lastRError;
   }
 
-  synchronized void starting(String nextStage) {
-    stage = nextStage;
-    moveTo(State.STARTING, "");
+  void starting(String nextStage) {
+    report(nextStage, UNKNOWN);
   }
 
   @Override
-  public void report(String step, double fraction) {
-    starting(step + (fraction < 0 ? "" : " " + Math.round(100 * fraction) + "%"));
+  public synchronized void report(String nextStage, double nextFraction) {
+    stage = nextStage;
+    fraction = nextFraction;
+    moveTo(State.STARTING, "");
+  }
+
+  private synchronized double fraction() {
+    return fraction;
   }
 
   @Override
@@ -98,7 +106,7 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
     for (Optional<String> waiting = stageAfter(0);
         waiting.isPresent();
         waiting = stageAfter(REPORT_MILLIS)) {
-      listener.report(waiting.get(), Progress.UNKNOWN);
+      listener.report(waiting.get(), fraction());
     }
   }
 

@@ -46,6 +46,7 @@ final class Application {
       starting = new YarnWatch(request.tag, new SparkConf());
     }
     SparkContext context;
+    String ui;
     try {
       context = SparkSession.builder().getOrCreate().sparkContext();
       YarnWatch watch = starting;
@@ -53,6 +54,10 @@ final class Application {
       if (watch != null) {
         watch.stop();
       }
+      ui =
+          context.uiWebUrl().isEmpty()
+              ? ""
+              : watch == null ? context.uiWebUrl().get() : watch.trackingUrl();
     } finally {
       withdraw();
       starter = null;
@@ -61,8 +66,7 @@ final class Application {
     Ending.watch(context);
 
     IdleWatch.start(context);
-    return new Replies.Started(
-        context.applicationId(), context.uiWebUrl().isDefined() ? context.uiWebUrl().get() : "");
+    return new Replies.Started(context.applicationId(), ui);
   }
 
   Replies.Names reset() throws IOException, ReflectiveOperationException {

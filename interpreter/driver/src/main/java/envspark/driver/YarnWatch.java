@@ -41,6 +41,15 @@ final class YarnWatch {
     stopped.countDown();
   }
 
+  /** The Spark UI behind YARN's proxy. At its own address its pages lack their styles and links. */
+  String trackingUrl() throws IOException {
+    try (YarnClient yarn = connect(hadoop)) {
+      return find(yarn, tag).stream().map(ApplicationReport::getTrackingUrl).findFirst().orElse("");
+    } catch (YarnException e) {
+      throw new IOException(e);
+    }
+  }
+
   void kill() {
     stop();
     kill(tag, spark);

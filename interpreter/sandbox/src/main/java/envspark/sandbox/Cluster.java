@@ -4,6 +4,8 @@ import envspark.driver.SameUserOnly;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardWatchEventKinds;
@@ -19,6 +21,7 @@ import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.MiniYARNCluster;
+import org.apache.hadoop.yarn.server.webproxy.WebAppProxy;
 
 /**
  * Runs the cluster in the working directory, writes its clients' settings to {@code conf}, and then
@@ -32,6 +35,7 @@ public final class Cluster {
           "fs.defaultFS",
           "dfs.replication",
           "yarn.log-aggregation-enable",
+          "yarn.web-proxy.address",
           "yarn.resourcemanager.address",
           "yarn.resourcemanager.scheduler.address",
           "yarn.resourcemanager.webapp.address");
@@ -78,12 +82,19 @@ public final class Cluster {
           files, new org.apache.hadoop.fs.Path(shared), new FsPermission((short) 01777));
     }
     settings.set("fs.defaultFS", "hdfs://" + LOOPBACK + ":" + hdfs.getNameNodePort());
+    // A server of its own for Spark's UI, since the ResourceManager's does not answer in this JVM.
+    try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getByName(LOOPBACK))) {
+      settings.set(YarnConfiguration.PROXY_ADDRESS, LOOPBACK + ":" + free.getLocalPort());
+    }
     MiniYARNCluster yarn = new MiniYARNCluster("yarn", NODES, 1, 1);
     yarn.init(settings);
     yarn.start();
     if (!yarn.waitForNodeManagersToConnect(TimeUnit.MINUTES.toMillis(1))) {
       throw new IOException("The NodeManagers did not connect.");
     }
+    WebAppProxy proxy = new WebAppProxy();
+    proxy.init(yarn.getConfig());
+    proxy.start();
     writeClientSettings(yarn.getConfig(), extra);
     watchNodes(yarn);
   }

@@ -24,6 +24,7 @@ public final class Interpreters {
     public void open() throws InterpreterException {
       Traces.keepWith(new TraceLog(System.getenv()));
       ServerWatch.start();
+      notes.watch(new Trash());
       try {
         DeathNotice.arm(getInterpreterGroup().getId());
       } catch (IOException e) {

@@ -1,5 +1,6 @@
 package envspark.zeppelin;
 
+import envspark.packer.support.Tasks;
 import envspark.session.Session;
 import envspark.session.api.Host;
 import envspark.session.api.Output;
@@ -10,7 +11,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.apache.zeppelin.interpreter.InterpreterContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,14 +26,47 @@ import org.slf4j.LoggerFactory;
 final class Notes {
   private static final Logger LOG = LoggerFactory.getLogger(Notes.class);
 
+  private static final long TRASH_SECONDS = 5;
+
   private final Map<String, Session> sessions = new ConcurrentHashMap<>();
+
+  /** The notes that have run code while they lay in the trash, and so are wanted there. */
+  private final Set<String> usedInTrash = ConcurrentHashMap.newKeySet();
+
+  private final ScheduledExecutorService watch =
+      Executors.newSingleThreadScheduledExecutor(work -> Tasks.daemon("trash", work));
+  private volatile Supplier<Set<String>> trashed = Set::of;
+
+  /** From here on, a note that is moved to the trash gives up its application. */
+  void watch(Trash trash) {
+    trashed = trash::notes;
+    Future<?> unused =
+        watch.scheduleWithFixedDelay(
+            this::closeTrashed, TRASH_SECONDS, TRASH_SECONDS, TimeUnit.SECONDS);
+  }
+
+  private void closeTrashed() {
+    Set<String> notes = trashed.get();
+    usedInTrash.retainAll(notes);
+    for (String key : sessions.keySet()) {
+      String note = key.substring(0, key.indexOf('/'));
+      if (notes.contains(note) && !usedInTrash.contains(note)) {
+        Optional.ofNullable(sessions.remove(key)).ifPresent(Notes::close);
+      }
+    }
+  }
 
   Session session(InterpreterContext context, Properties properties) {
     Optional<String> user = Login.user(context, properties);
     // Per user too, or one would run code with another's rights.
     return sessions.computeIfAbsent(
         context.getNoteId() + "/" + user.orElse(""),
-        note -> new Session(host(context, properties, user)));
+        key -> {
+          if (trashed.get().contains(context.getNoteId())) {
+            usedInTrash.add(context.getNoteId());
+          }
+          return new Session(host(context, properties, user));
+        });
   }
 
   private static Host host(
@@ -55,15 +95,16 @@ final class Notes {
   }
 
   void close() {
-    sessions.values().parallelStream()
-        .forEach(
-            session -> {
-              try {
-                session.close();
-              } catch (IOException e) {
-                LOG.warn("A session left files behind", e);
-              }
-            });
+    watch.shutdown();
+    sessions.values().parallelStream().forEach(Notes::close);
     sessions.clear();
+  }
+
+  private static void close(Session session) {
+    try {
+      session.close();
+    } catch (IOException e) {
+      LOG.warn("A session left files behind", e);
+    }
   }
 }

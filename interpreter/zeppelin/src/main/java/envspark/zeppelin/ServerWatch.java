@@ -5,13 +5,10 @@ import java.io.OutputStream;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.util.Arrays;
-import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.zeppelin.interpreter.remote.RemoteInterpreterServer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -61,29 +58,13 @@ final class ServerWatch {
     }
   }
 
-  /** The server's settings reach only Zeppelin's own thread, in a type that differs by version. */
+  /** Where that is not known, this interpreter had better outlive its server. */
   private static boolean mayRecover() {
-    try {
-      Thread server =
-          Thread.getAllStackTraces().keySet().stream()
-              .filter(RemoteInterpreterServer.class::isInstance)
-              .findAny()
-              .orElseThrow();
-      boolean properties =
-          Arrays.stream(server.getClass().getMethods())
-              .anyMatch(method -> method.getName().equals("getProperties"));
-      Object settings =
-          server.getClass().getMethod(properties ? "getProperties" : "getConf").invoke(server);
-      // Not isRecoveryEnabled, which the shaded jar's renaming has made always true.
-      Object storage =
-          properties
-              ? ((Properties) settings).getProperty(RECOVERY, NO_RECOVERY)
-              : settings.getClass().getMethod("getRecoveryStorageClass").invoke(settings);
-      return !String.valueOf(storage).endsWith(NO_RECOVERY);
-    } catch (ReflectiveOperationException | NoSuchElementException e) {
-      LOG.warn(
-          "Cannot tell whether recovery is on, so this interpreter would outlive its server", e);
-      return true;
-    }
+    // By its end, since the shaded jar has renamed the class's package.
+    return ServerSettings.read()
+        .map(
+            settings ->
+                !Objects.toString(settings.get(RECOVERY), NO_RECOVERY).endsWith(NO_RECOVERY))
+        .orElse(true);
   }
 }

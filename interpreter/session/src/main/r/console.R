@@ -36,7 +36,12 @@ send_plots <- function() {
 cell_texts <- function(column) {
   if (!is.null(dim(column))) return(apply(as.matrix(column), 1, toString))
   if (is.list(column)) return(vapply(column, function(cell) toString(format(cell)), ""))
-  as.character(column)
+  texts <- as.character(column)
+  # That would write 100000 as 1e+05.
+  if (is.double(column) && all(oldClass(column) == "AsIs")) {
+    texts[is.finite(column)] <- sprintf("%.15g", column[is.finite(column)] + 0)
+  }
+  texts
 }
 
 frame_table <- function(frame, limit) {

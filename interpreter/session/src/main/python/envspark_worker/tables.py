@@ -26,8 +26,9 @@ def table(value: Any, limit: int, index: bool | None = None) -> Message | None:
         return None
     frame = pandas.DataFrame(value.iloc[:limit])
     if index is None:
-        # Row numbers would only get in the way of charts.
-        index = any(frame.index.names) or frame.index.dtype.kind != "i"
+        # Plain row numbers would only get in the way of charts.
+        index = (any(frame.index.names) or frame.index.dtype.kind != "i"
+                 or not value.index.equals(pandas.RangeIndex(len(value))))
     labels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels * index)]
     columns = labels + [frame.iloc[:, number] for number in range(frame.shape[1])]
     texts = [[None if missing else text(cell) for cell, missing in zip(column.array, column.isna())]

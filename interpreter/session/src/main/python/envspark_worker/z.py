@@ -96,13 +96,13 @@ class ZeppelinContext:
         return self._kept[key] if key in self._kept else self._call("get", key)
 
     def getAsDataFrame(self, key: str) -> Any:
-        """Reads a table that a paragraph kept with saveAs."""
+        """Reads a table that a cell kept with saveAs."""
         import pandas
         table = self.get(key)
         if not isinstance(table, str):
-            raise EnvsparkError(f"No single, whole table is saved as {key}. Save a paragraph with "
+            raise EnvsparkError(f"No single, whole table is saved as {key}. Save a cell with "
                                 "one result, and pass limit= if it left rows out.")
-        return pandas.read_csv(io.StringIO(table), sep="\t")
+        return pandas.read_csv(io.StringIO(table), sep="\t").replace("'null'", "null")
 
     def remove(self, key: str) -> None:
         self._kept.pop(key, None)

@@ -62,6 +62,10 @@ class RIT {
         .allMatch(image -> image.startsWith("iVBOR"));
     assertThat(note.run("%envspark.r\ndata.frame(a = c('x\\ty', NA), b = 1:2)").of("TABLE"))
         .containsExactly("a\tb\nx\\ty\t1\nnull\t2\n");
+    assertThat(
+            note.run("%envspark.r\ndata.frame(a = c(100000, 0.1, NaN), d = as.Date('2027-01-01'))")
+                .of("TABLE"))
+        .containsExactly("a\td\n100000\t2027-01-01\n0.1\t2027-01-01\nNaN\t2027-01-01\n");
     assertThat(page.complete("%envspark.r\nx <- gapplyC")).contains("gapplyCollect");
     assertThat(note.ok("%envspark.r\nz.put('from_r', z.input('name', 'abc')); z.get('from_r')"))
         .isEqualTo("[1] \"abc\"\n");

@@ -6,7 +6,9 @@ import static java.util.stream.Collectors.toList;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.session.api.Table;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
@@ -34,7 +36,14 @@ public final class Displays {
               + Table.escapeHtml(bundle.path("image/jpeg").asText())
               + "\">");
     } else if (bundle.has("application/javascript")) {
-      return one("HTML", "<script>" + bundle.path("application/javascript").asText() + "</script>");
+      return one(
+          "HTML",
+          "<script>"
+              + bundle
+                  .path("application/javascript")
+                  .asText()
+                  .replaceAll("(?i)<(?=/script|!--)", "\\\\x3c")
+              + "</script>");
     }
     String text =
         Stream.of("text/markdown", "text/plain")
@@ -46,7 +55,7 @@ public final class Displays {
   }
 
   private static List<Shown> table(Table table, int limit) {
-    StringBuilder data = new StringBuilder(row(table.columns));
+    StringBuilder data = new StringBuilder(row(unique(table.columns)));
     String notice = table.notice;
     for (int i = 0; i < table.rows.size(); i++) {
       if (data.length() > limit) {
@@ -69,6 +78,20 @@ public final class Displays {
       results.addAll(one("TEXT", notice + "\n"));
     }
     return results;
+  }
+
+  /** The page keys cells by their column's name. */
+  private static List<String> unique(List<String> columns) {
+    Set<String> taken = new HashSet<>(columns);
+    List<String> names = new ArrayList<>();
+    for (String column : columns) {
+      String name = column;
+      for (int number = 2; names.contains(name) || (number > 2 && !taken.add(name)); number++) {
+        name = column + "_" + number;
+      }
+      names.add(name);
+    }
+    return names;
   }
 
   /**

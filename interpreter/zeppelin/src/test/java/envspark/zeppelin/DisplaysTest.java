@@ -2,6 +2,7 @@ package envspark.zeppelin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.Json;
 import envspark.session.api.Table;
 import java.util.Arrays;
@@ -33,5 +34,15 @@ class DisplaysTest {
     assertThat(Displays.of(Json.of(Map.of("text/plain", "p", "image/png", "i")), 100))
         .extracting(shown -> shown.type)
         .containsExactly("IMG");
+  }
+
+  @Test
+  void headersAreUniqueAndNullIsNotItsName() throws Exception {
+    JsonNode table =
+        Json.MAPPER.readTree(
+            "{\"columns\": [\"id\", \"id\", \"id_2\"], \"rows\": [[\"1\", null, \"null\"]]}");
+
+    assertThat(Displays.of(Json.object().set(Table.MIME, table), 100).get(0).data)
+        .isEqualTo("id\tid_3\tid_2\n1\tnull\t'null'\n");
   }
 }

@@ -1,8 +1,10 @@
 package envspark.session.api;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.support.Json;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -21,14 +23,17 @@ public final class Table {
 
   public final List<String> columns;
 
-  /** Each cell on one line: tabs, line ends and other control characters are spelt out. */
+  /**
+   * Each cell on one line: tabs, line ends and other control characters are spelt out. A missing
+   * value is {@code null}, so that word as text is in quotes.
+   */
   public final List<List<String>> rows = new ArrayList<>();
 
   /** Says that rows were left out; otherwise empty. */
   public final String notice;
 
   public Table(JsonNode table) {
-    columns = cells(table.path("columns"));
+    columns = Json.strings(table.path("columns")).stream().map(Table::spellOut).collect(toList());
     table.path("rows").forEach(row -> rows.add(cells(row)));
     notice =
         table.path("more").asBoolean()
@@ -38,7 +43,12 @@ public final class Table {
 
   private static List<String> cells(JsonNode row) {
     List<String> cells = new ArrayList<>();
-    row.forEach(cell -> cells.add(spellOut(cell.asText("null"))));
+    row.forEach(
+        cell ->
+            cells.add(
+                cell.isNull()
+                    ? "null"
+                    : cell.asText().equals("null") ? "'null'" : spellOut(cell.asText())));
     return cells;
   }
 

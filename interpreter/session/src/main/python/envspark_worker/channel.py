@@ -1,6 +1,7 @@
 """The worker's end of the protocol in envspark.launch.protocol: JSON lines in, frames out."""
 from __future__ import annotations
 
+import contextlib
 import io
 import itertools
 import json
@@ -10,7 +11,9 @@ import signal
 import sys
 import threading
 import time
-from typing import Any
+from typing import Any, Callable
+
+from .forks import Forks
 
 Message = dict[str, Any]
 
@@ -42,8 +45,11 @@ class Channel:
         self._numbers = itertools.count()
         self._answers: dict[int, queue.SimpleQueue[Message]] = {}
         self.requests: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self.on_request: Callable[[], None] = lambda: None
         # Each cell has its own.
         self.cancelled = threading.Event()
+        self._cell_began = 0.0
+        self._forks = Forks(self._exchange)
         signal.signal(signal.SIGINT, lambda *_: None)
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[attr-defined]
         sys.stderr = Stderr(self)
@@ -53,26 +59,32 @@ class Channel:
         return os.getpid() != self._pid
 
     def send(self, kind: str, content: Message, **more: Any) -> None:
-        if not self.is_forked():
-            self._write(self._output, {"type": kind, "content": content, **more})
+        self._exchange({"type": kind, "content": content, **more}, False)
 
     def mark_end_of_stderr(self) -> None:
         self._write(self._errors, {"type": "Flushed", "content": {}})
 
     def ask(self, question: str, **details: Any) -> Any:
         """Asks the session something, and waits for its answer."""
-        number = next(self._numbers)
-        answers = self._answers[number] = queue.SimpleQueue()
-        try:
-            self.send(question, {"number": number, **details})
-            answer = answers.get()
-        finally:
-            del self._answers[number]
+        answer = self._exchange({"type": question, "content": details}, True)
         if answer["cancelled"]:
             raise KeyboardInterrupt
         if answer["failure"] is not None:
             raise EnvsparkError(answer["failure"])
         return answer["value"]
+
+    def _exchange(self, message: Message, is_question: bool) -> Any:
+        if self.is_forked():
+            return self._forks.ask_parent(message, is_question)
+        if not is_question:
+            return self._write(self._output, message)
+        number = message["content"]["number"] = next(self._numbers)
+        answers = self._answers[number] = queue.SimpleQueue()
+        try:
+            self._write(self._output, message)
+            return answers.get()
+        finally:
+            del self._answers[number]
 
     def _write(self, descriptor: int, message: Message) -> None:
         text = json.dumps(message, default=repr)
@@ -87,6 +99,7 @@ class Channel:
             message = json.loads(line)
             if message["type"] == "Interrupt":
                 self.cancelled.set()
+                interrupt_children(self._cell_began)
                 self._interrupt()
             elif message["type"] == "ListLoaded":
                 self.send("Reply", {"files": loaded_files()}, id=message["id"])
@@ -97,9 +110,12 @@ class Channel:
             else:
                 if message["type"] in RUN_CODE:
                     self.cancelled = threading.Event()
+                    self._cell_began = time.clock_gettime(time.CLOCK_BOOTTIME)
                 self.requests.put(message)
+                self.on_request()
         # The session is gone. An idle worker exits in order; a busy one is killed.
         self.requests.put(None)
+        self.on_request()
         self._interrupt()
         time.sleep(EXIT_SECONDS)
         self.kill_group()
@@ -110,6 +126,16 @@ class Channel:
     def kill_group(self) -> None:
         if not self.is_forked():
             os.killpg(0, signal.SIGKILL)
+
+
+def interrupt_children(since: float) -> None:
+    """As a terminal would, but sparing what earlier cells have left running."""
+    first_tick = int(since * os.sysconf("SC_CLK_TCK"))
+    for pid in {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
+            fields = stat.read().rpartition(b") ")[2].split()
+            if fields and int(fields[2]) == os.getpid() and int(fields[19]) >= first_tick:
+                os.kill(pid, signal.SIGINT)
 
 
 def loaded_files() -> list[str]:

@@ -69,12 +69,18 @@ class Live:
                 self.follow(self._shell.channel.ask(
                     "Install", tool=tool, remove=verb != "install", words=words))
             elif verb in ("list", "show", "freeze", "search", "info", "check"):
-                program = f"{shlex.quote(sys.executable)} -m pip" if tool == "pip" else tool
-                self._shell.system(f"{program} {line}")
+                self._shell.system(" ".join([self._command(tool, verb), *line.split(None, 1)[1:]]))
             else:
                 raise EnvsparkError(f"%{tool} can install, uninstall and list. For other changes, "
                                     "edit the environment's list of packages.")
         return magic
+
+    def _command(self, tool: str, verb: str) -> str:
+        if tool == "pip":
+            return shlex.join([sys.executable, "-m", "pip", verb])
+        # Whichever conda tool the machine has, which is seldom on this PATH.
+        own = ["--prefix", self._environment["prefix"]] if verb == "list" else []
+        return shlex.join([self._shell.channel.ask("NeedTool", name="conda"), verb, *own])
 
 
 class InstallsAsMagics(ast.NodeTransformer):

@@ -44,6 +44,8 @@ final class WorkerRequests implements Worker.Requests {
     } else if (!inCell) { // No cancel could reach it, and every cell would wait behind it.
       throw new EnvsparkException(
           "A thread cannot install packages, run a SQL magic or ask for input once its cell has ended. Do that in a cell.");
+    } else if (question instanceof FromWorker.NeedTool) {
+      return engine().tool(((FromWorker.NeedTool) question).name).toString();
     } else if (question instanceof FromWorker.RunSql) {
       FromWorker.RunSql sql = (FromWorker.RunSql) question;
       engine()

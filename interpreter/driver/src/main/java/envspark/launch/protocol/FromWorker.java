@@ -56,6 +56,19 @@ public final class FromWorker {
     }
   }
 
+  /**
+   * Answered with the conda tool's path for {@code conda}, and otherwise with a folder that has the
+   * Python package of this name.
+   */
+  public static final class NeedTool extends Question {
+    public final String name;
+
+    @ConstructorProperties("name")
+    public NeedTool(String name) {
+      this.name = name;
+    }
+  }
+
   /** Runs SQL as a cell of that kind would, from within a Python cell. */
   public static final class RunSql extends Question {
     /** As on the first line of a cell. */

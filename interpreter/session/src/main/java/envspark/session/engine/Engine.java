@@ -8,7 +8,11 @@ import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Request;
 import envspark.launch.protocol.ToWorker;
 import envspark.launch.workspace.Workspace;
+import envspark.packer.Environment;
+import envspark.packer.Environments;
 import envspark.packer.model.Change;
+import envspark.packer.prefix.Python;
+import envspark.packer.tool.CondaTool;
 import envspark.session.api.Cell;
 import envspark.session.execution.CellContext;
 import envspark.session.settings.CellOptions;
@@ -17,6 +21,7 @@ import envspark.session.sql.SqlRunner;
 import envspark.session.worker.Worker;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.EnumMap;
@@ -149,6 +154,22 @@ public final class Engine implements Closeable {
       }
     }
     return found;
+  }
+
+  /**
+   * The conda tool, or the folder of a Python package that the driver gets beside the
+   * environment's.
+   */
+  public Path tool(String name) throws IOException, InterruptedException {
+    Environments environments = workspace().environments();
+    if (name.equals("conda")) {
+      return CondaTool.find(workspace().host(), environments.cache()).program();
+    }
+    String python = Python.in(workspace().environment().prefix()).orElseThrow().version;
+    Environment tool = environments.tool(name, List.of("python=" + python, name), context);
+    workspaces.holdForWorkers(tool);
+    context.endProgress();
+    return Python.in(tool.prefix()).orElseThrow().sitePackages;
   }
 
   /** Ends the workers, and clears what they have left in the application. */

@@ -21,6 +21,7 @@ final class Workspaces implements Closeable {
   private final List<Workspace> earlier = new ArrayList<>();
 
   private final List<Signpost> signposts = new ArrayList<>();
+  private final List<Closeable> tools = new ArrayList<>();
   private final Set<Path> prefixes = new HashSet<>();
   private final Path first;
   private Workspace present;
@@ -50,6 +51,10 @@ final class Workspaces implements Closeable {
     for (Signpost signpost : signposts) {
       signpost.pointTo(next.environment().prefix());
     }
+  }
+
+  void holdForWorkers(Closeable tool) {
+    tools.add(tool);
   }
 
   /** Of these files, those in any of the prefixes, by their names there. */
@@ -90,9 +95,11 @@ final class Workspaces implements Closeable {
 
   /** For when no worker runs. */
   void forgetEarlier() throws IOException {
-    Closeable[] all = Stream.concat(earlier.stream(), signposts.stream()).toArray(Closeable[]::new);
+    Closeable[] all =
+        Stream.of(earlier, signposts, tools).flatMap(List::stream).toArray(Closeable[]::new);
     earlier.clear();
     signposts.clear();
+    tools.clear();
     IOUtils.close(all);
   }
 

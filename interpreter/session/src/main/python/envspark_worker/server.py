@@ -6,43 +6,51 @@ import builtins
 import faulthandler
 import getpass
 import signal
+import sys
 from typing import Any, Callable
 
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
-from . import builders, magics, threads
+from . import builders, kernel_magics, magics, threads
 from .channel import RUN_CODE, Channel, EnvsparkError, Message
 from .jupyter import Kernel
+from .libraries import Supplies
 from .live import Live
+from .loop import EventLoop
 from .project import ProjectCode
 from .shell import Shell
 from .spark import Attachment
 from .z import ZeppelinContext
 
 
+def ignore(*_: Any) -> None:
+    """Not SIG_IGN, which the processes of background threads would inherit."""
+
+
 class Server:
     def __init__(self, channel: Channel, setup: Message) -> None:
         self._channel = channel
-        self._running = False
-        signal.signal(signal.SIGINT, self._on_interrupt)
         self._shell = Shell.create(channel, setup)
         threads.follow_cells(channel)
+        self.loop = EventLoop(channel)
+        self._shell.loop_runner = self.loop.run_cell
+        self._supplies = Supplies(channel)
+        sys.meta_path.append(self._supplies)
         self._spark = Attachment(channel, self._shell.user_ns)
+        self._shell.provide(self._spark.names)
         builders.intercept(self._spark)
         self._live = Live(self._shell, setup["environment"],
                           ProjectCode(self._shell.user_ns, setup["folder"]))
         self._sql = magics.Sql(self._shell, self._spark)
         magics.run_notebooks(self._shell)
-        self._shell.user_ns["z"] = ZeppelinContext(self._shell)
+        kernel_magics.register(self._shell)
+        z = ZeppelinContext(self._shell)
+        self._shell.provide(lambda: {"z": z})
         self._kernel = Kernel(self._shell)
         if setup["host"] == "JUPYTER":
             self._shell.kernel = self._kernel
         setattr(builtins, "input", lambda prompt="": self._input(prompt, False))
         setattr(getpass, "getpass", lambda prompt="Password: ", **_: self._input(prompt, True))
-
-    def _on_interrupt(self, *_: Any) -> None:
-        if self._running:
-            raise KeyboardInterrupt
 
     def _input(self, prompt: Any, password: bool) -> Any:
         return self._channel.ask("Input", prompt=str(prompt), password=password)
@@ -75,15 +83,19 @@ class Server:
 
     def _interruptibly(self, work: Callable[[], bool]) -> Message:
         try:
-            self._running = True
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            self._supplies.in_cell = True
             # A cancel can come while the worker is still starting.
             if self._channel.cancelled.is_set():
                 raise KeyboardInterrupt
-            succeeded = work()
-            self._running = False
+            with self.loop.around_cell():
+                succeeded = work()
+            signal.signal(signal.SIGINT, ignore)
         except (KeyboardInterrupt, EnvsparkError):
-            self._running = succeeded = False
+            signal.signal(signal.SIGINT, ignore)
+            succeeded = False
             self._shell.showtraceback()
+        self._supplies.in_cell = False
         self._channel.mark_end_of_stderr()
         return {"status": "ok" if succeeded else "error"}
 
@@ -96,6 +108,7 @@ class Server:
         start = found[0].start if found else len(code)
         # In UTF-16 units, as the session counts.
         return {"matches": [completion.text for completion in found],
+                "types": [completion.type or "" for completion in found],
                 "cursor_start": len(code[:start].encode("utf-16-le", "surrogatepass")) // 2}
 
     def _jupyter(self, request: Message) -> Message:
@@ -120,6 +133,6 @@ def serve(channel: Channel, setup: Message) -> None:
     atexit.register(channel.kill_group)
     faulthandler.enable(all_threads=False)
     server = Server(channel, setup)
-    for request in iter(channel.requests.get, None):
+    for request in iter(server.loop.next_request, None):
         assert request is not None
         channel.send("Reply", server.answer(request), id=request.get("id"))

@@ -3,10 +3,8 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import os
 import sys
-import types
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from IPython import display
 from IPython.core import page, payloadpage
@@ -17,8 +15,8 @@ from traitlets.config import Config
 
 from . import errors, tables
 from .channel import Channel, Message
-
-INLINE_PLOTS = "module://matplotlib_inline.backend_inline"
+from .charts import Charts
+from .libraries import ImportHints
 
 
 def bundle(data: Message, metadata: Message | None) -> Message:
@@ -49,38 +47,22 @@ class LastValue(DisplayHook):  # type: ignore[misc]
 class Displays(DisplayPublisher):  # type: ignore[misc]
     def publish(self, data: Message, metadata: Message | None = None, source: Any = None, *,
                 transient: Message | None = None, update: bool = False, **_: Any) -> None:
+        if self.shell.host == "ZEPPELIN":
+            data = self.shell.charts.with_html(data)
         self.shell.channel.send("update_display_data" if update else "display_data",
                                 {**bundle(data, metadata), "transient": transient or {}})
 
     def clear_output(self, wait: bool = False) -> None:
+        self.shell.charts.start_over()
         self.shell.channel.send("clear_output", {"wait": wait})
-
-
-class ImportHints:
-    """Tells libraries what they look for as they are imported, and no longer than that. Left in
-    the process's variables, the backend would break matplotlib in subprocesses."""
-
-    def __init__(self, in_jupyter: bool) -> None:
-        self._in_jupyter = in_jupyter
-        self._kernel = types.ModuleType("ipykernel.zmqshell")
-
-    def find_spec(self, name: str, *_: Any) -> None:
-        if sys.modules.get(self._kernel.__name__) is self._kernel:
-            del sys.modules[self._kernel.__name__]
-        if name == "matplotlib":
-            os.environ["MPLBACKEND"] = INLINE_PLOTS
-        elif name == "tqdm.autonotebook" and self._in_jupyter:
-            sys.modules.setdefault(self._kernel.__name__, self._kernel)
-
-    def forget(self, *_: Any) -> None:
-        if os.environ.get("MPLBACKEND") == INLINE_PLOTS:
-            del os.environ["MPLBACKEND"]
 
 
 class Shell(InteractiveShell):  # type: ignore[misc]
     channel: Channel
     host: str
     row_limit = 1
+    charts = Charts()
+    _providers: tuple[Callable[[], Message], ...] = ()
 
     @classmethod
     def create(cls, channel: Channel, setup: Message) -> Shell:
@@ -94,22 +76,40 @@ class Shell(InteractiveShell):  # type: ignore[misc]
             config.InteractiveShell.display_page = True
             config.InteractiveShell.colors = "nocolor"
             config.InteractiveShell.xmode = "Plain"
-        shell: Shell = cls.instance(config=config, ipython_dir=setup["folder"],
-                                    displayhook_class=LastValue, display_pub_class=Displays)
+        # Others tell it by this name.
+        kind: Any = type("ZMQInteractiveShell", (cls,), {}) if cls.host == "JUPYTER" else cls
+        shell: Shell = kind.instance(config=config, ipython_dir=setup["folder"],
+                                     displayhook_class=LastValue, display_pub_class=Displays)
         # As in Jupyter: the notebook's folder comes after the standard library.
         sys.path.pop(0)
         first_site = next(i for i, path in enumerate(sys.path) if path.endswith("site-packages"))
         sys.path.insert(first_site, "")
         if cls.host == "JUPYTER":
             shell.set_hook("show_in_pager", page.as_hook(payloadpage.page), 99)
-        hints: Any = ImportHints(cls.host == "JUPYTER")
+        hints: Any = ImportHints(cls.host)
         sys.meta_path.insert(0, hints)
         shell.events.register("post_run_cell", hints.forget)
-        shell.user_ns["display"] = shell.display
+        shell.events.register("pre_run_cell", shell.charts.start_over)
+        shell.events.register("pre_run_cell", shell._hide_provided)
+        shell.provide(lambda: {"display": shell.display})
         shell.register_magic_function(
             lambda _: print(errors.jvm_trace(getattr(sys, "last_value", None))),
             "line", "jvm_trace")
         return shell
+
+    def provide(self, names: Callable[[], Message]) -> None:
+        """Gives the notebook names that, like IPython's own, %who omits and %reset keeps."""
+        self._providers += (names,)
+        self.push(names(), interactive=False)
+
+    def init_user_ns(self) -> None:
+        super().init_user_ns()
+        for names in self._providers:
+            self.push(names(), interactive=False)
+
+    def _hide_provided(self, *_: Any) -> None:
+        for names in self._providers:
+            self.user_ns_hidden.update(names())
 
     def display(self, *values: Any, limit: int | None = None, index: bool | None = None,
                 **options: Any) -> Any:
@@ -127,18 +127,21 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         kind, error, trace = exc_tuple or sys.exc_info()
         report = errors.spark_error(error, trace)
         # A cancel can also surface as the cancelled job, or as the connection that py4j drops.
-        if isinstance(error, KeyboardInterrupt) or (report and self.channel.cancelled.is_set()):
-            report = {"ename": "KeyboardInterrupt", "evalue": "",
-                      "traceback": ["KeyboardInterrupt: cancelled. Your variables are kept."]}
+        if (report and self.channel.cancelled.is_set()) or (
+                isinstance(error, KeyboardInterrupt) and errors.passes_layers(trace)):
+            report = errors.interrupt(trace)
         if report is None:
             super().showtraceback(exc_tuple, *more, **options)
         else:
-            sys.last_type, sys.last_value, sys.last_traceback = kind, error, trace
+            # For %debug, whose versions differ in where they look.
+            vars(sys).update(last_type=kind, last_value=error, last_exc=error, last_traceback=trace)
+            self.InteractiveTB.tb = trace
             self.channel.send("error", report)
 
     def _showtraceback(self, etype: type, evalue: BaseException, stb: list[str]) -> None:
+        lines = [line.rstrip("\n") for line in stb] + errors.advice(evalue)
         self.channel.send("error", {"ename": etype.__name__, "evalue": str(evalue),
-                                    "traceback": [line.rstrip("\n") for line in stb]})
+                                    "traceback": lines})
 
     @contextlib.contextmanager
     def _tee(self, channel: str) -> Iterator[None]:

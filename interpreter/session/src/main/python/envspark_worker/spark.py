@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import json
 import logging
 import os
@@ -46,7 +47,6 @@ class Attachment:
         self._stand_ins = {"spark": StandIn(self, "spark", SparkSession),
                            "sc": StandIn(self, "sc", SparkContext),
                            "sqlContext": StandIn(self, "sqlContext", SQLContext)}
-        namespace.update(self._stand_ins)
         self._set_state(lazy=True)
         # py4j logs each cancel and each lost connection with a traceback, and then raises it too.
         # It uses both the root logger and its own.
@@ -56,6 +56,9 @@ class Attachment:
         if PySparkLogger:
             for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
                 PySparkLogger.getLogger(name).disabled = True
+
+    def names(self) -> dict[str, Any]:
+        return self._objects or self._stand_ins
 
     @property
     def may_attach(self) -> bool:
@@ -182,7 +185,8 @@ class StandIn:
         return self._kind
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._real(), name)
+        value = getattr(self._real(), name)
+        return what_it_gives(value) if isinstance(value, property) else value
 
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(self._real(), name, value)
@@ -201,6 +205,16 @@ class StandIn:
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return self._real().__reduce_ex__(protocol)
+
+
+def what_it_gives(attribute: property) -> Any:
+    """For completion without Spark: an empty object of the class that a property returns."""
+    kind = getattr(attribute.fget, "__annotations__", {}).get("return")
+    for module in ("", ".sql", ".sql.streaming", ".sql.conf", ".sql.udf"):
+        if isinstance(kind, str):
+            kind = getattr(importlib.import_module("pyspark" + module), kind.strip("'"), kind)
+    is_sparks = isinstance(kind, type) and kind.__module__.startswith("pyspark")
+    return object.__new__(kind) if is_sparks else None  # type: ignore[arg-type]
 
 
 def settings_of(context: SparkContext) -> list[list[str]]:

@@ -11,6 +11,8 @@ import envspark.session.api.Host;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -37,8 +39,11 @@ public final class Kernel {
     JsonNode connection = Json.MAPPER.readTree(Files.readAllBytes(connectionFile));
     String notebook =
         System.getenv().getOrDefault("JPY_SESSION_NAME", "Jupyter").replaceFirst(".*/", "");
+    Map<String, String> variables = new HashMap<>(System.getenv());
+    variables.put("ENVSPARK_CONNECTION_FILE", connectionFile.toAbsolutePath().toString());
     try (Session session =
-        new Session(Host.builder(Host.Kind.JUPYTER, notebook, Path.of("")).build())) {
+        new Session(
+            Host.builder(Host.Kind.JUPYTER, notebook, Path.of("")).variables(variables).build())) {
       Sockets sockets = new Sockets(connection);
       Kernel kernel = new Kernel(sockets, session);
       Tasks.daemon("jupyter-shell", kernel::work).start();

@@ -1,6 +1,7 @@
 package envspark.jupyter;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -199,19 +201,39 @@ final class Requests {
         Math.max(
             0, Math.min(request.path("cursor_pos").asInt(), code.codePointCount(0, code.length())));
     String before = code.substring(0, code.offsetByCodePoints(0, points));
-    ObjectNode reply = Json.object().put("cursor_start", points).put("cursor_end", points);
-    reply.putObject("metadata");
-    reply.putArray("matches");
     Optional<Cell> cell = readable(code);
     int head = cell.map(known -> code.length() - known.body().length()).orElse(Integer.MAX_VALUE);
-    if (cell.isPresent() && before.length() >= head) {
-      JsonNode found =
-          session.complete(cell.get().kind(), cell.get().body(), before.length() - head);
-      if (found.has("matches")) {
-        reply
-            .put("cursor_start", code.codePointCount(0, head + found.path("cursor_start").asInt()))
-            .set("matches", found.path("matches"));
-      }
+    JsonNode found =
+        cell.isPresent() && before.length() >= head
+            ? session.complete(cell.get().kind(), cell.get().body(), before.length() - head)
+            : Json.object();
+    Map<String, String> types = new LinkedHashMap<>();
+    int start =
+        found.path("matches").isEmpty()
+            ? points
+            : code.codePointCount(0, head + found.path("cursor_start").asInt());
+    for (int i = 0; i < found.path("matches").size(); i++) {
+      types.put(found.path("matches").path(i).asText(), found.path("types").path(i).asText());
+    }
+    // Ours are wanted most in the first cell, before Python runs.
+    List<String> magics = CellMagics.completing(before);
+    if (!magics.isEmpty() && (types.isEmpty() || start == 0)) {
+      start = 0;
+      magics.forEach(magic -> types.put(magic, "magic"));
+    }
+    ObjectNode reply =
+        Json.object()
+            .put("cursor_start", start)
+            .put("cursor_end", points)
+            .set("matches", Json.of(types.keySet()));
+    ArrayNode typed = reply.putObject("metadata").putArray("_jupyter_types_experimental");
+    for (Map.Entry<String, String> match : types.entrySet()) {
+      typed
+          .addObject()
+          .put("start", start)
+          .put("end", points)
+          .put("text", match.getKey())
+          .put("type", match.getValue());
     }
     return reply;
   }

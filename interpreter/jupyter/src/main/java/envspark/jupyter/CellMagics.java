@@ -1,17 +1,39 @@
 package envspark.jupyter;
 
+import static java.util.stream.Collectors.toList;
+
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.NearMatch;
 import envspark.session.api.Cell;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads a Jupyter cell's text. */
 public final class CellMagics {
+  private static final Map<String, Cell.Kind> KINDS =
+      Map.of(
+          "envspark.env",
+          Cell.Kind.ENV,
+          "envspark.session",
+          Cell.Kind.SESSION,
+          "sql",
+          Cell.Kind.SQL,
+          "r",
+          Cell.Kind.R,
+          "sparklyr",
+          Cell.Kind.SPARKLYR);
+
+  /** Comments may come first, and Zeppelin's single % works too. A ? asks Python for help. */
   private static final Pattern MAGIC =
-      Pattern.compile("\\s*%%(envspark[\\w.]*|sql|[rR]|sparklyr)(?![\\w.])(.*)(?:\\r?\\n)?");
+      Pattern.compile(
+          "(?:\\s*+#.*+)*+\\s*+(?:%%?(envspark[\\w.]*+)|%%(sql|[rR]|sparklyr))(?![\\w.?])(.*)(?:\\r?\\n)?");
+
+  private static final Pattern ANOTHER =
+      Pattern.compile("(?m)^(%%?envspark[\\w.]*|%%(sql|r|sparklyr)\\b)");
 
   private CellMagics() {}
 
@@ -21,32 +43,38 @@ public final class CellMagics {
     if (!head.lookingAt()) {
       return Cell.of(Cell.Kind.PYSPARK, Map.of(), text);
     }
-    Map<String, Cell.Kind> kinds =
-        Map.of(
-            "envspark.env",
-            Cell.Kind.ENV,
-            "envspark.session",
-            Cell.Kind.SESSION,
-            "sql",
-            Cell.Kind.SQL,
-            "r",
-            Cell.Kind.R,
-            "sparklyr",
-            Cell.Kind.SPARKLYR);
-    Cell.Kind kind = kinds.get(head.group(1).toLowerCase(Locale.ROOT));
-    if (kind == null) {
+    String name = Objects.toString(head.group(1), head.group(2));
+    Cell.Kind kind = kind(name);
+    String line = head.group(3).strip();
+    String body = text.substring(head.end());
+    Matcher another = ANOTHER.matcher(body);
+    if ((kind == Cell.Kind.ENV || kind == Cell.Kind.SESSION) && another.find()) {
       throw new EnvsparkException(
-          "%%"
-              + head.group(1)
-              + " is not a cell of envspark. "
-              + NearMatch.advice(head.group(1), kinds.keySet()));
-    }
-    String line = head.group(2).strip();
-    if (kind == Cell.Kind.SESSION
-        && Cell.COMMANDS.contains(line)
-        && text.substring(head.end()).isBlank()) {
+          another.group()
+              + " starts a new cell. Move that line and all below it into one of their own.");
+    } else if (kind == Cell.Kind.SESSION && line.matches("\\w+") && body.isBlank()) {
       return Cell.of(kind, Map.of(), line);
     }
-    return Cell.of(kind, Cell.parseMagicOptions(line), text.substring(head.end()));
+    return Cell.of(kind, Cell.parseMagicOptions(line), body);
+  }
+
+  private static Cell.Kind kind(String name) {
+    String own =
+        name.toLowerCase(Locale.ROOT).replaceFirst("^envspark\\.(?=(sql|r|sparklyr)$)", "");
+    Cell.Kind kind = own.matches("envspark(\\.pyspark)?") ? Cell.Kind.PYSPARK : KINDS.get(own);
+    if (kind == null) {
+      throw new EnvsparkException(
+          "%%" + name + " is not a cell of envspark. " + NearMatch.advice(name, KINDS.keySet()));
+    }
+    return kind;
+  }
+
+  /** The magics that a cell's {@code start} could be the beginning of. */
+  static List<String> completing(String start) {
+    return KINDS.keySet().stream()
+        .map(name -> "%%" + name)
+        .filter(magic -> start.startsWith("%%") && magic.startsWith(start))
+        .sorted()
+        .collect(toList());
   }
 }

@@ -29,4 +29,18 @@ class CellMagicsTest {
     assertThatThrownBy(() -> CellMagics.parse("%%envspark.evn\n"))
         .hasMessageContaining("Did you mean 'envspark.env'?");
   }
+
+  @Test
+  void zeppelinsSpellingAndCommentsAboveWork() {
+    assertThat(CellMagics.parse("# my packages\n\n%envspark.env\na: b"))
+        .isEqualTo(Cell.of(Cell.Kind.ENV, Map.of(), "a: b"));
+    assertThat(CellMagics.parse("%envspark\nx = 1"))
+        .isEqualTo(Cell.of(Cell.Kind.PYSPARK, Map.of(), "x = 1"));
+    assertThat(CellMagics.parse("%%sql?").kind()).isEqualTo(Cell.Kind.PYSPARK);
+    assertThat(CellMagics.parse("%sql select 1").kind()).isEqualTo(Cell.Kind.PYSPARK);
+    assertThat(CellMagics.parse("%%envspark.session stauts").body()).isEqualTo("stauts");
+    assertThatThrownBy(() -> CellMagics.parse("%envspark.env\na: b\n\n%envspark\nx = 1"))
+        .hasMessageContaining("%envspark starts a new cell");
+    assertThat(CellMagics.completing("%%s")).containsExactly("%%sparklyr", "%%sql");
+  }
 }

@@ -8,8 +8,10 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.session.api.Output;
 import java.util.Base64;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -32,8 +34,12 @@ final class CellOutput implements Output {
   private final ObjectNode reply = Json.object();
   private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
   private final StringBuilder gathered = new StringBuilder();
-  private final StatusLine waiting = new StatusLine(this::publish);
-  private final StatusLine jobs = new StatusLine(this::publish);
+  private final StatusLines lines = new StatusLines(this::publish);
+
+  /** The Output widgets that take this request's outputs for now. They never update one. */
+  private final Set<String> capturing = new HashSet<>();
+
+  private boolean waiting;
   private String stream = "";
   private String jobUrl = "";
   private Runnable showJobs = () -> {};
@@ -74,12 +80,14 @@ final class CellOutput implements Output {
   public synchronized void message(String type, JsonNode message) {
     ObjectNode content = (ObjectNode) message.path("content");
     if (type.equals("stream")) {
+      lines.giveWay(false);
       gather(content.path("name").asText(), content.path("text").asText());
     } else if (type.equals("execute_reply")) {
       Stream.of("payload", "user_expressions")
           .filter(content::has)
           .forEach(key -> reply.set(key, content.get(key)));
     } else if (type.startsWith("comm_")) {
+      noteCapture(content);
       flush();
       List<byte[]> buffers =
           Json.strings(message.path("buffers")).stream()
@@ -93,27 +101,46 @@ final class CellOutput implements Output {
       } else if (content.has("data")) {
         Ipynb.complete(content, type, executionCount);
       }
+      if (!type.equals("update_display_data")) {
+        lines.giveWay(type.equals("clear_output"));
+      }
       publish(type, content);
     }
   }
 
+  private void noteCapture(JsonNode comm) {
+    JsonNode taken = comm.at("/data/state/msg_id");
+    if (taken.asText().isEmpty()) {
+      capturing.removeIf(id -> taken.isTextual() && id.equals(comm.path("comm_id").asText()));
+    } else {
+      lines.hide();
+      capturing.add(comm.path("comm_id").asText());
+    }
+  }
+
+  /** A widget's callback has no cell to show one in. */
+  private boolean showsBars() {
+    return capturing.isEmpty() && !request.type().startsWith("comm_");
+  }
+
   @Override
   public synchronized void progress(String stage, double fraction) {
-    if (stage.isEmpty()) {
-      waiting.hide();
-    } else {
-      waiting.show(Output.describe(stage, fraction), fraction, "");
+    waiting = !stage.isEmpty();
+    if (!waiting) {
+      lines.hide();
+    } else if (showsBars()) {
+      lines.show(Output.describe(stage, fraction), fraction, "");
     }
   }
 
   @Override
   public synchronized void status(String line) {
-    waiting.keep("envspark: " + line);
+    lines.keep("envspark: " + line);
   }
 
   @Override
   public synchronized void keepLock(String lock) {
-    publish("display_data", Ipynb.holding(lock));
+    lines.attach(Ipynb.metadataWith(lock));
   }
 
   @Override
@@ -126,11 +153,11 @@ final class CellOutput implements Output {
     showJobs =
         running
             ? () ->
-                jobs.show(
+                lines.show(
                     "Spark: " + done + " of " + total + " tasks",
                     done / (double) Math.max(1, total),
                     jobUrl)
-            : jobs::hide;
+            : lines::hide;
     if (!jobsDue) {
       jobsDue = true;
       later(QUICK_JOB_MILLIS, this::updateJobs);
@@ -139,7 +166,7 @@ final class CellOutput implements Output {
 
   private synchronized void updateJobs() {
     jobsDue = false;
-    if (!finished) {
+    if (!finished && !waiting && showsBars()) {
       showJobs.run();
     }
   }
@@ -147,7 +174,8 @@ final class CellOutput implements Output {
   @Override
   public String input(String prompt, boolean password) throws InterruptedException {
     if (!request.content.path("allow_stdin").asBoolean()) {
-      throw new EnvsparkException("Nobody can answer input() here: this client takes no input.");
+      throw new EnvsparkException(
+          "Nobody can answer input() or readline() here: this client takes no input.");
     }
     flush();
     answers.clear();
@@ -174,7 +202,7 @@ final class CellOutput implements Output {
   /** Returns the content of the request's reply. */
   synchronized ObjectNode finish(boolean succeeded) {
     finished = true;
-    jobs.hide();
+    lines.hide();
     flush();
     if (succeeded) {
       return reply.deepCopy().without(List.of("ename", "evalue", "traceback"));

@@ -73,7 +73,11 @@ public final class Ipynb {
   /** The content of an output that shows nothing, and holds the {@code lock}. */
   public static ObjectNode holding(String lock) {
     return (ObjectNode)
-        Json.of(Map.of("data", Map.of("text/plain", ""), "metadata", Map.of(LOCK, lock)));
+        Json.of(Map.of("data", Map.of("text/plain", ""), "metadata", metadataWith(lock)));
+  }
+
+  static Map<String, String> metadataWith(String lock) {
+    return Map.of(LOCK, lock);
   }
 
   /** Makes a {@code display} of a session's into one that Jupyter accepts and can show. */

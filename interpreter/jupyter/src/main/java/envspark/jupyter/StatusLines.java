@@ -7,16 +7,29 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 
-/** A line of envspark's own under a cell, which changes in place. */
-final class StatusLine {
+/**
+ * envspark's own lines under a cell: those that stay, and below them a bar while something goes on.
+ * A client cannot take one output back, so the bar shares the output of a line where there is one.
+ */
+final class StatusLines {
   private static final String STYLE =
       "font-family:var(--jp-code-font-family,monospace);font-size:0.9em;white-space:pre-wrap;color:var(--jp-ui-font-color2,gray)";
 
   private final BiConsumer<String, JsonNode> publish;
   private String id = "";
-  private boolean shown;
 
-  StatusLine(BiConsumer<String, JsonNode> publish) {
+  /** In the output with that id. */
+  private String kept = "";
+
+  private Map<String, String> metadata = Map.of();
+  private boolean hasBar;
+
+  /** Whether the cell has no other output than that one. */
+  private boolean alone = true;
+
+  private boolean last;
+
+  StatusLines(BiConsumer<String, JsonNode> publish) {
     this.publish = publish;
   }
 
@@ -32,39 +45,77 @@ final class StatusLine {
         url.isEmpty()
             ? ""
             : " <a target=\"_blank\" href=\"" + Table.escapeHtml(url) + "\">Spark UI</a>";
-    send(bundle(text, bar + Table.escapeHtml(text) + link));
-    shown = true;
+    hasBar = true;
+    send(text, bar + Table.escapeHtml(text) + link);
   }
 
-  /** An output cannot be taken back, only emptied. */
   void hide() {
-    if (shown) {
-      send(Map.of());
-      shown = false;
+    if (hasBar && alone && kept.isEmpty()) {
+      publish.accept("clear_output", Json.object().put("wait", false));
+      id = "";
+    } else if (hasBar) {
+      send("", "");
     }
+    hasBar = false;
   }
 
-  /** Shows the text for good. The next line gets a place of its own. */
+  /** Shows the text for good, after all other output so far. */
   void keep(String text) {
-    send(bundle(text, Table.escapeHtml(text)));
+    if (!id.isEmpty() && !(last && kept.isEmpty())) {
+      hide();
+      forget();
+    }
+    kept = text;
+    hasBar = false;
+    send("", "");
+  }
+
+  /** Saves this with the last line, where nobody sees it. */
+  void attach(Map<String, String> saved) {
+    metadata = saved;
+    send("", "");
+  }
+
+  /** To be called before any other output, which may be one that {@code clears} the cell. */
+  void giveWay(boolean clears) {
+    if (alone && kept.isEmpty()) {
+      hide();
+    }
+    if (clears) {
+      forget();
+    }
+    alone = false;
+    last = false;
+  }
+
+  private void forget() {
     id = "";
-    shown = false;
+    kept = "";
+    metadata = Map.of();
+    hasBar = false;
+    alone = false;
   }
 
-  private static Map<String, String> bundle(String text, String html) {
-    return Map.of(
-        "text/plain",
-        text,
-        "text/html",
-        "<div class=\"tex2jax_ignore\" style=\"" + STYLE + "\">" + html + "</div>");
-  }
-
-  private void send(Map<String, String> bundle) {
+  private void send(String text, String html) {
     String type = id.isEmpty() ? "display_data" : "update_display_data";
+    last |= id.isEmpty();
     id = id.isEmpty() ? UUID.randomUUID().toString() : id;
+    String gap = kept.isEmpty() || text.isEmpty() ? "" : "\n";
+    Map<String, String> bundle =
+        Map.of(
+            "text/plain",
+            kept + gap + text,
+            "text/html",
+            "<div class=\"tex2jax_ignore\" style=\""
+                + STYLE
+                + "\">"
+                + Table.escapeHtml(kept)
+                + gap
+                + html
+                + "</div>");
     publish.accept(
         type,
         Json.of(
-            Map.of("data", bundle, "metadata", Map.of(), "transient", Map.of("display_id", id))));
+            Map.of("data", bundle, "metadata", metadata, "transient", Map.of("display_id", id))));
   }
 }

@@ -3,8 +3,6 @@ package envspark.session;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Request;
-import envspark.packer.model.Platforms;
-import envspark.packer.project.FolderEnvironment;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.session.api.Cell;
@@ -34,18 +32,17 @@ final class CellRunner implements Closeable {
   private final CellContext context;
   private final Reconciler reconciler;
   private final SharedValues shared;
+  private final EnvironmentFollower environment;
   private final Outline outline = new Outline();
 
   private final Set<Cell> ranEnvironments = new HashSet<>();
-
-  /** Whether an env cell has run, even one that failed. */
-  private boolean named;
 
   CellRunner(Host host, Processes processes, CellContext context) {
     this.host = host;
     this.context = context;
     this.reconciler = new Reconciler(host, processes, context);
     this.shared = new SharedValues(context);
+    this.environment = new EnvironmentFollower(host, reconciler);
   }
 
   /** Tells whether the cell succeeded, where it has shown its failure itself. */
@@ -54,14 +51,17 @@ final class CellRunner implements Closeable {
     CellOptions unused = CellOptions.of(cell);
     boolean restored = restoreAbove(cell);
     if (cell.kind() == Cell.Kind.ENV) {
-      named = true;
+
       Cell plain = cell.without("update", "restart").withLock("").withId("");
       // Once the cell has run here, the session knows better than a notebook that may not be saved.
-      reconciler.useEnvironment(ranEnvironments.contains(plain) ? cell.withLock("") : cell, "");
+      environment.useCell(ranEnvironments.contains(plain) ? cell.withLock("") : cell, "");
       ranEnvironments.add(plain);
       reconciler.lockToCarry().ifPresent(context.output()::keepLock);
       reconciler.warmUp();
     } else if (cell.isCommand()) {
+      if (cell.body().strip().matches("restart|stop")) {
+        environment.tryAgain();
+      }
       new SessionCommands(host, reconciler, shared, context)
           .run(cell.body().strip(), () -> outline.deleted(context.output()));
     } else if (cell.kind() == Cell.Kind.SESSION) {
@@ -84,7 +84,7 @@ final class CellRunner implements Closeable {
       boolean isEnvironment = above.kind() == Cell.Kind.ENV;
       try {
         if (isEnvironment) {
-          reconciler.useEnvironment(above, " | restored from the env paragraph above");
+          environment.useCell(above, " | restored from the env paragraph above");
         } else {
           reconciler.useSettings(above);
           context.status(
@@ -107,8 +107,8 @@ final class CellRunner implements Closeable {
   }
 
   private boolean runCode(Cell cell) throws IOException, InterruptedException {
-    if (!reconciler.hasEnvironment()) {
-      useFolderEnvironment();
+    if (environment.follow()) {
+      reconciler.warmUp();
     }
     reconciler.followCode();
     Engine engine = reconciler.engine();
@@ -117,29 +117,6 @@ final class CellRunner implements Closeable {
       return true;
     }
     return engine.run(cell, requests(true));
-  }
-
-  private void useFolderEnvironment() throws IOException, InterruptedException {
-    // Zeppelin's notes have no folder.
-    boolean hasFolder = host.kind() != Host.Kind.ZEPPELIN;
-    Optional<FolderEnvironment> found =
-        hasFolder && !named
-            ? FolderEnvironment.find(host.folder(), Platforms.host())
-            : Optional.empty();
-    if (found.isEmpty()) {
-      throw new EnvsparkException(
-          "This notebook has named no environment. Run an envspark.env cell first"
-              + (hasFolder
-                  ? ", or put an environment.yml beside it."
-                  : ", or put one above this paragraph."));
-    }
-
-    reconciler.useEnvironment(
-        Cell.of(Cell.Kind.ENV, found.get().options(), ""),
-        " | from "
-            + found.get().file.getFileName()
-            + found.get().lock.map(lock -> " and " + lock.getFileName()).orElse(""));
-    reconciler.warmUp();
   }
 
   boolean deliver(JsonNode message) throws IOException {

@@ -43,6 +43,7 @@ final class Application {
     if ("yarn".equals(System.getProperty("spark.master"))) {
       append("spark.yarn.tags", request.tag);
       append("spark.extraListeners", UiFilterWait.class.getName());
+      append("spark.extraListeners", Warehouse.class.getName());
       starting = new YarnWatch(request.tag, new SparkConf());
     }
     SparkContext context;

@@ -129,7 +129,7 @@ public final class Submission {
   public int run() throws IOException, InterruptedException {
     try (Cache.Scratch scratch = workspace.environments().cache().scratch()) {
       if (settings.isYarn() && !cluster) {
-        waitForUiFilter(scratch.folder);
+        addListeners(scratch.folder);
       }
       List<String> line =
           new ArrayList<>(List.of(workspace.spark().folder.resolve("bin/" + program).toString()));
@@ -180,12 +180,15 @@ public final class Submission {
     }
   }
 
-  /** As in a notebook. Spark's start would otherwise fail now and then on a busy machine. */
-  private void waitForUiFilter(Path scratch) throws IOException {
+  /**
+   * Those that a notebook has on YARN, without which a start can fail, and a saved table be empty.
+   */
+  private void addListeners(Path scratch) throws IOException {
     String key = "spark.driver.extraClassPath";
     Path jar = Payload.copy("envspark-driver.jar", scratch);
     settings.put(key, (settings.get(key).isEmpty() ? "" : settings.get(key) + ":") + jar);
-    settings.append("spark.extraListeners", "envspark.driver.UiFilterWait");
+    settings.append(
+        "spark.extraListeners", "envspark.driver.UiFilterWait,envspark.driver.Warehouse");
   }
 
   private boolean isScript() {

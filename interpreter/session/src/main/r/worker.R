@@ -20,6 +20,7 @@ local(envir = new.env(parent = baseenv()), {
   helpers$z.input <- function(name, default = "") {
     ask("Form", form = list(kind = "textbox", name = name, default = as.character(default)))
   }
+  helpers$readline <- function(prompt = "") ask("Input", prompt = prompt, password = FALSE)
   helpers$z.put <- function(name, value) {
     invisible(ask("Z", method = "put", arguments = list(name, value)))
   }

@@ -70,7 +70,8 @@ public interface Output {
 
   /** Asks the user for a line. */
   default String input(String prompt, boolean password) throws InterruptedException {
-    throw new EnvsparkException("Nobody can answer input() here. Use z.textbox() instead.");
+    throw new EnvsparkException(
+        "Nobody can answer input() or readline() here. Use a form instead, such as z.input().");
   }
 
   /** Calls a method of Zeppelin's {@code z}. Empty in other hosts. */

@@ -66,6 +66,7 @@ class RIT {
             note.run("%envspark.r\ndata.frame(a = c(100000, 0.1, NaN), d = as.Date('2027-01-01'))")
                 .of("TABLE"))
         .containsExactly("a\td\n100000\t2027-01-01\n0.1\t2027-01-01\nNaN\t2027-01-01\n");
+    assertThat(note.fails("%envspark.r\nreadline('Name? ')")).contains("Nobody can answer");
     assertThat(page.complete("%envspark.r\nx <- gapplyC")).contains("gapplyCollect");
     assertThat(note.ok("%envspark.r\nz.put('from_r', z.input('name', 'abc')); z.get('from_r')"))
         .isEqualTo("[1] \"abc\"\n");
@@ -101,7 +102,7 @@ class RIT {
   @Test
   void anErrorInAUdfShowsRsOwnMessage() throws Exception {
     assertThat(note.fails("%envspark.r\nspark.lapply(1, function(i) library(absent))"))
-        .contains("On an executor:", "no package called", "  - r-absent");
+        .contains("On an executor:", "no package called", "add r-absent to");
     assertThat(
             note.fails(
                 "%envspark.sparklyr\nspark_apply(sdf_len(sc, 1), function(e) stop('my own words'))"))
@@ -294,7 +295,7 @@ class RIT {
     assertThat(note.fails("%envspark.r\nkept <- 5\n" + there)).contains("r-digest");
 
     assertThat(note.ok("%envspark.r\ninstall.packages('digest')"))
-        .contains("  - r-digest", "added r-digest");
+        .contains("dependencies: r-digest", "added r-digest");
 
     assertThat(
             note.ok(

@@ -61,8 +61,8 @@ class RSourceIT {
             "r-inner.part (from source) 1.0-2",
             "r-jsonlite 2",
             "every executor",
-            "- cran:",
-            "- twice")
+            "{cran: [",
+            ", twice]}")
         .doesNotContain(Registry.SECRET);
   }
 

@@ -4,10 +4,11 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.Remedies;
+import envspark.packer.model.RPackage;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -19,7 +20,7 @@ public final class FailureExplainer {
           // R cuts a long message short, anywhere.
           "\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more)\\s*|\\t+(a|at|at .*|\\..*)?|\\s*Suppressed: .*OriginalTryStackTrace.*|Driver stacktrace:|JVM stacktrace:");
   private static final Pattern MISSING =
-      Pattern.compile("ModuleNotFoundError: No module named '(\\w+)'");
+      Pattern.compile("ModuleNotFoundError: No module named '([\\w.]+)'");
   private static final Pattern MISSING_IN_R =
       Pattern.compile("there is no package called \\W+([\\w.]+)");
 
@@ -46,6 +47,22 @@ public final class FailureExplainer {
           Map.entry("grpc", "grpcio"),
           Map.entry("matplotlib", "matplotlib-base"));
 
+  /** Many packages put their modules under each of these. */
+  private static final Set<String> SHARED_NAMES =
+      Set.of(
+          "google",
+          "azure",
+          "databricks",
+          "snowflake",
+          "opentelemetry",
+          "zope",
+          "ruamel",
+          "jaraco",
+          "backports",
+          "sphinxcontrib",
+          "mpl_toolkits",
+          "nvidia");
+
   private FailureExplainer() {}
 
   /**
@@ -71,14 +88,24 @@ public final class FailureExplainer {
     Matcher module = MISSING.matcher(error);
     Matcher library = MISSING_IN_R.matcher(error);
     if (library.find()) {
-      return "Add this line under 'dependencies:' in the environment:\n  - r-"
-          + library.group(1).toLowerCase(Locale.ROOT);
+      return "To install it now, run: install.packages(\""
+          + library.group(1)
+          + "\")\nTo keep it, add "
+          + RPackage.condaName(library.group(1))
+          + " to the environment's dependencies.";
     }
     if (!module.find()) {
       return Remedies.of(error);
     }
-    return "Add this line under 'dependencies:' in the environment or, if the module is your own, ship it with code=:\n  - "
-        + PACKAGES.getOrDefault(module.group(1), module.group(1));
+    if (module.group(1).contains(".") || SHARED_NAMES.contains(module.group(1))) {
+      return "If a package has this module, install it with %conda install or %pip install. If it is your own, ship it with code=.";
+    }
+    String name = PACKAGES.getOrDefault(module.group(1), module.group(1));
+    return "To install it now, run: %conda install "
+        + name
+        + "\nTo keep it, add "
+        + name
+        + " to the environment's dependencies. If the module is your own, ship it with code=.";
   }
 
   private static String pythons(List<String> lines) {

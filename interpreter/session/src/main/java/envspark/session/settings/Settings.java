@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -82,7 +83,12 @@ public final class Settings {
                 + "'"
                 + text
                 + "' is no setting, and a command stands alone in its cell. "
-                + NearMatch.advice(text, Cell.COMMANDS));
+                + NearMatch.nearest(text, Cell.COMMANDS)
+                    .map(near -> "Did you mean '" + near + "'? ")
+                    .orElse("")
+                + "The commands are: "
+                + String.join(", ", new TreeSet<>(Cell.COMMANDS))
+                + ".");
       }
     }
     refuse(errors);

@@ -9,6 +9,7 @@ import envspark.packer.model.RPackage;
 import envspark.packer.model.RRequest;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Json;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -96,35 +97,56 @@ public final class InstallArguments {
         : Stream.of(word);
   }
 
-  private static String section(String name, List<String> lines) {
-    return lines.isEmpty()
-        ? ""
-        : "\n  - " + name + ":" + lines.stream().map(line -> "\n    - " + line).collect(joining());
-  }
-
-  /** The lines that would make them part of the spec. */
-  static String advice(Additions added, Optional<Lock> lock) {
+  /**
+   * What would make them part of the spec, in words that fit a YAML list in either style. A {@code
+   * project}'s file has a form of its own.
+   */
+  static String advice(Additions added, Optional<Lock> lock, boolean project) {
+    String start = "to keep this beyond the session, ";
     if (!added.removed().isEmpty()) {
-      return "to keep this beyond the session, take out of the environment's 'dependencies:': "
+      return start
+          + "take out of the environment's dependencies: "
           + String.join(", ", added.removed());
     }
-    List<String> conda = new ArrayList<>(added.conda());
-    List<String> cran = added.cran();
-    if (lock.stream().allMatch(known -> known.r().isEmpty())) {
-      cran.forEach(
-          line ->
-              RRequest.of(line).ifPresent(request -> conda.add(RPackage.condaName(request.name))));
-      cran = List.of();
+    List<String> names =
+        added.cran().stream()
+            .flatMap(line -> RRequest.of(line).stream())
+            .map(request -> request.name)
+            .collect(toList());
+    if (project) {
+      return Credentials.redact(
+          start
+              + "add to the project with its own tool: "
+              + Stream.of(added.conda(), added.pip(), names)
+                  .flatMap(List::stream)
+                  .collect(joining(", ")));
     }
-    String lines =
-        conda.stream().map(line -> "\n  - " + line).collect(joining())
-            + section("pip", added.pip())
-            + section("cran", cran);
+    List<String> items = added.conda().stream().map(InstallArguments::quoted).collect(toList());
+    if (lock.stream().allMatch(known -> known.r().isEmpty())) {
+      names.forEach(name -> items.add(RPackage.condaName(name)));
+    } else {
+      addSection("cran", added.cran(), items);
+    }
+    addSection("pip", added.pip(), items);
     return Credentials.redact(
-        "to keep this beyond the session, add under 'dependencies:' in the environment:"
-            + lines
+        start
+            + "add to the environment's dependencies: "
+            + String.join(", ", items)
             + (added.channels().isEmpty()
                 ? ""
-                : "\nand under 'channels:', if not there: " + String.join(", ", added.channels())));
+                : "\nand to its channels, if not there: " + String.join(", ", added.channels())));
+  }
+
+  private static void addSection(String name, List<String> lines, List<String> items) {
+    if (!lines.isEmpty()) {
+      items.add(
+          lines.stream()
+              .map(InstallArguments::quoted)
+              .collect(joining(", ", "{" + name + ": [", "]}")));
+    }
+  }
+
+  private static String quoted(String line) {
+    return line.matches("\\w[\\w.=<>!~*+-]*") ? line : Json.of(line).toString();
   }
 }

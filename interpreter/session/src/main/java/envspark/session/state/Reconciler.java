@@ -69,13 +69,18 @@ public final class Reconciler implements Closeable {
     return workspace != null;
   }
 
+  /** The env cell that is in effect. There must be one. */
+  public Cell environmentCell() {
+    return state.environment().orElseThrow();
+  }
+
   public Settings settings() {
     return state.over(host);
   }
 
   /** What the env cell is to keep, so that others get its versions. */
   public Optional<String> lockToCarry() throws IOException, InterruptedException {
-    Cell cell = state.environment().orElseThrow();
+    Cell cell = environmentCell();
     if (cell.options().containsKey("lock")) {
       return Optional.empty();
     } else if (state.additions().isEmpty()) {
@@ -178,7 +183,7 @@ public final class Reconciler implements Closeable {
     DesiredState wanted = state.withAdditions(more);
     try (Workspace next =
         processes.open(
-            state.environment().orElseThrow(),
+            environmentCell(),
             state.additions().plus(more),
             Optional.ofNullable(workspace),
             settings())) {
@@ -193,7 +198,11 @@ public final class Reconciler implements Closeable {
       deferred.forgetPackages(true);
       carryOut(Optional.of(plan), next, state);
       commit(wanted, next);
-      context.status(InstallArguments.advice(more, next.contents().lock()));
+      context.status(
+          InstallArguments.advice(
+              more,
+              next.contents().lock(),
+              !environmentCell().options().getOrDefault("file", ".yml").matches(".*\\.ya?ml")));
       engine().tidy();
     }
   }

@@ -16,7 +16,7 @@ class FailureExplainerTest {
                 "R worker produced errors: Error in library(old)\n\tat org.apache.spark.Runner.read(Runner.scala:1)",
                 ERROR))
         .startsWith("On an executor:\n" + ERROR)
-        .endsWith("  - r-data.table")
+        .contains("install.packages(\"data.table\")", "add r-data.table to")
         .doesNotContain("old");
   }
 
@@ -35,5 +35,15 @@ class FailureExplainerTest {
                     + end,
                 ERROR))
         .isEqualTo("No column nope.");
+  }
+
+  @Test
+  void aMissingModuleGetsItsPackagesNameOrNone() {
+    assertThat(FailureExplainer.remedy("ModuleNotFoundError: No module named 'sklearn'"))
+        .contains("%conda install scikit-learn\n")
+        .doesNotContain("- sc");
+    assertThat(FailureExplainer.remedy("ModuleNotFoundError: No module named 'google'"))
+        .contains("%conda install or")
+        .doesNotContain("google");
   }
 }

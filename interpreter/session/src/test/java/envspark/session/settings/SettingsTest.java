@@ -41,4 +41,10 @@ class SettingsTest {
             "Did you mean 'restart'?",
             "Did you mean 'spark.envspark.store'?");
   }
+
+  @Test
+  void aMistypedCommandGetsTheNearOneAndAllOthers() {
+    assertThatThrownBy(() -> Settings.parse("stauts"))
+        .hasMessageContainingAll("Did you mean 'status'?", "doctor, logs, restart, status, stop");
+  }
 }

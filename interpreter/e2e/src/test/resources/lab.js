@@ -1,14 +1,17 @@
-// node lab.js URL CHROMIUM FOLDER
-// Runs quickstart.ipynb in JupyterLab, interrupts a job, and leaves screenshots in the folder.
+// node lab.js CHROMIUM URL FOLDER ENVIRONMENT
+// Runs quickstart.ipynb in JupyterLab, and interrupts a job. Then, in beside.ipynb, adds plotly to
+// the environment file and draws. Nothing but the server is reached. It leaves screenshots in the folder.
 const assert = require('assert');
+const fs = require('fs');
 const { chromium } = require('playwright-core');
 
-const [url, executablePath, folder] = process.argv.slice(2);
+const [executablePath, url, folder, environment] = process.argv.slice(2);
 
 (async () => {
   const browser = await chromium.launch({ executablePath, args: ['--disable-background-networking'] });
   const page = await browser.newPage({ viewport: { width: 1000, height: 1250 } });
   page.setDefaultTimeout(90000);
+  await page.route((address) => address.hostname !== '127.0.0.1', (route) => route.abort());
   const output = (selector, hasText) => page.locator(`.jp-OutputArea ${selector}`, { hasText }).first();
   const menu = async (name, command) => {
     await page.locator('.lm-MenuBar-item', { hasText: name }).click();
@@ -40,6 +43,23 @@ const [url, executablePath, folder] = process.argv.slice(2);
     await page.locator('.jp-InputPrompt', { hasText: '[6]' }).waitFor();
     await run('print("rows:", trips.count())');
     assert.match(await output('pre', 'rows:').innerText(), /rows: 20000/);
+
+    await page.goto(url.replace('lab/tree/quickstart', 'lab/workspaces/other/tree/beside'));
+    await page.getByText('envspark | Idle').waitFor();
+    await menu('Run', 'runmenu:run-all');
+    await output('pre', '%conda install plotly').waitFor();
+    fs.writeFileSync(environment, fs.readFileSync(environment, 'utf8').replace('pandas', 'pandas, plotly'));
+    await page.locator('.jp-Notebook-footer').click();
+    await run('import plotly.express as px; px.bar(y=[1, 2], title="own").show()');
+    await output('.gtitle', 'own').waitFor();
+    await run('spark.range(3).selectExpr("id", "id as y").plot.line(x="id", y="y", title="spark")');
+    await output('.gtitle', 'spark').waitFor();
+    await run('import ipywidgets, time\n@ipywidgets.interact(n=(1, 3))\n' +
+      'def f(n): print("sum", sc.range(n).map(lambda x: time.sleep(0.5) or x).sum())');
+    await output('pre', 'sum 1').waitFor();
+    await page.locator('.noUi-handle').press('ArrowRight');
+    await output('pre', 'sum 3').waitFor();
+    assert.equal(await page.locator('.jp-OutputArea progress').count(), 0);
   } finally {
     await page.screenshot({ path: `${folder}/end.png` });
     await browser.close();

@@ -50,7 +50,7 @@ class FaultIT {
       ProcessHandle interpreter = interpreter(note);
       String id = World.find("'(application_\\w+)'", note.ok("%envspark\nsc.applicationId"));
       String job = note.start(ENDLESS);
-      page.await("PARAS_INFO", job);
+      page.awaitJob(job);
       if (victim.equals("YARN")) {
         cluster.yarn.killApplication(ApplicationId.fromString(id));
       } else {
@@ -72,7 +72,7 @@ class FaultIT {
         Page page = new Page(note)) {
       ProcessHandle interpreter = interpreter(note);
       String id = World.find("'(application_\\w+)'", note.ok("%envspark\nsc.applicationId"));
-      page.await("PARAS_INFO", note.start(ENDLESS));
+      page.awaitJob(note.start(ENDLESS));
       killAndAwaitTheRest(interpreter);
       Cluster.shared().awaitEnd(id);
       // Zeppelin is told a moment later.

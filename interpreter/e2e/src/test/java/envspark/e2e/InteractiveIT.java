@@ -314,13 +314,13 @@ class InteractiveIT {
         "%envspark\nimport time\ndef slow(x):\n    time.sleep(600 * x)\n    return x\nspark.udf.register('slow', slow, 'long');");
     String paragraph = note.start(job);
     page.await("PROGRESS", "^(?=.*" + paragraph + ").*\"progress\":2[05]");
-    page.await("PARAS_INFO", "^(?=.*" + paragraph + ").*/jobs/job/\\?id");
+    page.awaitJob(paragraph);
 
     note.cancel(paragraph);
 
     assertThat(note.result(paragraph).text())
         .containsPattern("Cancelled\\.|KeyboardInterrupt: cancelled")
-        .doesNotContain("Traceback");
+        .doesNotContain("py4j");
     assertThat(note.ok("%envspark\nslow(0), sc.range(3, numSlices=1).sum(), sc.applicationId"))
         .isEqualTo("(0, 3, '" + application + "')\n");
   }

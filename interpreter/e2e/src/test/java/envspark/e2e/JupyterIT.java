@@ -34,7 +34,16 @@ class JupyterIT {
 
   static Path installedJupyter() throws Exception {
     Path prefix =
-        World.prefix("python=3.13", "jupyterlab", "nbclient", "papermill", "jupyter_kernel_test");
+        World.prefix(
+            "python=3.13",
+            "jupyterlab",
+            "nbclient",
+            "papermill",
+            "jupyter_kernel_test",
+            "pandas=3",
+            "pyarrow",
+            "matplotlib-base",
+            "ipywidgets");
     World.envspark(World.variables(), "install", "jupyter", "--prefix", prefix).succeeds();
     return prefix;
   }
@@ -73,6 +82,17 @@ class JupyterIT {
   }
 
   @Test
+  void everydayCellsDoWhatTheyDoInIpykernel() throws Exception {
+    variables.keySet().removeAll(List.of("HADOOP_CONF_DIR", "SPARK_CONF_DIR"));
+    variables.put("PYTHONPATH", World.resource("").toString());
+    variables.put("PYTHONDONTWRITEBYTECODE", "1");
+    variables.put("IPYTHONDIR", World.folder().toString());
+
+    assertThat(run("python", "-W", "ignore", "-m", "unittest", "parity_test").err())
+        .endsWith("OK\n");
+  }
+
+  @Test
   void papermillRunsTheExampleWithParameters() throws Exception {
     run("papermill", EXAMPLES.resolve("quickstart.ipynb"), "out.ipynb", "-p", "trip_count", "9");
 
@@ -81,7 +101,7 @@ class JupyterIT {
     assertThat(outputs)
         .contains("| yarn | application_", "image/png")
         .containsPattern("Lisbon +3 ")
-        .doesNotContain("<progress");
+        .doesNotContain("<progress", "\"data\":{}", "\"text/plain\":[]");
   }
 
   @Test
@@ -117,20 +137,21 @@ class JupyterIT {
 
   @Test
   void jupyterLabBuildsRunsShowsAndInterrupts() throws Exception {
-    String chromium = World.systemPart("command -v chromium || command -v chromium-browser");
-    String npm = World.systemPart("command -v npm");
-    Path node = World.folder();
-    Run.of(
-            variables,
-            npm,
-            "install",
-            "--prefix",
-            node,
-            "--no-audit",
-            "--no-fund",
-            "playwright-core@1.64.1")
-        .succeeds();
-    variables.put("NODE_PATH", node.resolve("node_modules").toString());
+    World.write(
+        folder.resolve("environment.yml"),
+        "channels: [conda-forge]\ndependencies: [python="
+            + World.PYTHON
+            + ", pandas, pyarrow, ipywidgets]");
+    World.write(
+        folder.resolve("beside.ipynb"),
+        Files.readString(
+                World.ipynb(
+                    folder.resolve("beside.ipynb"),
+                    "%%envspark.session\nspark.master local[1]",
+                    "import plotly.express as px"))
+            .replaceFirst(
+                "\"metadata\":\\{}",
+                "\"metadata\":{\"kernelspec\":{\"name\":\"envspark\",\"display_name\":\"envspark\"}}"));
     // A variable makes it an environment that no other test has built.
     World.write(
         folder.resolve("quickstart.ipynb"),
@@ -144,7 +165,7 @@ class JupyterIT {
             variables.get("JUPYTER_CONFIG_DIR"),
             "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"),
         "{\"fetchNews\": \"false\"}");
-    Path log = node.resolve("lab.log");
+    Path log = World.folder().resolve("lab.log");
     Process lab =
         Run.builder(
                 variables,
@@ -166,15 +187,11 @@ class JupyterIT {
       Path screenshots =
           Files.createDirectories(World.CHECKOUT.resolve("interpreter/e2e/target/screenshots"));
 
-      Run.of(
-              variables,
-              "env",
-              "node",
-              World.resource("lab.js"),
-              "http://127.0.0.1:" + port + "/lab/tree/quickstart.ipynb?token=" + token,
-              chromium,
-              screenshots)
-          .succeeds();
+      Browser.run(
+          "lab.js",
+          "http://127.0.0.1:" + port + "/lab/tree/quickstart.ipynb?token=" + token,
+          screenshots,
+          folder.resolve("environment.yml"));
     } finally {
       lab.destroy();
       lab.waitFor(30, TimeUnit.SECONDS);

@@ -35,7 +35,7 @@ final class Page implements WebSocket.Listener, AutoCloseable {
     await("NOTE", note.id);
   }
 
-  private void send(String operation, Map<String, Object> data) throws Exception {
+  void send(String operation, Map<String, Object> data) throws Exception {
     Map<String, Object> message =
         Map.of(
             "op",
@@ -68,6 +68,24 @@ final class Page implements WebSocket.Listener, AutoCloseable {
                     .findFirst(),
             Optional::isPresent)
         .orElseThrow();
+  }
+
+  /** Waits for the link to one of the paragraph's jobs, and returns it. */
+  String awaitJob(String paragraph) {
+    return await("PARAS_INFO", "^(?=.*" + paragraph + ").*\"label\":\"SPARK JOB")
+        .at("/infos/jobUrl/values/0/jobUrl")
+        .asText();
+  }
+
+  /** What the messages of one operation have said of a paragraph so far, at a JSON pointer. */
+  List<JsonNode> all(String operation, String paragraph, String pointer) {
+    return messages.stream()
+        .filter(
+            message ->
+                message.path("op").asText().equals(operation)
+                    && message.at("/data/id").asText().equals(paragraph))
+        .map(message -> message.path("data").at(pointer))
+        .toList();
   }
 
   void awaitOutput(String paragraph, String text) {

@@ -182,6 +182,8 @@ class SessionIT {
           "%envspark.session\nspark.executor.memory 1g\nspark.yarn.am.extraJavaOptions -XX:+UnlockDiagnosticVMOptions -XX:+PauseAtStartup");
       String waiting = note.start("%envspark\nsc.version");
       page.awaitOutput(waiting, "ACCEPTED in queue");
+      page.await(
+          "PARAS_INFO", "^(?=.*" + waiting + ").*\"label\":\"Waiting for YARN: ACCEPTED in queue");
       String id =
           World.find(
               "application_\\w+",

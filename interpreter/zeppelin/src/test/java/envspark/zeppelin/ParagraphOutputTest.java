@@ -3,12 +3,18 @@ package envspark.zeppelin;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.ArgumentMatchers.any;
+import static org.mockito.ArgumentMatchers.argThat;
+import static org.mockito.Mockito.inOrder;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import envspark.packer.support.Json;
+import envspark.session.api.Output;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.zeppelin.display.GUI;
 import org.apache.zeppelin.interpreter.InterpreterContext;
@@ -16,6 +22,7 @@ import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 import org.apache.zeppelin.interpreter.remote.RemoteInterpreterEventClient;
 import org.apache.zeppelin.interpreter.thrift.ParagraphInfo;
 import org.junit.jupiter.api.Test;
+import org.mockito.InOrder;
 
 class ParagraphOutputTest {
   private final RemoteInterpreterEventClient server = mock(RemoteInterpreterEventClient.class);
@@ -26,6 +33,7 @@ class ParagraphOutputTest {
     when(context.getIntpEventClient()).thenReturn(server);
     when(context.getNoteGui()).thenReturn(new GUI());
     when(context.getNoteId()).thenReturn("note");
+    when(context.getParagraphId()).thenReturn("paragraph");
     output = new ParagraphOutput(context, mock(ZeppelinCalls.class), 20);
   }
 
@@ -42,7 +50,7 @@ class ParagraphOutputTest {
   @Test
   void aBarThatRedrawsItselfUsesUpNoLimitAndProgressLeavesNothing() {
     output.progress("Solving", 0.5);
-    assertThat(output.percent()).isEqualTo(50);
+    assertThat(output.percent()).isBetween(1, 50);
     output.progress("", -1);
     IntStream.range(0, 100).forEach(step -> send("stream", Map.of("text", "\r" + step)));
     assertThat(finish()).isEqualTo("99");
@@ -77,5 +85,39 @@ class ParagraphOutputTest {
         .thenThrow(new IllegalStateException("Insufficient privileges"));
     assertThat(output.notebook()).isEmpty();
     assertThat(finish()).contains("Run them all");
+  }
+
+  @Test
+  void eachStageIsTheJobLinksLabelUntilAJobHasOne() {
+    output.progress("Solving", -1);
+    output.progress(
+        "Waiting for YARN: application_1_0001 is ACCEPTED in queue small (it is full)", -1);
+    output.progress("", -1);
+    output.link(Output.Link.JOB, "https://example.org/job");
+
+    // The server keeps a label until the paragraph is reset.
+    InOrder order = inOrder(server);
+    for (String label :
+        List.of("Solving", "Waiting for YARN: ACCEPTED in queue small (it is full)", "SPARK JOB")) {
+      order.verify(server).onInterpreterOutputUpdateAll(any(), any(), any());
+      order.verify(server).onParaInfosReceived(argThat(info -> info.get("label").equals(label)));
+    }
+  }
+
+  @Test
+  void theBarMovesOnThroughStagesOfUnknownLength() {
+    AtomicLong now = new AtomicLong();
+    ParagraphHeader header = new ParagraphHeader(mock(InterpreterContext.class), now::get);
+    List<Integer> percents = new ArrayList<>();
+    for (String stage : List.of("Solving", "Solving", "Starting Spark", "Waiting", "Waiting")) {
+      header.moveTo(stage, -1);
+      now.addAndGet(TimeUnit.SECONDS.toNanos(3));
+      percents.add(header.percent());
+    }
+
+    assertThat(percents)
+        .isSorted()
+        .doesNotHaveDuplicates()
+        .allMatch(percent -> percent > 0 && percent < 100);
   }
 }

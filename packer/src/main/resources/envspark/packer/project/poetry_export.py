@@ -26,8 +26,7 @@ class Lock:
         self._files = {name_of(name): files
                        for name, files in lock.get("metadata", {}).get("files", {}).items()}
         self._rows: dict[str, list[Row]] = {}
-        for row in sorted(lock.get("package", []), reverse=True,
-                          key=lambda row: Version.parse(row["version"])):
+        for row in sorted(lock.get("package", []), key=version_of, reverse=True):
             self._rows.setdefault(name_of(row["name"]), []).append(row)
 
     def needed(self, roots: list[Any], machine: dict[str, str]) -> list[Row]:
@@ -51,7 +50,7 @@ class Lock:
 
     def _choose(self, need: Any, versions: Any, machine: dict[str, str]) -> Row:
         rows = [row for row in self._rows.get(need.name, [])
-                if versions is None or versions.allows(Version.parse(row["version"]))]
+                if versions is None or versions.allows(version_of(row))]
         if not rows:
             sys.exit(f"It has no {need.name} that fits {versions or 'pyproject.toml'}. "
                      "Run 'poetry lock'.")
@@ -85,6 +84,10 @@ class Lock:
 
     def path(self, row: Row) -> Path:
         return self._folder.joinpath(row["source"]["url"]).resolve()
+
+
+def version_of(row: Row) -> Any:
+    return Version.parse(row["version"])
 
 
 def name_of(name: str) -> str:

@@ -1,0 +1,102 @@
+package envspark.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/**
+ * What Zeppelin 0.12's default UI can show: the messages that it handles, and results as it draws
+ * them.
+ */
+class ZeppelinUiIT {
+  private static String fetch(URI uri) throws Exception {
+    HttpResponse<String> response =
+        HttpClient.newHttpClient()
+            .send(HttpRequest.newBuilder(uri).build(), HttpResponse.BodyHandlers.ofString());
+    assertThat(response.statusCode()).as(uri.toString()).isEqualTo(200);
+    return response.body();
+  }
+
+  @Test
+  void aNewNoteShowsItsStagesLinksToItsJobAndGivesUpItsApplicationInTheTrash() throws Exception {
+    try (Note note = new Note(Zeppelin.shared());
+        Page page = new Page(note)) {
+      // A variable makes it an environment that no other test has built.
+      String env = note.start("%envspark.env\n" + World.PYTHON_ONLY + "\nvariables: {NEW: note}");
+      note.result(env).succeeds();
+      String job = note.start("%envspark\nsc.range(1).count(), sc.applicationId");
+      Note.Result result = note.result(job).succeeds();
+
+      assertThat(page.all("PARAS_INFO", env, "/infos/jobUrl/label"))
+          .extracting(JsonNode::asText)
+          .anyMatch(label -> label.startsWith("Installing"))
+          .contains("Packing");
+      assertThat(note.result(env).paragraph().path("runtimeInfos")).isEmpty();
+      assertThat(page.all("PARAS_INFO", job, "/infos/jobUrl/tooltip"))
+          .extracting(JsonNode::asText)
+          .anyMatch(text -> text.matches("Waiting for YARN: application_.* in queue .*"));
+      assertThat(page.all("PROGRESS", job, "/progress").stream().map(JsonNode::asInt).distinct())
+          .hasSizeGreaterThan(3);
+
+      String id = World.find("application_\\w+", result.text());
+      URI link = URI.create(result.paragraph().at("/runtimeInfos/jobUrl/values/0/jobUrl").asText());
+      assertThat(link.toString())
+          .isEqualTo(page.awaitJob(job))
+          .startsWith(Cluster.shared().report(id).getTrackingUrl());
+      String html = fetch(link);
+      assertThat(html).contains("Details for Job 0");
+      assertThat(fetch(link.resolve(World.find("href=\"([^\"]*/webui\\.css)", html))))
+          .contains("font-size");
+      assertThat(fetch(link.resolve(World.find("href=\"([^\"]*/environment/)\"", html))))
+          .contains("Runtime Information");
+
+      page.send("MOVE_NOTE_TO_TRASH", Map.of("id", note.id));
+      Cluster.shared().awaitEnd(id);
+    }
+  }
+
+  @Test
+  void plotlyAltairAndBokehDraw() throws Exception {
+    try (Note note = new Note(Zeppelin.shared())) {
+      note.ok("%envspark.session\nspark.master local[1]");
+      note.ok(
+          "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, plotly, altair, bokeh, pandas]");
+      String plotly =
+          "%envspark\nimport plotly.express as px\nfor title in 'one', '</script>':\n    px.bar(y=[1, 2], title=title).show()";
+      // The second run of a paragraph is all that a saved note has.
+      note.ok(plotly);
+      List<String> results = new ArrayList<>(note.run(plotly).succeeds().of("HTML"));
+      results.addAll(
+          note.run(
+                  "%envspark\nimport altair, pandas\naltair.Chart(pandas.DataFrame({'y': [1, 2]})).mark_bar().encode(y='y')")
+              .succeeds()
+              .of("HTML"));
+      results.addAll(
+          note.run(
+                  "%envspark\nfrom bokeh.plotting import figure, output_notebook, show\noutput_notebook()\np = figure()\np.line([1, 2], [1, 2])\nshow(p)")
+              .succeeds()
+              .of("HTML"));
+      String bokeh = note.ok("%envspark\nimport bokeh\nprint(bokeh.__path__[0])").strip();
+
+      Browser.run(
+          "charts.js",
+          World.write(
+              World.folder().resolve("results.json"), World.JSON.writeValueAsString(results)),
+          bokeh);
+
+      assertThat(
+              note.run(
+                      "%envspark\nz.show(pandas.Series({2021: 5, 2022: 9}))\nz.show(pandas.Series([1, 9]).nlargest(1))\nz.show(pandas.Series([4]))")
+                  .of("TABLE"))
+          .containsExactly("\t0\n2021\t5\n2022\t9\n", "\t0\n1\t9\n", "0\n4\n");
+    }
+  }
+}

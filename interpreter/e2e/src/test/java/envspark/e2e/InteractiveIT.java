@@ -347,4 +347,13 @@ class InteractiveIT {
                 "%envspark\nkept, spark.conf.get('spark.sql.shuffle.partitions'), sc.applicationId"))
         .isEqualTo("(1, '3', '" + application + "')\n");
   }
+
+  @Test
+  void aTableWithoutHiveIsSavedWhereAllNodesSeeIt() throws Exception {
+    assertThat(
+            note.ok(
+                "%envspark\nspark.range(3).write.saveAsTable('kept')\nprint(spark.table('kept').count(), spark.table('kept').inputFiles()[0])\nspark.sql('drop table kept');"))
+        .startsWith("3 hdfs://")
+        .contains("/spark-warehouse/application_");
+  }
 }

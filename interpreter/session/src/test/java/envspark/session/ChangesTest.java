@@ -8,10 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import envspark.launch.application.State;
 import envspark.session.api.Cell;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -252,5 +255,29 @@ class ChangesTest {
     notebook.note = List.of(env("a=1"), settings("draft", "spark.sql.x 1"), python("spark"));
     notebook.ok(python("spark"));
     assertThat(notebook.application().settings).isEmpty();
+  }
+
+  @Test
+  void anEditedFileIsAppliedByTheNextCellAndARefusedOneBlocksNoOthers(@TempDir Path folder)
+      throws IOException {
+    Path file = Files.writeString(folder.resolve("environment.yml"), "a=1");
+    notebook.ok(Cell.of(Cell.Kind.ENV, Map.of("file", file.toString()), ""), python("spark"));
+
+    Files.writeString(file, "a=1 b=1");
+    assertThat(notebook.ok(python("1"))).contains("added b 1, on the driver and every executor");
+    assertThat(notebook.ok(python("1"))).isEmpty();
+
+    Files.writeString(file, "a=1 typo=1");
+    assertThat(notebook.fails(python("1"))).contains("file has changed", "typo cannot be solved");
+    notebook.ok(python("1"), RESTART);
+    assertThat(notebook.fails(python("1"))).contains("typo cannot be solved");
+    notebook.ok(python("1"));
+
+    Files.writeString(file, "a=2");
+    assertThat(notebook.fails(python("1"))).contains("needs a restart");
+    notebook.ok(python("1"));
+    assertThat(notebook.packages).isEqualTo("a=1 b=1");
+    notebook.ok(RESTART, python("1"));
+    assertThat(notebook.packages).isEqualTo("a=2");
   }
 }

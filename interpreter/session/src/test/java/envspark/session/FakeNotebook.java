@@ -31,6 +31,7 @@ import envspark.session.engine.Processes;
 import envspark.session.settings.Settings;
 import envspark.session.worker.Worker;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -95,7 +96,11 @@ final class FakeNotebook implements AutoCloseable {
 
   private Workspace workspace(Cell cell, Additions additions) throws Exception {
     Map<String, String> versions = new TreeMap<>();
-    Stream.concat(Arrays.stream(cell.body().split(" ")), additions.conda().stream())
+    String listed =
+        cell.options().containsKey("file")
+            ? Files.readString(Path.of(cell.options().get("file")))
+            : cell.body();
+    Stream.concat(Arrays.stream(listed.split(" ")), additions.conda().stream())
         .forEach(line -> versions.put(Spec.packageName(line), line));
     versions
         .keySet()

@@ -5,9 +5,11 @@ import atexit
 import builtins
 import faulthandler
 import getpass
+import os
 import signal
 import sys
-from typing import Any, Callable
+import traceback
+from typing import Any, Callable, NoReturn
 
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
@@ -128,11 +130,27 @@ class Server:
             return {"status": "error", "evalue": str(error)}
 
 
+def fail(channel: Channel, error: Exception) -> NoReturn:
+    """Tells the first cell why Python could not start, as on a full disk, and ends."""
+    for request in iter(channel.requests.get, None):
+        assert request is not None
+        channel.send("Failure", {"message": f"Python could not start: {error}",
+                                 "trace": traceback.format_exc()}, id=request.get("id"))
+        if request["type"] in RUN_CODE:
+            break
+    # Not by kill_group, which looks like the kernel's doing when memory runs out.
+    os._exit(1)
+
+
 def serve(channel: Channel, setup: Message) -> None:
     # Registered first, so it runs after the cells' own exit handlers.
     atexit.register(channel.kill_group)
     faulthandler.enable(all_threads=False)
-    server = Server(channel, setup)
+    try:
+        server = Server(channel, setup)
+    except Exception as error:
+        fail(channel, error)
+
     for request in iter(server.loop.next_request, None):
         assert request is not None
         channel.send("Reply", server.answer(request), id=request.get("id"))

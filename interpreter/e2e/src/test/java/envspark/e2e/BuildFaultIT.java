@@ -165,4 +165,42 @@ class BuildFaultIT {
           .failsWith("stopped after 2 s", "channels answer");
     }
   }
+
+  @Test
+  void aRestartOnAFullDiskNamesTheDisk() throws Exception {
+    Path disk = Files.createDirectory(folder.resolve("small"));
+    Map<String, String> variables = World.variables();
+    variables.put("ENVSPARK_CACHE_DIR", disk.resolve("cache").toString());
+    variables.put("SPARK_HOME", World.sparkHome().toString());
+    // The disk is full from the moment that the new Python is there, which needs room too.
+    Path prefix = World.newPrefix(folder.resolve("prefix"), "python=3.13", "ipython");
+    World.write(
+        prefix.resolve("lib/python3.13/site-packages/sitecustomize.py"),
+        "import os\nif os.path.exists('armed'): os.system('cat /dev/zero > small/fill')");
+    Path note =
+        World.note(
+            folder,
+            "%envspark.env(prefix=prefix)",
+            "%envspark\n!touch armed",
+            "%envspark.session\nrestart",
+            "%envspark\n1");
+
+    Run run =
+        Run.of(
+            variables,
+            "bash",
+            World.resource("hide.sh"),
+            "--",
+            "sh",
+            "-c",
+            "mount -t tmpfs -o size=300m,mode=700 none \"$0\" && bash \"$@\"",
+            disk,
+            World.ENVSPARK,
+            "run",
+            note);
+
+    assertThat(
+            run.failsWith("Python could not start", "No space left", "envspark cache prune").err())
+        .doesNotContain("memory");
+  }
 }

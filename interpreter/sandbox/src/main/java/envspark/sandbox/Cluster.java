@@ -83,7 +83,7 @@ public final class Cluster {
     }
     settings.set("fs.defaultFS", "hdfs://" + LOOPBACK + ":" + hdfs.getNameNodePort());
     // A server of its own for Spark's UI, since the ResourceManager's does not answer in this JVM.
-    try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getByName(LOOPBACK))) {
+    try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
       settings.set(YarnConfiguration.PROXY_ADDRESS, LOOPBACK + ":" + free.getLocalPort());
     }
     MiniYARNCluster yarn = new MiniYARNCluster("yarn", NODES, 1, 1);

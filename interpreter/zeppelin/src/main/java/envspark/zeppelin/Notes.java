@@ -7,6 +7,7 @@ import envspark.session.api.Output;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -48,7 +49,7 @@ final class Notes {
   private void closeTrashed() {
     Set<String> notes = trashed.get();
     usedInTrash.retainAll(notes);
-    for (String key : sessions.keySet()) {
+    for (String key : List.copyOf(sessions.keySet())) {
       String note = key.substring(0, key.indexOf('/'));
       if (notes.contains(note) && !usedInTrash.contains(note)) {
         Optional.ofNullable(sessions.remove(key)).ifPresent(Notes::close);

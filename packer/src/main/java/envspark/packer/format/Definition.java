@@ -55,7 +55,11 @@ public final class Definition {
     boolean explicit = ExplicitList.matches(text);
     Optional<Yaml> yaml =
         !explicit && text.has(YAML) ? Optional.of(Yaml.parse(text)) : Optional.empty();
-    if (!python.isEmpty() && (explicit || yaml.isPresent() || CondaList.matches(text))) {
+    Optional<Spec> list =
+        !explicit && yaml.isEmpty() && CondaList.matches(text)
+            ? Optional.of(CondaList.read(text, platform))
+            : Optional.empty();
+    if (!python.isEmpty() && (explicit || yaml.isPresent() || list.isPresent())) {
       throw text.error(
           "python= is for pip's, uv's and Poetry's files. Name Python in this file instead.");
     }
@@ -68,8 +72,8 @@ public final class Definition {
     }
     if (explicit) {
       return ExplicitList.read(text, platform);
-    } else if (yaml.isEmpty() && CondaList.matches(text)) {
-      return of(CondaList.read(text, platform));
+    } else if (list.isPresent()) {
+      return of(list.get());
     } else if (yaml.isEmpty()) {
       return of(pipOnly(text, python.isEmpty() ? PinnedPython.beside(text) : python));
     } else if (locked.filter(CondaLockYaml::matches).isPresent()) {

@@ -42,13 +42,13 @@ public final class OtherFiles {
 
   private OtherFiles() {}
 
-  /** For a file that is not text, or too large to be read. */
-  static void refuse(Path file) {
+  /** For a file that could not be read. Until then its name does not count. */
+  public static void refuse(Path file) {
     refuse(file.toString(), String.valueOf(file.getFileName()), BY_NAME);
   }
 
   public static void refuse(Text text) {
-    text.file.ifPresent(file -> refuse(text.name, String.valueOf(file.getFileName()), BY_NAME));
+
     refuse(
         text.name,
         text.lines.stream().filter(line -> !line.isEmpty()).findFirst().orElse(""),

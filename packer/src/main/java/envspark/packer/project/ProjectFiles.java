@@ -5,6 +5,7 @@ import envspark.packer.format.Definition;
 import envspark.packer.format.OtherFiles;
 import envspark.packer.format.Text;
 import envspark.packer.model.Spec;
+import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,16 @@ public final class ProjectFiles {
   public static Definition read(Text text, Choices choices, Exporter exporter)
       throws IOException, InterruptedException {
     OtherFiles.refuse(text);
+    try {
+      return byContent(text, choices, exporter);
+    } catch (EnvsparkException e) {
+      text.file.ifPresent(OtherFiles::refuse);
+      throw e;
+    }
+  }
+
+  private static Definition byContent(Text text, Choices choices, Exporter exporter)
+      throws IOException, InterruptedException {
     if (text.has(JSON)) {
       return Definition.of(json(text, choices).build());
     } else if (text.has(TOML)) {

@@ -252,4 +252,10 @@ class ProjectFilesTest {
       assertThat(FolderEnvironment.find(folder, "linux-64").orElseThrow().file).isEqualTo(file);
     }
   }
+
+  @Test
+  void anEnvironmentFileMayHaveAnyName() throws Exception {
+    assertThat(read("env.conda", "dependencies: [python]", "").dependencies())
+        .containsExactly("python");
+  }
 }

@@ -91,7 +91,8 @@ final class CleanSlate {
   }
 
   /** A metastore keeps its tables. Without one they are forgotten, and their files stay. */
-  private static void clearCatalogs(SharedState shared) throws ReflectiveOperationException {
+  private static void clearCatalogs(SharedState shared)
+      throws IOException, ReflectiveOperationException {
     // Through their fields, since asking for them would connect to the metastore.
     if (field(shared, "globalTempViewManager") != null) {
       shared.globalTempViewManager().clear();
@@ -101,7 +102,7 @@ final class CleanSlate {
     if (catalog instanceof InMemoryCatalog) {
       CatalogDatabase first = catalog.getDatabase("default");
       ((scala.collection.mutable.HashMap<?, ?>) requireNonNull(field(catalog, "catalog"))).clear();
-      catalog.createDatabase(first, true);
+      catalog.createDatabase(Warehouse.afresh(first), true);
     }
   }
 

@@ -9,6 +9,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.deploy.SparkHadoopUtil;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerApplicationEnd;
+import org.apache.spark.sql.catalyst.catalog.CatalogDatabase;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Warehouse extends SparkListener {
   private static final String SETTING = "spark.sql.warehouse.dir";
+
+  private static volatile @Nullable Warehouse current;
 
   private @Nullable FileSystem files;
   private @Nullable Path folder;
@@ -36,6 +39,25 @@ public final class Warehouse extends SparkListener {
     files = home.getFileSystem(hadoop);
     folder = files.makeQualified(new Path(home, "spark-warehouse/" + live.getAppId()));
     live.set(SETTING, folder.toString());
+    current = this;
+  }
+
+  /**
+   * The default {@code database} for a restart, in a new folder if the tables that it forgets have
+   * left their files.
+   */
+  static CatalogDatabase afresh(CatalogDatabase database) throws IOException {
+    Warehouse own = current;
+    if (own == null
+        || own.files == null
+        || own.folder == null
+        || !own.files.exists(own.folder)
+        || own.files.listStatus(own.folder).length == 0) {
+      return database;
+    }
+    Path next = new Path(own.folder, "restart-" + System.currentTimeMillis());
+    return database.copy(
+        database.name(), database.description(), next.toUri(), database.properties());
   }
 
   /** Spark makes the folder at the first query. Only an empty one goes. */

@@ -35,6 +35,7 @@ class RestartIT {
         spark.table('temporary').count()
         spark.range(1).createGlobalTempView('everywhere')
         spark.sql('create view lasting as select 1')
+        spark.range(1).write.saveAsTable('saved')
         spark.udf.register('mine', lambda: 1)
         spark.conf.set('spark.sql.shuffle.partitions', 9)
         spark.conf.set('spark.sql.session.timeZone', 'Asia/Tokyo')
@@ -51,6 +52,7 @@ class RestartIT {
         print(spark.conf.get('spark.sql.shuffle.partitions'), spark.conf.get('spark.sql.session.timeZone') == 'Asia/Tokyo', sc._jsc.hadoopConfiguration().get('mine'))
         print(len(sc._jsc.getPersistentRDDs()), spark.range(3).storageLevel.useMemory, spark._jsparkSession.sharedState().activeStreamingQueries().size())
         print(sc.range(1).map(lambda _: hasattr(builtins, 'left')).collect())
+        spark.range(2).write.saveAsTable('saved')
         spark.sql('create view lasting as select 2').count()
         """,
             "%envspark.sql\nselect * from lasting",

@@ -59,11 +59,12 @@ final class CellRunner implements Closeable {
       reconciler.lockToCarry().ifPresent(context.output()::keepLock);
       reconciler.warmUp();
     } else if (cell.isCommand()) {
-      if (cell.body().strip().matches("restart|stop")) {
-        environment.tryAgain();
-      }
+
       new SessionCommands(host, reconciler, shared, context)
           .run(cell.body().strip(), () -> outline.deleted(context.output()));
+      if (cell.body().strip().matches("restart|stop")) {
+        environment.restarted();
+      }
     } else if (cell.kind() == Cell.Kind.SESSION) {
       reconciler.useSettings(cell);
       if (reconciler.running().isPresent() || cell.options().containsKey("restart")) {

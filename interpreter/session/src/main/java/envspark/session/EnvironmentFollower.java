@@ -9,6 +9,7 @@ import envspark.session.state.EnvironmentFiles;
 import envspark.session.state.NeedsRestart;
 import envspark.session.state.Reconciler;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -35,6 +36,9 @@ final class EnvironmentFollower {
    * on.
    */
   private final Set<Cell> failed = new HashSet<>();
+
+  /** Those of the changes that wait for a restart, which writes their lock files. */
+  private final List<EnvironmentFiles> waiting = new ArrayList<>();
 
   EnvironmentFollower(Host host, Reconciler reconciler) {
     this.host = host;
@@ -80,8 +84,10 @@ final class EnvironmentFollower {
     }
   }
 
-  /** For a restart or a stop, after which the files count again as they are. */
-  void tryAgain() {
+  /** After a restart or a stop, the files count again as they are. */
+  void restarted() {
+    waiting.forEach(EnvironmentFiles::settle);
+    waiting.clear();
     seen.keySet().removeAll(failed);
   }
 
@@ -102,8 +108,9 @@ final class EnvironmentFollower {
 
   private void refuse(Cell cell, EnvironmentFiles files, EnvsparkException why) {
     seen.put(cell, files);
-    // What waits for a restart is applied by that.
-    if (!(why instanceof NeedsRestart) && cell.options().containsKey("file")) {
+    if (why instanceof NeedsRestart) {
+      waiting.add(files);
+    } else if (cell.options().containsKey("file")) {
       failed.add(cell);
     }
   }

@@ -48,6 +48,9 @@ const [executablePath, url, folder, environment] = process.argv.slice(2);
     await page.getByText('envspark | Idle').waitFor();
     await menu('Run', 'runmenu:run-all');
     await output('pre', '%conda install plotly').waitFor();
+    // A cell that is sent before the failed one has ended is not run.
+    await page.locator('.jp-InputPrompt', { hasText: '[2]' }).waitFor();
+    await page.getByText('envspark | Idle').waitFor();
     fs.writeFileSync(environment, fs.readFileSync(environment, 'utf8').replace('pandas', 'pandas, plotly'));
     await page.locator('.jp-Notebook-footer').click();
     await run('import plotly.express as px; px.bar(y=[1, 2], title="own").show()');

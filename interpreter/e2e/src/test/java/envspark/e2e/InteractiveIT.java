@@ -67,7 +67,7 @@ class InteractiveIT {
         .singleElement()
         .asString()
         .startsWith("iVBOR");
-    assertThat(note.fails("%envspark\ninput()")).contains("z.textbox");
+    assertThat(note.fails("%envspark\ninput()")).contains("z.input()");
   }
 
   @Test
@@ -146,7 +146,7 @@ class InteractiveIT {
     assertThat(
             table(
                 "%envspark\ndisplay(spark.sql(\"select array(1, null) a, map('k', named_struct('b', 2)) a\"))"))
-        .isEqualTo("a\ta\n[1, null]\t{k -> {2}}\n");
+        .isEqualTo("a\ta_2\n[1, null]\t{k -> {2}}\n");
     assertThat(
             table("%envspark\npd.DataFrame({'k': list('aab'), 'v': [1, 2, 3]}).groupby('k').sum()"))
         .isEqualTo("k\tv\na\t3\nb\t3\n");
@@ -295,7 +295,7 @@ class InteractiveIT {
             "%envspark.sql\nselect needs(1)")) {
       assertThat(note.fails(paragraph))
           .startsWith("On an executor:")
-          .contains("in needs", "No module named 'sklearn'", "  - scikit-learn")
+          .contains("in needs", "No module named 'sklearn'", "%conda install scikit-learn")
           .doesNotContain("worker.py");
     }
     assertThat(note.ok("%envspark\n%jvm_trace")).contains("\tat org.apache.spark");

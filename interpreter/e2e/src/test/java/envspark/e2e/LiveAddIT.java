@@ -72,7 +72,7 @@ class LiveAddIT {
         cached = spark.range(5).cache()
         cached.count(), sc.applicationId
         """));
-    assertThat(note.fails("%envspark.sql\nselect late(1)")).contains("  - pyarrow");
+    assertThat(note.fails("%envspark.sql\nselect late(1)")).contains("%conda install pyarrow");
     World.write(spec, Files.readString(spec).replace("six", "six, pyarrow"));
     assertThat(runEnv()).containsPattern("added .*on the driver and every executor");
     assertThat(note.ok("%envspark\nlate(1), spark.sql('select late(1)').first()[0]"))
@@ -90,7 +90,7 @@ class LiveAddIT {
                 "%envspark\nsc.version\n%pip install -q -i "
                     + registry.index()
                     + " helper\nimport helper\nsc.range(1).map(lambda _: helper.VERSION).first()"))
-        .contains("  - pip:", "    - helper")
+        .contains("dependencies: {pip: [", ", helper]}")
         .doesNotContain(Registry.SECRET)
         .endsWith("'1.0'\n");
   }
@@ -98,7 +98,7 @@ class LiveAddIT {
   @Test
   void anInstallReachesALaterExecutorAndOutlastsARestart() throws Exception {
     assertThat(note.ok("%envspark\nsc.version\n!conda install -y tqdm"))
-        .contains("  - tqdm", "added ");
+        .contains("dependencies: tqdm", "added ");
     note.ok(
         "%envspark\nimport time\nsc._jsc.sc().killAndReplaceExecutor(sc._jsc.sc().getExecutorIds().head())\ntime.sleep(2)");
     assertThat(note.ok(SAME)).isEqualTo("True\n");

@@ -157,6 +157,7 @@ class ProjectsIT {
             + """
             [package.dependencies]
             helper = "*"
+            app = "*"
             fast = {version = "*", optional = true, markers = "extra == \\"fast\\""}
             win = {version = "*", markers = "os_name == \\"nt\\""}
             [package.extras]

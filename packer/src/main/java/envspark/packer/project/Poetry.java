@@ -37,6 +37,7 @@ final class Poetry {
     ObjectNode question =
         Json.object()
             .put("folder", text.folder.toString())
+            .put("project", PipPackage.normalize(pyproject.name()))
             .put("machine", Platforms.machine(choices.platform))
             .put(
                 "python",

@@ -21,7 +21,8 @@ MINORS = range(7, 25)
 class Lock:
     """Older locks have no markers, so what a Python needs is found by following dependencies."""
 
-    def __init__(self, lock: Row, folder: Path) -> None:
+    def __init__(self, lock: Row, folder: Path, project: str) -> None:
+        self._project = project
         self._folder = folder
         self._files = {name_of(name): files
                        for name, files in lock.get("metadata", {}).get("files", {}).items()}
@@ -36,7 +37,8 @@ class Lock:
             before, chosen, seen, ahead = dict(ranges), {}, set(), list(roots)
             while ahead:
                 need = ahead.pop()
-                if not need.marker.without_extras().validate(machine):
+                # A plugin may need the project itself, which no lock lists.
+                if need.name == self._project or not need.marker.without_extras().validate(machine):
                     continue
                 if not need.is_direct_origin():
                     ranges[need.name] = need.constraint.intersect(
@@ -130,7 +132,7 @@ def answer_to(question: Row) -> Row:
     roots += [Factory.create_dependency(name, constraint, root_dir=folder)
               for name, constraint in question["tables"]]
     if question["lock"] is not None:
-        lock = Lock(question["lock"], folder)
+        lock = Lock(question["lock"], folder, question["project"])
         return {"python": str(pythons), **locked(lock, roots, pythons, question["machine"])}
     return {"python": str(pythons),
             "lines": [f"-e {need.full_path}" if need.is_directory() else need.to_pep_508()

@@ -11,6 +11,8 @@ import java.net.URLEncoder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reads renv.lock, which has each R package's version and where it came from. */
 final class RenvLock {
@@ -30,6 +32,10 @@ final class RenvLock {
     repositories.values().removeIf(url -> !url.contains("://"));
     List<String> lines =
         repositories.values().stream().map(url -> RRequest.REPOSITORY + url).collect(toList());
+    if (lock.has("Bioconductor")
+        && repositories.keySet().stream().noneMatch(name -> name.startsWith("BioC"))) {
+      bioconductor(lock, text).forEach(url -> lines.add(RRequest.REPOSITORY + url));
+    }
     for (Map.Entry<String, JsonNode> row : lock.path("Packages").properties()) {
       // renv would only turn R away from the environment's packages.
       if (!row.getKey().equals("renv")) {
@@ -50,6 +56,28 @@ final class RenvLock {
                 ? List.of(
                     "renv.lock's Python is not installed. For both languages, write an environment.yml.")
                 : List.of());
+  }
+
+  /** renv leaves these out of the lock. A package's git address tells where they are. */
+  private static List<String> bioconductor(JsonNode lock, Text text) {
+    Optional<String> site =
+        lock.findValuesAsText("git_url").stream()
+            .filter(url -> url.matches("https://git\\.[^/]+/packages/.*"))
+            .findFirst();
+    if (site.isEmpty() && lock.findValuesAsText("Source").contains("Bioconductor")) {
+      throw text.error(
+          "it does not name Bioconductor's repositories. Run options(repos = BiocManager::repositories()), and then renv::snapshot().");
+    }
+    return site.stream()
+        .map(
+            url ->
+                url.replaceFirst("git\\.([^/]+/packages/).*", "$1")
+                    + lock.at("/Bioconductor/Version").asText())
+        .flatMap(
+            release ->
+                Stream.of("bioc", "data/annotation", "data/experiment")
+                    .map(part -> release + "/" + part))
+        .collect(toList());
   }
 
   private static String line(

@@ -258,4 +258,29 @@ class ProjectFilesTest {
     assertThat(read("env.conda", "dependencies: [python]", "").dependencies())
         .containsExactly("python");
   }
+
+  @Test
+  void anRenvLockNamesEachPackagesSource() throws Exception {
+    String lock =
+        """
+   {"R": {"Version": "4.3.1", "Repositories": [{"Name": "CRAN", "URL": "https://example.org/cran"}]},
+    "Bioconductor": {"Version": "3.17"},
+    "Packages": {
+      "cli": {"Version": "3.6-1", "Source": "Repository", "Repository": "CRAN"},
+      "Genes": {"Version": "2.0", "Source": "Bioconductor", "git_url": "https://git.example.org/packages/Genes"},
+      "fork": {"Source": "GitHub", "RemoteHost": "example.org", "RemoteUsername": "me", "RemoteRepo": "f", "RemoteSha": "abc"}}}
+   """;
+
+    Spec spec = read("renv.lock", lock, "");
+
+    assertThat(spec.dependencies()).containsExactly("r-base=4.3");
+    assertThat(spec.cran())
+        .contains(
+            "cli==3.6-1 --repos https://example.org/cran",
+            "--repos https://example.org/packages/3.17/bioc",
+            "Genes==2.0",
+            "fork @ https://example.org/repos/me/f/tarball/abc");
+    assertRefused("renv.lock", lock.replace("git_url", "other"), "BiocManager::repositories()");
+    assertRefused("renv.lock", lock.replace("GitHub", "unknown"), "fork", "R CMD build");
+  }
 }

@@ -57,7 +57,7 @@ final class CacheCommand {
                 "layers",
                 "compressed packages, shared by archives",
                 "code",
-                "wheels of local projects, SparkR and Java for nodes"));
+                "built wheels and R packages, SparkR and Java for nodes"));
     shared.forEach(
         (kind, what) -> {
           List<Pruning.Item> group =

@@ -163,12 +163,12 @@ class Interaction(unittest.TestCase):
         self.assertIn("700", self.run_cell("%debug", ["p depth * 100", "q"])[1])
 
     def test_an_interrupt_ends_bash_and_an_await(self):
-        _, text = self.run_cell("%%bash\necho in; sleep 60; echo on", interrupt_at="in")
+        _, text = self.run_cell("%%bash\ntrap '' INT; echo in; sleep 20", interrupt_at="in")
         self.assertNotIn("TypeError", text)
-        self.run_cell("import asyncio\nprint('in'); await asyncio.sleep(0.5); late = 1",
-                      interrupt_at="in")
-        time.sleep(1)
-        self.assertEqual(self.run_cell("late")[0]["ename"], "NameError")
+        self.assertIn("SIGINT", text)
+        self.run_cell("import asyncio\ntry: print('in'); await asyncio.sleep(600)\n"
+                      "finally: ended = 1", interrupt_at="in")
+        self.assertEqual(self.run_cell("ended")[1], "1")
 
     def test_tasks_run_between_cells_and_asyncio_run_still_works(self):
         self.run_cell("import asyncio, pathlib\nasync def mark():\n    await asyncio.sleep(0.1)\n"

@@ -3,6 +3,8 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import signal
+import subprocess
 import sys
 from typing import Any, Callable, Iterator
 
@@ -125,6 +127,9 @@ class Shell(InteractiveShell):  # type: ignore[misc]
 
     def showtraceback(self, exc_tuple: Any = None, *more: Any, **options: Any) -> None:
         kind, error, trace = exc_tuple or sys.exc_info()
+        if isinstance(error, subprocess.CalledProcessError) and error.returncode is None:
+            # An interrupted %%bash that is slow to end. The error could not even be printed.
+            error.returncode = -signal.SIGINT
         report = errors.spark_error(error, trace)
         # A cancel can also surface as the cancelled job, or as the connection that py4j drops.
         if (report and self.channel.cancelled.is_set()) or (

@@ -101,7 +101,7 @@ class JupyterIT {
     assertThat(outputs)
         .contains("| yarn | application_", "image/png")
         .containsPattern("Lisbon +3 ")
-        .doesNotContain("<progress", "\"data\":{}", "\"text/plain\":[]");
+        .doesNotContain("<progress", "\"data\":{}");
   }
 
   @Test

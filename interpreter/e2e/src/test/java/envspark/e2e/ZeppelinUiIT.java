@@ -32,6 +32,8 @@ class ZeppelinUiIT {
       // A variable makes it an environment that no other test has built.
       String env = note.start("%envspark.env\n" + World.PYTHON_ONLY + "\nvariables: {NEW: note}");
       note.result(env).succeeds();
+      // Otherwise Spark might be up before the next paragraph waits for it.
+      note.ok("%envspark.session\nstop");
       String job = note.start("%envspark\nsc.range(1).count(), sc.applicationId");
       Note.Result result = note.result(job).succeeds();
 

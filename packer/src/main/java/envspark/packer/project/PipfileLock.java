@@ -29,8 +29,7 @@ final class PipfileLock {
     sections.removeAll(List.of("_meta", "default"));
     Set<String> chosen = choices.groups(sections, List.of(), text);
     Map<String, String> lines = new TreeMap<>();
-    Set<Path> projects =
-        new LinkedHashSet<>(text.file.isPresent() ? List.of(text.folder) : List.of());
+    Set<Path> projects = new LinkedHashSet<>(ProjectModules.around(text));
     // As for Pipenv, the default section's version wins.
     for (String section : Stream.concat(Stream.of("default"), chosen.stream()).collect(toList())) {
       for (Map.Entry<String, JsonNode> row : Pyproject.named(lock, section).properties()) {

@@ -51,7 +51,7 @@ final class Poetry {
     JsonNode answer = exporter.poetry(text, question);
     List<String> lines = lock.isPresent() ? indexes(lock.get()) : index(pyproject);
     lines.addAll(Json.strings(answer.path("lines")));
-    List<Path> projects = new ArrayList<>(text.file.isPresent() ? List.of(text.folder) : List.of());
+    List<Path> projects = new ArrayList<>(ProjectModules.around(text));
     answer.path("projects").forEach(folder -> projects.add(Path.of(folder.asText())));
     return Spec.in(text.folder)
         .dependencies(PythonVersion.dependencies(text, answer.path("python").asText(), choices))

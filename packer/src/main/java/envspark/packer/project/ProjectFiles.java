@@ -69,7 +69,7 @@ public final class ProjectFiles {
       throws IOException, InterruptedException {
     JsonNode root = Trees.toml(text);
     Pyproject pyproject = new Pyproject(text, root);
-    List<Path> own = text.file.isPresent() ? List.of(text.folder) : List.of();
+    List<Path> own = ProjectModules.around(text);
     if (PixiToml.matches(root)) {
       return withNote(
           PixiToml.read(text, root, Optional.empty(), choices).projects(own), text, "pixi.lock");

@@ -3,6 +3,7 @@ package envspark.packer.project;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.packer.format.Text;
 import envspark.packer.model.PipPackage;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Json;
@@ -31,6 +32,11 @@ public final class ProjectModules {
       Pattern.compile("tests?|docs?|(setup|conftest|noxfile|test_.*)\\.py|.*[^\\w.].*|\\..*");
 
   private ProjectModules() {}
+
+  /** The project that a file lies in, or none if its text was pasted or downloaded. */
+  static List<Path> around(Text text) {
+    return text.file.isPresent() ? List.of(text.folder) : List.of();
+  }
 
   /**
    * Modules, packages and folders of them; or else the project's own folder, if it must be built.

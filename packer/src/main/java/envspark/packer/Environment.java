@@ -352,7 +352,7 @@ public final class Environment implements OpenPrefix {
     }
     for (Path project : unbuiltProjects()) {
       SortedMap<String, String> metadata = ProjectModules.metadata(project);
-      if (!metadata.isEmpty() && !ProjectModules.of(project).contains(project)) {
+      if (!metadata.isEmpty() && !ProjectModules.mustBeBuilt(project)) {
         zips.add(CodeZip.write(metadata, folder));
       }
     }

@@ -43,8 +43,7 @@ public final class ProjectModules {
    */
   public static List<Path> of(Path folder) throws IOException {
     Optional<Pyproject> pyproject = Pyproject.in(folder);
-    if (Files.exists(folder.resolve("setup.py"))
-        || pyproject.filter(ProjectModules::needsBuild).isPresent()) {
+    if (mustBeBuilt(folder, pyproject)) {
       return List.of(folder);
     }
     List<Path> named = pyproject.isPresent() ? named(pyproject.get(), folder) : List.of();
@@ -58,6 +57,15 @@ public final class ProjectModules {
         .filter(
             entry -> entry.toString().endsWith(".py") || Files.exists(entry.resolve("__init__.py")))
         .collect(toList());
+  }
+
+  public static boolean mustBeBuilt(Path folder) throws IOException {
+    return mustBeBuilt(folder, Pyproject.in(folder));
+  }
+
+  private static boolean mustBeBuilt(Path folder, Optional<Pyproject> pyproject) {
+    return Files.exists(folder.resolve("setup.py"))
+        || pyproject.filter(ProjectModules::needsBuild).isPresent();
   }
 
   private static boolean needsBuild(Pyproject pyproject) {

@@ -60,7 +60,8 @@ final class ServerWatch {
 
   /** Where that is not known, this interpreter had better outlive its server. */
   private static boolean mayRecover() {
-    // By its end, since the shaded jar has renamed the class's package.
+    // By its end, since the shaded jar has renamed the class's package. That has also made
+    // Zeppelin's own isRecoveryEnabled always true.
     return ServerSettings.read()
         .map(
             settings ->

@@ -66,7 +66,7 @@ abstract class Notebook {
             .filter(cell -> cell.kind() == Cell.Kind.ENV)
             .reduce((earlier, later) -> later);
     if (named.isPresent()) {
-      return named.get().without("update", "restart");
+      return named.get().lasting();
     }
     return Cell.of(
         Cell.Kind.ENV,

@@ -51,8 +51,7 @@ final class CellRunner implements Closeable {
     CellOptions unused = CellOptions.of(cell);
     boolean restored = restoreAbove(cell);
     if (cell.kind() == Cell.Kind.ENV) {
-
-      Cell plain = cell.without("update", "restart").withLock("").withId("");
+      Cell plain = cell.lasting().withLock("").withId("");
       // Once the cell has run here, the session knows better than a notebook that may not be saved.
       environment.useCell(ranEnvironments.contains(plain) ? cell.withLock("") : cell, "");
       ranEnvironments.add(plain);

@@ -92,7 +92,7 @@ final class EnvironmentFollower {
   }
 
   private void use(Cell next, String origin) throws IOException, InterruptedException {
-    Cell key = next.without("update", "restart").withLock("");
+    Cell key = next.lasting().withLock("");
     EnvironmentFiles files = files(next);
     try {
       reconciler.useEnvironment(next, origin);

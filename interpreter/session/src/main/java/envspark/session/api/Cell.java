@@ -60,6 +60,11 @@ public abstract class Cell {
     return new AutoValue_Cell(kind(), Map.copyOf(kept), body(), id(), lock());
   }
 
+  /** An env cell without the options that count for one run only. */
+  public final Cell lasting() {
+    return without("update", "restart");
+  }
+
   public static Cell of(Kind kind, Map<String, String> options, String body) {
     return new AutoValue_Cell(kind, Map.copyOf(options), body, "", "");
   }

@@ -39,7 +39,7 @@ abstract class DesiredState {
                         && Objects.equals(old.options().get("file"), cell.options().get("file")))
             .isPresent();
     return new AutoValue_DesiredState(
-        Optional.of(cell.without("update", "restart").withLock("")),
+        Optional.of(cell.lasting().withLock("")),
         unchanged ? additions() : Additions.NONE,
         settings());
   }

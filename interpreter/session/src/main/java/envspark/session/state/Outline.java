@@ -59,7 +59,7 @@ public final class Outline {
     // Nobody has asked to move versions or to lose variables just now.
     return cells.stream()
         .filter(other -> waiting.contains(other.id()))
-        .map(other -> other.without("update", "restart"))
+        .map(Cell::lasting)
         .collect(toList());
   }
 

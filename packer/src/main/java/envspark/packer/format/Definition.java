@@ -97,8 +97,7 @@ public final class Definition {
   }
 
   private static Spec pipOnly(Text text, String python) {
-    boolean pylock = text.has(Pattern.compile("\\s*\"?lock-version\"?\\s*=.*"));
-
+    boolean pylock = Pylock.matches(text);
     List<String> lines = pylock ? List.of() : Requirements.logicalLines(text);
     if (!pylock && lines.isEmpty()) {
       throw text.error("it is empty. List packages under 'dependencies:', such as python=3.13.");

@@ -10,11 +10,21 @@ import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A pylock.toml. Choosing among its files is pip's job. */
 public final class Pylock {
+  private static final Pattern VERSION = Pattern.compile("\\s*\"?lock-version\"?\\s*=.*");
+
   private Pylock() {}
+
+  /** Only the lines above the first table count, since Poetry's lock has the same key in one. */
+  public static boolean matches(Text text) {
+    return text.lines.stream()
+        .takeWhile(line -> !line.startsWith("["))
+        .anyMatch(VERSION.asMatchPredicate());
+  }
 
   /** pip reads a copy of the lock, in which paths relative to {@code folder} would lead nowhere. */
   public static String withAbsolutePaths(String text, Path folder) throws IOException {

@@ -3,6 +3,7 @@ package envspark.packer.project;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.format.Definition;
 import envspark.packer.format.OtherFiles;
+import envspark.packer.format.Pylock;
 import envspark.packer.format.Text;
 import envspark.packer.model.Spec;
 import envspark.packer.support.EnvsparkException;
@@ -24,7 +25,6 @@ public final class ProjectFiles {
       Pattern.compile("\\[\\[?[\\w.\"-]+]]?(\\s*#.*)?|requires-python *=.*");
   private static final Pattern JSON =
       Pattern.compile("[\\s{]*\"(_meta|Packages|R)\"\\s*:\\s*(\\{.*)?");
-  private static final Pattern PYLOCK = Pattern.compile("\"?lock-version\"?\\s*=.*");
 
   private ProjectFiles() {}
 
@@ -43,15 +43,8 @@ public final class ProjectFiles {
       throws IOException, InterruptedException {
     if (text.has(JSON)) {
       return Definition.of(json(text, choices).build());
-    } else if (text.has(TOML)) {
-      // Poetry's lock has this key too, further down.
-      boolean pylock =
-          text.lines.stream()
-              .takeWhile(line -> !line.startsWith("["))
-              .anyMatch(PYLOCK.asMatchPredicate());
-      if (!pylock) {
-        return Definition.of(toml(text, choices, exporter).build());
-      }
+    } else if (text.has(TOML) && !Pylock.matches(text)) {
+      return Definition.of(toml(text, choices, exporter).build());
     }
     choices.refuseGroups(text);
     return Definition.read(text, choices.platform, choices.python, choices.environment);

@@ -138,8 +138,7 @@ final class RChoice {
   }
 
   private Optional<RPackage> heldRow(String name) {
-    String exact =
-        Optional.ofNullable(requests.get(name)).map(request -> request.version).orElse("");
+    String exact = version(name);
     String bounds = String.join(",", fromConda.getOrDefault(name, Set.of()));
     return Optional.ofNullable(held.get(name))
         .filter(
@@ -154,6 +153,11 @@ final class RChoice {
                                             Credentials.strip(repository).replaceFirst("/*$", "/")))
                     : !row.url().startsWith("file:")
                         && Credentials.strip(url(name)).equals(row.url()));
+  }
+
+  /** The exact version that the spec asks for; else empty. */
+  private String version(String name) {
+    return Optional.ofNullable(requests.get(name)).map(request -> request.version).orElse("");
   }
 
   private String url(String name) {
@@ -176,23 +180,19 @@ final class RChoice {
       return;
     }
     Optional<RPackage> known = heldRow(name);
-    String version =
-        Optional.ofNullable(requests.get(name)).map(request -> request.version).orElse("");
     RPackage row =
         known.isPresent()
             ? known.get()
             : url(name).isEmpty()
-                ? sources.find(name, version, repositories(name))
+                ? sources.find(name, version(name), repositories(name))
                 : sources.at(name, url(name));
     fromConda.remove(name);
     fromSource.put(name, row);
     Map<String, String> own = sources.describe(row).needs();
     needs.put(name, own.keySet());
     for (Map.Entry<String, String> need : own.entrySet()) {
-      RRequest request = requests.get(need.getKey());
-      ask(
-          need.getKey(),
-          request == null || request.version.isEmpty() ? need.getValue() : "==" + request.version);
+      String exact = version(need.getKey());
+      ask(need.getKey(), exact.isEmpty() ? need.getValue() : "==" + exact);
     }
   }
 

@@ -169,14 +169,8 @@ public final class Doctor {
     if (!nodes.faults.isEmpty()) {
       throw new EnvsparkException(String.join("\n", nodes.faults));
     }
-    String theirs =
-        Platforms.of(
-            machines.get().executors.stream()
-                .findFirst()
-                .orElse(machines.get().driver)
-                .getOrDefault("architecture", ""));
-    return platform.isEmpty() && !theirs.equals(Platforms.host())
-        ? "have another CPU, so put platform=" + theirs + " on env cells: " + nodes.common
+    return platform.isEmpty() && !nodes.platform.equals(Platforms.host())
+        ? "have another CPU, so put platform=" + nodes.platform + " on env cells: " + nodes.common
         : "fit the driver: " + nodes.common;
   }
 

@@ -20,6 +20,9 @@ public final class NodeComparison {
   /** What the nodes have, in words. */
   final String common;
 
+  /** That of the first node, by conda's name. */
+  final String platform;
+
   /** Each with its remedy. */
   public final List<String> faults = new ArrayList<>();
 
@@ -29,15 +32,16 @@ public final class NodeComparison {
    */
   public NodeComparison(Replies.Machines machines, String solvedFor, String platform) {
     Map<String, String> driver = machines.driver;
+    Map<String, String> first = machines.executors.isEmpty() ? driver : machines.executors.get(0);
+    this.platform = Platforms.of(first.getOrDefault("architecture", ""));
     common =
-        (machines.executors.isEmpty() ? driver : machines.executors.get(0))
-            .entrySet().stream()
-                .map(
-                    fact ->
-                        fact.getKey().matches("Python|R")
-                            ? fact.getValue()
-                            : fact.getKey() + " " + fact.getValue())
-                .collect(joining(", "));
+        first.entrySet().stream()
+            .map(
+                fact ->
+                    fact.getKey().matches("Python|R")
+                        ? fact.getValue()
+                        : fact.getKey() + " " + fact.getValue())
+            .collect(joining(", "));
     String needed = solvedFor.isEmpty() ? driver.getOrDefault("glibc", "") : solvedFor;
     for (Map<String, String> node : machines.executors) {
       String architecture = node.getOrDefault("architecture", "");

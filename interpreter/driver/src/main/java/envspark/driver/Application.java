@@ -37,7 +37,7 @@ final class Application {
             "spark.sql.extensions",
             Extensions.class.getName(),
             (own, ours) -> own.toString().trim().isEmpty() ? ours : ours + "," + own);
-    if (Thread.currentThread().getContextClassLoader().getResource("hive-site.xml") != null) {
+    if (Warehouse.siteHasHive()) {
       System.getProperties().putIfAbsent("spark.sql.catalogImplementation", "hive");
     }
     if ("yarn".equals(System.getProperty("spark.master"))) {

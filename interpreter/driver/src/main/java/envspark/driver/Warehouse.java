@@ -29,7 +29,7 @@ public final class Warehouse extends SparkListener {
     if (!live.get("spark.master", "").equals("yarn")
         || live.contains(SETTING)
         || !hadoop.getPropsWithPrefix("hive.metastore.").isEmpty()
-        || Thread.currentThread().getContextClassLoader().getResource("hive-site.xml") != null) {
+        || siteHasHive()) {
       return;
     }
     // Its own, since the next application's catalog is empty, and refuses a table whose folder
@@ -40,6 +40,10 @@ public final class Warehouse extends SparkListener {
     folder = files.makeQualified(new Path(home, "spark-warehouse/" + live.getAppId()));
     live.set(SETTING, folder.toString());
     current = this;
+  }
+
+  static boolean siteHasHive() {
+    return Thread.currentThread().getContextClassLoader().getResource("hive-site.xml") != null;
   }
 
   /**

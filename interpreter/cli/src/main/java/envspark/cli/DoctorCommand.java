@@ -1,6 +1,6 @@
 package envspark.cli;
 
-import envspark.packer.model.Platforms;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.session.Session;
 import envspark.session.api.Cell;
@@ -34,8 +34,8 @@ final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--platform",
       paramLabel = "P",
-      description = "The nodes' CPU for an environment file, such as linux-64.")
-  String platform = Platforms.host();
+      description = "The nodes' CPU for the environment of --env, such as linux-64.")
+  String platform = "";
 
   @Override
   public Integer call() throws IOException {
@@ -45,8 +45,16 @@ final class DoctorCommand implements Callable<Integer> {
         notebook.isPresent()
             ? Optional.of(Notebook.read(notebook.get()).environment())
             : Optional.ofNullable(environment)
-                .map(
-                    file -> Cell.of(Cell.Kind.ENV, Map.of("file", file, "platform", platform), ""));
+                .map(file -> Cell.of(Cell.Kind.ENV, Map.of("file", file), ""));
+    if (!platform.isEmpty()) {
+      cell =
+          Optional.of(
+              cell.orElseThrow(
+                      () ->
+                          new EnvsparkException(
+                              "--platform is for an environment. Add --env FILE, or leave both out to see the nodes' CPU."))
+                  .with("platform", platform));
+    }
     try (TerminalProgress progress = new TerminalProgress();
         Session session =
             new Session(

@@ -183,4 +183,19 @@ class OtherCpuIT {
             "Nodes are " + OWN,
             "Put platform=linux-" + OWN.replace("x86_64", "64") + " on the env cell");
   }
+
+  @Test
+  void theDoctorChecksANotebookForThePlatformThatItIsGiven() throws Exception {
+    Map<String, String> variables = Cluster.shared().variables();
+    Path note =
+        World.note(
+            folder, "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.13, numpy]");
+
+    World.envspark(variables, "doctor", "--platform", PLATFORM).failsWith("Add --env");
+    Run run =
+        World.envspark(variables, "doctor", "--env", note, "--platform", PLATFORM)
+            .failsWith("1 problem.");
+
+    assertThat(run.out()).contains("Nodes are " + OWN + ", and the environment is for " + PLATFORM);
+  }
 }

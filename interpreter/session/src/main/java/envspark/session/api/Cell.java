@@ -54,6 +54,12 @@ public abstract class Cell {
     return new AutoValue_Cell(kind(), options(), body(), id(), lock);
   }
 
+  public final Cell with(String name, String value) {
+    Map<String, String> all = new HashMap<>(options());
+    all.put(name, value);
+    return new AutoValue_Cell(kind(), Map.copyOf(all), body(), id(), lock());
+  }
+
   public final Cell without(String... names) {
     Map<String, String> kept = new HashMap<>(options());
     kept.keySet().removeAll(List.of(names));

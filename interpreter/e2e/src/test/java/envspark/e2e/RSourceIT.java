@@ -74,7 +74,9 @@ class RSourceIT {
     variables.put("CONDA_CHANNELS", "conda-forge");
     String known =
         World.envspark(
-                variables, "lock", World.write(folder.resolve("a.txt"), "r-base\nr-jsonlite"))
+                variables,
+                "lock",
+                World.write(folder.resolve("a.txt"), "r-base\nr-jsonlite\nr-sparkr"))
             .succeeds()
             .out();
     ObjectNode lock = World.JSON.createObjectNode();
@@ -121,13 +123,19 @@ class RSourceIT {
 
     // Another environment takes the builds from the cache.
     packages.remove("R6");
+    packages
+        .putObject("SparkR")
+        .put("Version", World.find("/r-sparkr-([\\d.]+)-", known))
+        .put("Source", "Repository");
     World.write(file, lock.toPrettyString());
     Run again =
         World.envspark(
                 variables,
                 "run",
                 World.note(
-                    folder, "%envspark.env(file=renv.lock)", "%envspark.r\ncat(twice::twice(2))"))
+                    folder,
+                    "%envspark.env(file=renv.lock, slim=true)",
+                    "%envspark.r\ncat(spark.lapply(2, function(x) twice::twice(x))[[1]])"))
             .succeeds();
     assertThat(again.out()).startsWith("[4] first");
     assertThat(again.err()).doesNotContain("Building");

@@ -57,7 +57,7 @@ class NearInstallIT {
         Environment installed = whole.open(source("tqdm, make", Optional.empty()), Progress.NONE)) {
       assertThat(stages)
           .anyMatch(stage -> stage.endsWith("changed packages"))
-          .noneMatch(stage -> stage.matches("Installing \\d+ packages"));
+          .noneMatch(stage -> stage.matches("Installing \\d+ packages?"));
       assertThat(changed.hash()).isEqualTo(installed.hash());
       assertThat(fingerprint(near, changed)).isEqualTo(fingerprint(whole, installed));
       assertThat(running.isAsInstalled()).isTrue();

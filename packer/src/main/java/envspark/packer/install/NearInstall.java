@@ -9,6 +9,7 @@ import envspark.packer.model.RPackage;
 import envspark.packer.prefix.PackageFiles;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Sizes;
 import envspark.packer.tool.Tools;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -68,8 +69,7 @@ public final class NearInstall {
       return false;
     }
     progress.report(
-        "Installing " + changes.size() + " changed package" + (changes.size() == 1 ? "" : "s"),
-        Progress.UNKNOWN);
+        "Installing " + Sizes.count(changes.size(), "changed package"), Progress.UNKNOWN);
     PrefixCopy.copy(
         near,
         prefix,

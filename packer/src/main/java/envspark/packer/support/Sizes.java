@@ -15,6 +15,11 @@ public final class Sizes {
     return bytes >= 1e6 ? Math.round(bytes / 1e6) + " MB" : Math.round(bytes / 1e3) + " kB";
   }
 
+  /** Such as "1 package" or "2 packages". */
+  public static String count(int number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+
   /** Reads a size such as {@code 500M} or {@code 1.5 GB}, which the user gave as {@code what}. */
   public static long parse(String what, String text) {
     Matcher size =

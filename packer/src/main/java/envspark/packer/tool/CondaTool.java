@@ -18,6 +18,7 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Resources;
+import envspark.packer.support.Sizes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -107,7 +108,7 @@ public final class CondaTool {
 
   private void link(String verb, Lock lock, Credentials typed, Path prefix, Progress progress)
       throws IOException, InterruptedException {
-    String stage = "Installing " + lock.conda().size() + " packages";
+    String stage = "Installing " + Sizes.count(lock.conda().size(), "package");
     progress.report(stage, 0);
     JsonNode info = info(Map.of());
     Credentials credentials = typed.plus(settings(info));

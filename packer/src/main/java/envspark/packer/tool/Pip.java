@@ -20,6 +20,7 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.LocalPaths;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Sizes;
 import envspark.packer.support.SourceTree;
 import java.io.Closeable;
 import java.io.IOException;
@@ -251,7 +252,7 @@ public final class Pip {
               ? row.name() + " @ " + wheel(project.get(), progress).toUri()
               : row.at(credentials.forDownload(row.url())).line());
     }
-    progress.report("Installing " + packages.size() + " pip packages", Progress.UNKNOWN);
+    progress.report("Installing " + Sizes.count(packages.size(), "pip package"), Progress.UNKNOWN);
     try (Cache.Scratch scratch = cache.scratch()) {
       Path list = list(scratch, options, lines);
       if (pip.isForeign()) {

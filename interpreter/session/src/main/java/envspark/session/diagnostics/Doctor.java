@@ -84,8 +84,7 @@ public final class Doctor {
       report(false, "Spark", String.valueOf(e.getMessage()));
     }
     if (faults > 0) {
-      throw new EnvsparkException(
-          "The doctor found " + faults + (faults == 1 ? " problem." : " problems."));
+      throw new EnvsparkException("The doctor found " + Sizes.count(faults, "problem") + ".");
     }
   }
 

@@ -11,6 +11,7 @@ import envspark.launch.workspace.Workspace;
 import envspark.packer.model.Additions;
 import envspark.packer.model.PipPackage;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Sizes;
 import envspark.session.api.Cell;
 import envspark.session.api.Host;
 import envspark.session.engine.Engine;
@@ -164,7 +165,10 @@ public final class Reconciler implements Closeable {
       carryOut(plan, next, state);
       commit(wanted, next);
       context.status(
-          next.describe() + " | " + next.environment().packages().size() + " packages" + origin);
+          next.describe()
+              + " | "
+              + Sizes.count(next.environment().packages().size(), "package")
+              + origin);
       engine(early).tidy();
     } finally {
       if (engine == null && early.isPresent()) {

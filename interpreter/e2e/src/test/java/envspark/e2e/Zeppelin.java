@@ -59,6 +59,8 @@ final class Zeppelin implements AutoCloseable {
     List<Object> command =
         new ArrayList<>(
             List.of(user.get("JAVA_HOME") + "/bin/java", "-Xmx512m", "-XX:TieredStopAtLevel=1"));
+    // Jetty leaves folders there.
+    command.add("-Djava.io.tmpdir=" + Files.createDirectory(home.resolve("tmp")));
     Stream.of(
             "server.addr=127.0.0.1",
             "server.port=" + port,

@@ -143,9 +143,13 @@ final class PackCommand implements Callable<Integer> {
     if (Stream.of(file, prefix, name).filter(Objects::nonNull).count() > 1) {
       throw new EnvsparkException("Name the environment once: as a FILE, with -p or with -n.");
     }
-    if (file == null && !solving.platform.isEmpty()) {
-      throw new EnvsparkException(
-          "An installed environment is for one platform. With --platform, give an environment file.");
+    for (Map.Entry<String, String> flag : new TreeMap<>(solving.asOptions()).entrySet()) {
+      if (file == null && !flag.getValue().isEmpty()) {
+        throw new EnvsparkException(
+            "An installed environment is packed as it is. Remove --"
+                + flag.getKey()
+                + ", or give an environment file.");
+      }
     }
     PackOptions options = options();
     Environments environments = new Environments(System.getenv());

@@ -211,6 +211,8 @@ class PackIT {
     Run.of(byName).failsWith("already exists", "-f");
     World.envspark(variables, "pack", "-n", "smal").failsWith("Did you mean 'small'?");
     World.envspark(variables, "pack", "-n", "small", "-o", "a.tar.zst").failsWith("tar.gz");
+    World.envspark(variables, "pack", "-n", "small", "--python", "3.12")
+        .failsWith("Remove --python");
     World.envspark(variables, "pack", "-n", "small", "-o", folder.resolve("new/a.tgz"))
         .failsWith("does not exist");
     World.envspark(

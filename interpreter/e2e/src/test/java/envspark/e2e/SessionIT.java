@@ -219,7 +219,7 @@ class SessionIT {
         Page page = new Page(note)) {
       registry.gate = new CountDownLatch(1);
       String paragraph = note.start("%envspark.env\n" + registry.spec("stuck"));
-      page.awaitOutput(paragraph, "Installing 1 package");
+      page.awaitOutput(paragraph, "Installing 1 package ");
 
       note.cancel(paragraph);
 

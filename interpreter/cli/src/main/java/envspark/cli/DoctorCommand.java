@@ -39,6 +39,10 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (environment == null && !platform.isEmpty()) {
+      throw new EnvsparkException(
+          "--platform is for an environment. Add --env FILE, or leave both out to see the nodes' CPU.");
+    }
     Optional<Path> notebook =
         Optional.ofNullable(environment).map(Path::of).filter(Notebook::isOne);
     Optional<Cell> cell =
@@ -47,13 +51,7 @@ final class DoctorCommand implements Callable<Integer> {
             : Optional.ofNullable(environment)
                 .map(file -> Cell.of(Cell.Kind.ENV, Map.of("file", file), ""));
     if (!platform.isEmpty()) {
-      cell =
-          Optional.of(
-              cell.orElseThrow(
-                      () ->
-                          new EnvsparkException(
-                              "--platform is for an environment. Add --env FILE, or leave both out to see the nodes' CPU."))
-                  .with("platform", platform));
+      cell = cell.map(named -> named.with("platform", platform));
     }
     try (TerminalProgress progress = new TerminalProgress();
         Session session =

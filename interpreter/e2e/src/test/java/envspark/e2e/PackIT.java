@@ -161,6 +161,9 @@ class PackIT {
             variables.get("SPARK_HOME") + "/bin/spark-submit",
             "--master",
             "yarn",
+            // Spark by itself has no UiFilterWait, and its UI's start fails now and then.
+            "--conf",
+            "spark.ui.enabled=false",
             "--archives",
             zip + "#environment",
             World.write(World.folder().resolve("job.py"), job));

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SortedMap;
 import java.util.Stack;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -143,13 +144,12 @@ final class PackCommand implements Callable<Integer> {
     if (Stream.of(file, prefix, name).filter(Objects::nonNull).count() > 1) {
       throw new EnvsparkException("Name the environment once: as a FILE, with -p or with -n.");
     }
-    for (Map.Entry<String, String> flag : new TreeMap<>(solving.asOptions()).entrySet()) {
-      if (file == null && !flag.getValue().isEmpty()) {
-        throw new EnvsparkException(
-            "An installed environment is packed as it is. Remove --"
-                + flag.getKey()
-                + ", or give an environment file.");
-      }
+    SortedMap<String, String> forSolving = solving.asOptions();
+    if (file == null && !forSolving.isEmpty()) {
+      throw new EnvsparkException(
+          "An installed environment is packed as it is. Remove --"
+              + forSolving.firstKey()
+              + ", or give an environment file.");
     }
     PackOptions options = options();
     Environments environments = new Environments(System.getenv());

@@ -18,6 +18,8 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
@@ -98,14 +100,22 @@ final class SolveOptions {
         .adjusted(source -> source.carriedLock(cell.lock()));
   }
 
-  /** As an env paragraph would have them. */
-  Map<String, String> asOptions() {
-    Map<String, String> options =
-        new HashMap<>(
-            Map.of("python", python, "environment", environment, "groups", groups, "glibc", glibc));
-    if (!platform.isEmpty()) {
-      options.put("platform", platform);
-    }
+  /** Those that were given, as an env paragraph would have them. */
+  SortedMap<String, String> asOptions() {
+    SortedMap<String, String> options =
+        new TreeMap<>(
+            Map.of(
+                "python",
+                python,
+                "environment",
+                environment,
+                "groups",
+                groups,
+                "glibc",
+                glibc,
+                "platform",
+                platform));
+    options.values().removeIf(String::isEmpty);
     if (update) {
       options.put("update", "true");
     }

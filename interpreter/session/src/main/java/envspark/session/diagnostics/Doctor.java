@@ -168,8 +168,11 @@ public final class Doctor {
     if (!nodes.faults.isEmpty()) {
       throw new EnvsparkException(String.join("\n", nodes.faults));
     }
-    return platform.isEmpty() && !nodes.platform.equals(Platforms.host())
-        ? "have another CPU, so put platform=" + nodes.platform + " on env cells: " + nodes.common
+    return platform.isEmpty() && !nodes.firstPlatform.equals(Platforms.host())
+        ? "have another CPU, so put platform="
+            + nodes.firstPlatform
+            + " on env cells: "
+            + nodes.common
         : "fit the driver: " + nodes.common;
   }
 

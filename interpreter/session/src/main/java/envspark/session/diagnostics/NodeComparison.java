@@ -21,7 +21,7 @@ public final class NodeComparison {
   final String common;
 
   /** That of the first node, by conda's name. */
-  final String platform;
+  final String firstPlatform;
 
   /** Each with its remedy. */
   public final List<String> faults = new ArrayList<>();
@@ -33,7 +33,7 @@ public final class NodeComparison {
   public NodeComparison(Replies.Machines machines, String solvedFor, String platform) {
     Map<String, String> driver = machines.driver;
     Map<String, String> first = machines.executors.isEmpty() ? driver : machines.executors.get(0);
-    this.platform = Platforms.of(first.getOrDefault("architecture", ""));
+    firstPlatform = Platforms.of(first.getOrDefault("architecture", ""));
     common =
         first.entrySet().stream()
             .map(

@@ -36,7 +36,7 @@ class NodeComparisonTest {
         .asString()
         .contains("Put platform=linux-aarch64 on the env cell");
     assertThat(new NodeComparison(armNodes, "", "linux-aarch64").faults).isEmpty();
-    assertThat(new NodeComparison(armNodes, "", "").platform).isEqualTo("linux-aarch64");
+    assertThat(new NodeComparison(armNodes, "", "").firstPlatform).isEqualTo("linux-aarch64");
     assertThat(
             new NodeComparison(
                     new Replies.Machines(arm, List.of(arm, olderNodes.driver)), "", "linux-64")

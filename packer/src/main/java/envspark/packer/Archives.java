@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toList;
 import envspark.packer.archive.Listing;
 import envspark.packer.archive.Packer;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.cache.Slot;
 import envspark.packer.prefix.Activation;
 import envspark.packer.support.Digests;
@@ -122,7 +123,7 @@ final class Archives implements Closeable {
   /** The packed environment that differs in the fewest packages, if it shares most of them. */
   private Optional<Record> nearest(Set<String> packages) throws IOException {
     List<Record> records = new ArrayList<>();
-    for (Path folder : cache.entries("envs")) {
+    for (Path folder : cache.entries(CacheLayout.ENVS)) {
       for (Path file : Folders.list(folder)) {
         if (file.toString().endsWith(PARTS)) {
           Record.read(file).ifPresent(records::add);

@@ -17,6 +17,7 @@ import envspark.packer.model.Lock;
 import envspark.packer.solve.Resolution;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.tool.NamedPrefixes;
@@ -182,7 +183,7 @@ public final class Environments {
   /** An environment for envspark's own needs, apart so that the user's lock never changes. */
   public Environment tool(String what, List<String> dependencies, Progress progress)
       throws IOException, InterruptedException {
-    String channel = variables.getOrDefault("ENVSPARK_TOOL_CHANNEL", "conda-forge");
+    String channel = variables.getOrDefault(EnvsparkVariables.TOOL_CHANNEL, "conda-forge");
     String spec =
         new ObjectMapper()
             .writeValueAsString(
@@ -196,7 +197,9 @@ public final class Environments {
           what
               + ", which envspark brings itself, could not be installed. If "
               + channel
-              + " is out of reach, add it to the environment, or set ENVSPARK_TOOL_CHANNEL.\n"
+              + " is out of reach, add it to the environment, or set "
+              + EnvsparkVariables.TOOL_CHANNEL
+              + ".\n"
               + e.getMessage(),
           e);
     }

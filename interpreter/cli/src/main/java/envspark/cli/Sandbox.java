@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.JavaHome;
-import envspark.launch.Site;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Tasks;
@@ -29,7 +29,7 @@ final class Sandbox implements Closeable {
    * Keeps a real site's Spark, whose scripts and defaults lead to its own cluster, from being
    * found.
    */
-  static final Map<String, String> APART = Map.of(Site.SEARCH, "false");
+  static final Map<String, String> APART = Map.of(EnvsparkVariables.FIND_SPARK, "false");
 
   private static final long STOP_SECONDS = 10;
 

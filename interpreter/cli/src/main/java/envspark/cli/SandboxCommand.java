@@ -3,6 +3,7 @@ package envspark.cli;
 import envspark.launch.Site;
 import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -40,7 +41,7 @@ final class SandboxCommand {
       throw new EnvsparkException("--nodes must be from 0 to 8.");
     }
     Environments environments = new Environments(System.getenv());
-    Path folder = environments.cache().sandbox();
+    Path folder = environments.cache().path(CacheLayout.SANDBOX);
     Map<String, String> host = new HashMap<>(System.getenv());
     host.putAll(Sandbox.APART);
     try (TerminalProgress progress = new TerminalProgress();
@@ -73,12 +74,12 @@ final class SandboxCommand {
   @CommandLine.Command(description = "Stops the cluster and deletes its files.")
   void stop() throws IOException, InterruptedException {
     Cache cache = Cache.open(System.getenv());
-    try (Closeable unused = cache.build(cache.sandbox(), Progress.NONE)) {
-      Optional<Sandbox> running = Sandbox.find(cache.sandbox());
+    try (Closeable unused = cache.build(cache.path(CacheLayout.SANDBOX), Progress.NONE)) {
+      Optional<Sandbox> running = Sandbox.find(cache.path(CacheLayout.SANDBOX));
       if (running.isPresent()) {
         running.get().close();
       }
-      Folders.delete(cache.sandbox());
+      Folders.delete(cache.path(CacheLayout.SANDBOX));
       Envspark.ERR.println(
           running.isPresent()
               ? "envspark: the sandbox has stopped."

@@ -3,6 +3,7 @@ package envspark.packer.archive;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.contents.Entry;
 import envspark.packer.contents.PackOptions;
 import envspark.packer.support.Digests;
@@ -42,7 +43,7 @@ final class LayerStore {
                 options.namePrefix(),
                 layer.get(0).name,
                 Long.toString(names.getValue())));
-    Path folder = cache.root().resolve("layers").resolve(key);
+    Path folder = cache.path(CacheLayout.LAYERS).resolve(key);
     return new Shape(folder, cache.use(folder));
   }
 

@@ -9,6 +9,7 @@ import envspark.packer.contents.Inventory;
 import envspark.packer.contents.PackOptions;
 import envspark.packer.contents.PrefixText;
 import envspark.packer.prefix.InstalledPackage;
+import envspark.packer.prefix.NeutralPrefix;
 import envspark.packer.relocate.Relocator;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -103,7 +104,7 @@ public final class Packer {
         + stranded.stream().limit(MOST_NAMED).collect(joining(", "))
         + (stranded.size() > MOST_NAMED ? " and " + (stranded.size() - MOST_NAMED) + " more" : "")
         + ". Have them take the path from CONDA_PREFIX when they run"
-        + (prefix.toString().length() < PrefixText.NEUTRAL.length()
+        + (prefix.toString().length() < NeutralPrefix.PATH.length()
             ? ", or build them in an environment with a longer path."
             : ".");
   }
@@ -123,7 +124,7 @@ public final class Packer {
         text =
             new PrefixText(
                 List.of(real.toString(), prefix.toAbsolutePath().normalize().toString()),
-                options.destPrefix().orElse(PrefixText.NEUTRAL));
+                options.destPrefix().orElse(NeutralPrefix.PATH));
         inventory = Inventory.of(real, text, options, pool);
       } catch (IOException | InterruptedException | RuntimeException e) {
         pool.shutdownNow();

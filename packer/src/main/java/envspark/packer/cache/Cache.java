@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.io.Closeable;
@@ -17,24 +18,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.apache.commons.io.function.IORunnable;
 
-/**
- * The cache's layout and its rules of access.
- *
- * <pre>
- * specs/KEY.lock     the lock that a spec was solved to
- * first-host         the glibc and GPU driver of the first host that solved one
- * secrets-removed    there once the older prefixes have been cleaned of passwords
- * envs/HASH/         one environment: its prefix, its archives and where it came from
- * envs/HASH-N/       a clean prefix, while a notebook that has written into the first is using it
- * layers/SHAPE/      compressed layers, shared by all archives
- * code/KEY/          the wheel of a local project
- * downloads/KEY/     an archive from HDFS
- * classes/KEY/       the classes that drivers of one Spark and Java share
- * repodata/          the channels' indexes, for conda
- * logs/              the last drivers' logs
- * tmp/NAME/          scratch folders, each held by a living process
- * </pre>
- */
+/** The cache's rules of access. {@link CacheLayout} says what lies in it. */
 public final class Cache {
   /**
    * Packages have room for a prefix of 255 bytes in their binaries, and micromamba overruns that
@@ -52,7 +36,7 @@ public final class Cache {
   public static Cache open(Map<String, String> variables) throws IOException {
     String home = variables.getOrDefault("HOME", System.getProperty("user.home"));
     String xdg = variables.getOrDefault("XDG_CACHE_HOME", "");
-    String chosen = variables.getOrDefault("ENVSPARK_CACHE_DIR", "");
+    String chosen = variables.getOrDefault(EnvsparkVariables.CACHE_DIR, "");
     Path root =
         !chosen.isEmpty()
             ? Path.of(chosen)
@@ -68,7 +52,9 @@ public final class Cache {
               + root
               + " cannot be used ("
               + (e.getReason() == null ? e : e.getMessage())
-              + "). Set ENVSPARK_CACHE_DIR to a folder of your own.",
+              + "). Set "
+              + EnvsparkVariables.CACHE_DIR
+              + " to a folder of your own.",
           e);
     }
   }
@@ -83,7 +69,9 @@ public final class Cache {
               + LONGEST_ROOT
               + ": "
               + root
-              + ". Set ENVSPARK_CACHE_DIR to a shorter one.");
+              + ". Set "
+              + EnvsparkVariables.CACHE_DIR
+              + " to a shorter one.");
     }
   }
 
@@ -91,7 +79,17 @@ public final class Cache {
     return root;
   }
 
+  /** Where a part of the cache is, or would be. */
+  public Path path(CacheLayout part) {
+    return root.resolve(part.fileName);
+  }
+
   /** One of the cache's top folders, created if need be. */
+  public Path folder(CacheLayout folder) throws IOException {
+    return Files.createDirectories(path(folder), Folders.PRIVATE);
+  }
+
+  /** Use {@link #folder(CacheLayout)}. */
   public Path folder(String name) throws IOException {
     return Files.createDirectories(root.resolve(name), Folders.PRIVATE);
   }
@@ -100,15 +98,10 @@ public final class Cache {
    * The entries of a top folder. Only names of our own making: the user may have chosen a folder
    * that holds other things.
    */
-  public List<Path> entries(String folder) throws IOException {
-    return Folders.list(root.resolve(folder)).stream()
+  public List<Path> entries(CacheLayout folder) throws IOException {
+    return Folders.list(path(folder)).stream()
         .filter(entry -> entry.getFileName().toString().matches("[0-9a-f-]{32,36}"))
         .collect(toList());
-  }
-
-  /** Where a sandbox that was left running keeps its files. */
-  public Path sandbox() {
-    return root.resolve("envspark-sandbox");
   }
 
   /** Makes the caller the only builder of {@code entry}, showing any wait for another. */
@@ -145,7 +138,7 @@ public final class Cache {
     try (Closeable unused = lock.get()) {
       if (Files.exists(entry)) {
         // Moved first, so that a crash in mid-deletion leaves no entry that looks whole.
-        Path doomed = folder("tmp").resolve(UUID.randomUUID().toString());
+        Path doomed = folder(CacheLayout.TMP).resolve(UUID.randomUUID().toString());
         try (Closeable unusedToo = locks().tryAcquire(useLock(doomed), true).orElseThrow()) {
           Folders.replace(entry, doomed);
           successor.run();
@@ -166,17 +159,18 @@ public final class Cache {
 
   /** A private folder that goes when it is closed or, if its process died, at the next call. */
   public Scratch scratch() throws IOException, InterruptedException {
-    for (Path left : entries("tmp")) {
+    for (Path left : entries(CacheLayout.TMP)) {
       removeIfUnused(left);
     }
-    Path folder = folder("tmp").resolve(UUID.randomUUID().toString());
+    Path folder = folder(CacheLayout.TMP).resolve(UUID.randomUUID().toString());
     Closeable lease = use(folder);
     return new Scratch(Files.createDirectory(folder), lease);
   }
 
   /** Looked up each time, since the whole cache may have been deleted by hand meanwhile. */
   private Locks locks() throws IOException {
-    return Locks.of(Files.createDirectories(root, Folders.PRIVATE).resolve("locks"));
+    Files.createDirectories(root, Folders.PRIVATE);
+    return Locks.of(path(CacheLayout.LOCKS));
   }
 
   private String buildLock(Path entry) {

@@ -2,6 +2,7 @@ package envspark.packer.cache;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Sizes;
 import java.io.IOException;
@@ -26,13 +27,17 @@ public final class Pruning {
   /** What can be removed, the longest unused first. */
   public static List<Item> list(Cache cache) throws IOException {
     // A running sandbox has handed out its Spark's path, and no process holds that.
-    Path pin = cache.sandbox().resolve("spark-home");
+    Path pin = cache.path(CacheLayout.SANDBOX).resolve("spark-home");
     Path pinned = Path.of(Files.exists(pin) ? Files.readString(pin) : "/");
     List<Item> items = new ArrayList<>();
-    for (String kind : List.of("envs", "downloads", "layers", "code", "classes")) {
+    for (CacheLayout kind : CacheLayout.values()) {
+      if (!kind.isPruned) {
+        continue;
+      }
       for (Path entry : cache.entries(kind)) {
         try {
-          items.add(new Item(kind, entry, cache.isUsed(entry) || pinned.startsWith(entry)));
+          items.add(
+              new Item(kind.fileName, entry, cache.isUsed(entry) || pinned.startsWith(entry)));
         } catch (NoSuchFileException removedMeanwhile) {
           // By another process's pruning.
         }
@@ -62,9 +67,9 @@ public final class Pruning {
     return removed;
   }
 
-  /** Holds the cache to {@code ENVSPARK_CACHE_MAX}. */
+  /** Holds the cache to {@link EnvsparkVariables#CACHE_MAX}. */
   public static void bound(Cache cache, Map<String, String> variables) throws IOException {
-    for (Path entry : cache.entries("envs")) {
+    for (Path entry : cache.entries(CacheLayout.ENVS)) {
       // What a process that was killed left half-built.
       if (!Files.exists(entry.resolve("source"))) {
         cache.removeIfUnused(entry);
@@ -73,7 +78,8 @@ public final class Pruning {
     prune(
         cache,
         Sizes.parse(
-            "ENVSPARK_CACHE_MAX", variables.getOrDefault("ENVSPARK_CACHE_MAX", DEFAULT_BOUND)),
+            EnvsparkVariables.CACHE_MAX,
+            variables.getOrDefault(EnvsparkVariables.CACHE_MAX, DEFAULT_BOUND)),
         Instant.now());
   }
 

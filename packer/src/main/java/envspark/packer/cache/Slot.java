@@ -45,7 +45,7 @@ public final class Slot implements Closeable {
   /** For the archives of a prefix that lies elsewhere. */
   public static Slot withoutPrefix(Cache cache, String hash)
       throws IOException, InterruptedException {
-    return new Slot(hash, cache.folder("envs").resolve(hash), cache);
+    return new Slot(hash, cache.folder(CacheLayout.ENVS).resolve(hash), cache);
   }
 
   /**
@@ -56,7 +56,10 @@ public final class Slot implements Closeable {
       throws IOException, InterruptedException {
     for (int copy = 0; ; copy++) {
       Slot slot =
-          new Slot(hash, cache.folder("envs").resolve(hash + (copy == 0 ? "" : "-" + copy)), cache);
+          new Slot(
+              hash,
+              cache.folder(CacheLayout.ENVS).resolve(hash + (copy == 0 ? "" : "-" + copy)),
+              cache);
       boolean taken = false;
       try {
         taken = slot.take(builder, progress);

@@ -28,7 +28,7 @@ public final class TraceLog implements Traces.Keeper {
       return "";
     }
     try {
-      Path log = Cache.open(variables).folder("logs").resolve("envspark.log");
+      Path log = Cache.open(variables).folder(CacheLayout.LOGS).resolve("envspark.log");
       boolean full = log.toFile().length() > MOST_BYTES;
       Files.writeString(
           log,

@@ -1,6 +1,7 @@
 package envspark.packer.contents;
 
 import envspark.packer.prefix.Activation;
+import envspark.packer.prefix.NeutralPrefix;
 import envspark.packer.support.Command;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +23,7 @@ final class ActivationFiles {
     Activation.Quoter relocated =
         value ->
             Command.quote(prefixText.replaceText(value))
-                .replace(PrefixText.NEUTRAL, "'\"$CONDA_PREFIX\"'");
+                .replace(NeutralPrefix.PATH, "'\"$CONDA_PREFIX\"'");
     List<Entry> entries = new ArrayList<>();
     for (String script : List.of("functions.sh", "activate.sh", "script.sh", "container.sh")) {
       entries.add(Entry.generated("etc/envspark/" + script, 0644, Activation.resource(script)));

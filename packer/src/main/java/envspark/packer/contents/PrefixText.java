@@ -14,13 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the prefix's own path in bytes, and replaces it. */
 public final class PrefixText {
-  /**
-   * What the prefix becomes, in text and in binaries alike. Activation opens the unpacked
-   * environment's folder as this descriptor, so the path leads there wherever that is, and nobody
-   * can plant files at it. It is the same for all prefixes, which lets them share layers.
-   */
-  public static final String NEUTRAL = "/proc/self/fd/871";
-
   /** The longest that a C string, or the context of a match, is taken to be. */
   public static final int REACH = 64 * 1024;
 

@@ -3,6 +3,7 @@ package envspark.packer.install;
 import static java.util.stream.Collectors.toCollection;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.model.RPackage;
@@ -62,7 +63,7 @@ final class RInstaller {
           .forEach(name -> inputs.add(identities.getOrDefault(RPackage.condaName(name), "")));
       String key = Digests.key(inputs);
       identities.put(RPackage.condaName(row.name()), key);
-      install(row, tools.cache.folder("code").resolve(key));
+      install(row, tools.cache.folder(CacheLayout.CODE).resolve(key));
     }
   }
 

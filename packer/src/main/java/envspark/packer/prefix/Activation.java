@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toMap;
 import envspark.packer.support.Command;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Locales;
 import envspark.packer.support.Resources;
@@ -51,15 +52,19 @@ public final class Activation {
                   "functions.sh",
                   "rscript.sh",
                   "script.sh")
-              .collect(toMap(name -> name, name -> Resources.text(Activation.class, name))));
+              .collect(toMap(name -> name, Activation::read)));
 
   private Activation() {}
+
+  private static String read(String script) {
+    return NeutralPrefix.fillInto(Resources.text(Activation.class, script));
+  }
 
   /** The {@code variables} of a process, as activating the local {@code prefix} leaves them. */
   public static Map<String, String> variables(Path prefix, Map<String, String> variables)
       throws IOException, InterruptedException {
     Map<String, String> input = new HashMap<>(variables);
-    input.remove("ENVSPARK_ACTIVE");
+    input.remove(EnvsparkVariables.Internal.ACTIVE);
     DeclaredVariables.read(prefix).forEach(Locales::checkVariable);
     // In a variable, because a command line is public and declared values may be secret.
     input.put(

@@ -2,6 +2,7 @@ package envspark.packer.project;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.format.Text;
 import envspark.packer.prefix.OpenPrefix;
 import envspark.packer.support.Command;
@@ -87,7 +88,7 @@ public final class Exporter {
 
   private String cached(List<String> inputs, Text text, String tool, Call call, String dependency)
       throws IOException, InterruptedException {
-    Path kept = cache.folder("specs").resolve(Digests.key(inputs) + ".export");
+    Path kept = cache.folder(CacheLayout.SPECS).resolve(Digests.key(inputs) + ".export");
     if (Files.exists(kept)) {
       return Files.readString(kept);
     }

@@ -10,6 +10,7 @@ import envspark.packer.contents.Inventory;
 import envspark.packer.contents.PackOptions;
 import envspark.packer.contents.PrefixText;
 import envspark.packer.prefix.InstalledPackage;
+import envspark.packer.prefix.NeutralPrefix;
 import envspark.packer.prefix.Placeholders;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
@@ -128,7 +129,7 @@ public final class Relocator {
 
   /** Latin-1 maps each byte to one character, so any encoding survives the edit. */
   private byte[] adapt(Entry entry, ByteArrayOutputStream text, boolean mentions) {
-    String replacement = options.destPrefix().orElse(PrefixText.NEUTRAL);
+    String replacement = options.destPrefix().orElse(NeutralPrefix.PATH);
     return new TextFiles(entry, inventory, new String(replacement.getBytes(UTF_8), ISO_8859_1))
         .adapt(text.toString(ISO_8859_1), mentions)
         .getBytes(ISO_8859_1);

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.format.Definition;
 import envspark.packer.format.ExplicitList;
 import envspark.packer.format.Requirements;
@@ -372,7 +373,7 @@ final class CachedSolve {
     }
     return tools
         .cache
-        .folder("specs")
+        .folder(CacheLayout.SPECS)
         .resolve((inputs.size() == 1 ? key : Digests.key(inputs)) + ".lock");
   }
 

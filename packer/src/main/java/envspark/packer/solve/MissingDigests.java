@@ -1,6 +1,7 @@
 package envspark.packer.solve;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.model.Lock;
 import envspark.packer.model.PipPackage;
 import envspark.packer.support.Credentials;
@@ -35,7 +36,8 @@ public final class MissingDigests {
         pip.add(row);
         continue;
       }
-      Path kept = cache.folder("specs").resolve(Digests.key(List.of(row.url())) + ".sha256");
+      Path kept =
+          cache.folder(CacheLayout.SPECS).resolve(Digests.key(List.of(row.url())) + ".sha256");
       if (!Files.exists(kept)) {
         progress.report("Pinning " + row.name(), Progress.UNKNOWN);
         Folders.write(kept, digest(row, credentials));

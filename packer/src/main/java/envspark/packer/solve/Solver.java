@@ -13,6 +13,7 @@ import envspark.packer.model.Spec;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Progress;
 import envspark.packer.tool.CondaTool;
 import envspark.packer.tool.PackageCache;
@@ -169,7 +170,9 @@ public final class Solver {
               limit,
               "Solving was stopped after "
                   + limit.toSeconds()
-                  + " s. Check that the channels answer, loosen old version pins, or raise ENVSPARK_TIMEOUT.")
+                  + " s. Check that the channels answer, loosen old version pins, or raise "
+                  + EnvsparkVariables.TIMEOUT
+                  + ".")
           .run();
     } finally {
       if (tool.isConda()) {
@@ -266,7 +269,9 @@ public final class Solver {
         tool.program()
             + " solved the environment but listed "
             + what
-            + ". Update it, or set ENVSPARK_CONDA to another tool.");
+            + ". Update it, or set "
+            + EnvsparkVariables.CONDA
+            + " to another tool.");
   }
 
   private static String cause(JsonNode answer, Command.Result result) {

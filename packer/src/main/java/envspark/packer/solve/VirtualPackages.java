@@ -2,6 +2,7 @@ package envspark.packer.solve;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Command;
 import envspark.packer.support.Folders;
 import envspark.packer.tool.Tools;
@@ -34,7 +35,7 @@ final class VirtualPackages {
               }
             });
     // Hosts may share a cache. Its first host's solves are filed under the spec alone.
-    Path first = tools.cache.root().resolve("first-host");
+    Path first = tools.cache.path(CacheLayout.FIRST_HOST);
     List<String> here = List.of(glibc(tools.variables), cuda());
     if (!Files.exists(first)) {
       Folders.write(first, String.join("\n", here) + "\n");

@@ -38,7 +38,9 @@ public class EnvsparkException extends RuntimeException {
         .matches("(?s).*(No space left on device|Disk quota exceeded).*")) {
       return Credentials.redact(
           failure.getMessage()
-              + "\nFree some space, as with 'envspark cache prune', or set ENVSPARK_CACHE_DIR to a larger disk.");
+              + "\nFree some space, as with 'envspark cache prune', or set "
+              + EnvsparkVariables.CACHE_DIR
+              + " to a larger disk.");
     }
     if (failure instanceof EnvsparkException) {
       return String.valueOf(failure.getMessage());

@@ -15,6 +15,7 @@ import envspark.packer.model.Platforms;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Resources;
@@ -55,7 +56,7 @@ public final class CondaTool {
   /** At least one, the quickest first. */
   static List<CondaTool> findAll(Map<String, String> variables, Cache cache) {
     List<CondaTool> tools = new ArrayList<>();
-    String chosen = variables.getOrDefault("ENVSPARK_CONDA", "");
+    String chosen = variables.getOrDefault(EnvsparkVariables.CONDA, "");
     // A shell that was set up for conda names its program, which is often not on the PATH.
     List<String> candidates = new ArrayList<>(NAMES);
     Stream.of("MAMBA_EXE", "CONDA_EXE")
@@ -75,9 +76,11 @@ public final class CondaTool {
     throw new EnvsparkException(
         (chosen.isEmpty()
                 ? "No conda tool is on the PATH."
-                : "ENVSPARK_CONDA names " + chosen + ", which is no program.")
+                : EnvsparkVariables.CONDA + " names " + chosen + ", which is no program.")
             + " Install micromamba (https://mamba.readthedocs.io; one file, no root needed), mamba or conda,"
-            + " or set ENVSPARK_CONDA to its path.");
+            + " or set "
+            + EnvsparkVariables.CONDA
+            + " to its path.");
   }
 
   /** Its path and version. */
@@ -85,7 +88,11 @@ public final class CondaTool {
     Command.Result result = command(List.of("--version"), Map.of()).run();
     if (result.exit != 0) {
       throw new EnvsparkException(
-          program + " does not run. Install it again, or set ENVSPARK_CONDA.\n" + result.tail());
+          program
+              + " does not run. Install it again, or set "
+              + EnvsparkVariables.CONDA
+              + ".\n"
+              + result.tail());
     }
     return program + ", " + result.out.strip().replace('\n', ' ');
   }
@@ -147,7 +154,7 @@ public final class CondaTool {
                 "false",
                 "BASH_ENV",
                 guard.toString(),
-                "ENVSPARK_FOREIGN_PREFIX",
+                EnvsparkVariables.Internal.FOREIGN_PREFIX,
                 prefix.toString()));
       }
       if (old) {
@@ -227,10 +234,10 @@ public final class CondaTool {
 
   /** How long the tool may go without getting anywhere. */
   public Duration patience() {
-    String seconds = variables.getOrDefault("ENVSPARK_TIMEOUT", "600");
+    String seconds = variables.getOrDefault(EnvsparkVariables.TIMEOUT, "600");
     if (!seconds.matches("[1-9]\\d{0,6}")) {
       throw new EnvsparkException(
-          "ENVSPARK_TIMEOUT is '" + seconds + "'. Give a number of seconds.");
+          EnvsparkVariables.TIMEOUT + " is '" + seconds + "'. Give a number of seconds.");
     }
     return Duration.ofSeconds(Long.parseLong(seconds));
   }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.support.Credentials;
@@ -42,7 +43,7 @@ public final class PackageCache implements Closeable {
 
   public static PackageCache open(CondaTool tool, Cache cache)
       throws IOException, InterruptedException {
-    Optional<Closeable> turn = cache.tryBuild(cache.root().resolve("packages"));
+    Optional<Closeable> turn = cache.tryBuild(cache.path(CacheLayout.PACKAGES));
     if (turn.isPresent()) {
       return new PackageCache(Map.of(), turn.get());
     }
@@ -62,7 +63,7 @@ public final class PackageCache implements Closeable {
   public static PackageCache empty(Cache cache) throws IOException, InterruptedException {
     Cache.Scratch scratch = cache.scratch();
     return new PackageCache(
-        Map.of("CONDA_PKGS_DIRS", listable(cache.folder("repodata"), scratch)), scratch);
+        Map.of("CONDA_PKGS_DIRS", listable(cache.folder(CacheLayout.REPODATA), scratch)), scratch);
   }
 
   public static List<Path> folders(CondaTool tool) throws IOException, InterruptedException {

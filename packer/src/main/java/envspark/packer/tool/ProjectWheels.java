@@ -1,6 +1,7 @@
 package envspark.packer.tool;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
@@ -38,7 +39,7 @@ final class ProjectWheels {
     }
     Path folder =
         cache
-            .folder("code")
+            .folder(CacheLayout.CODE)
             .resolve(Digests.key(List.of(SourceTree.digest(project), pip.python.version)));
     try (Closeable unused = cache.build(folder, progress)) {
       if (Folders.list(folder).isEmpty()) {

@@ -3,6 +3,7 @@ package envspark.packer.tool;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.format.RDescription;
 import envspark.packer.model.RPackage;
 import envspark.packer.model.Versions;
@@ -145,7 +146,7 @@ public final class RSources {
   private Path file(String sha256) throws IOException {
     return tools
         .cache
-        .folder("downloads")
+        .folder(CacheLayout.DOWNLOADS)
         .resolve(sha256.substring(0, 32))
         .resolve("package.tar.gz");
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.prefix.InstalledPackage;
@@ -47,12 +48,12 @@ public final class StoredSecrets {
 
   /** Cleans the prefixes that were cached before installs did so. It looks once for each cache. */
   public static void removeFrom(Cache cache) throws IOException {
-    Path done = cache.root().resolve("secrets-removed");
+    Path done = cache.path(CacheLayout.SECRETS_REMOVED);
     if (Files.exists(done)) {
       return;
     }
     withoutVariables().removeFromIndexes(cache);
-    List<Path> slots = cache.entries("envs");
+    List<Path> slots = cache.entries(CacheLayout.ENVS);
     for (Path slot : slots) {
       try {
         removeFrom(slot.resolve("prefix"));
@@ -67,7 +68,7 @@ public final class StoredSecrets {
 
   /** conda notes each channel's URL beside its index. */
   public void removeFromIndexes(Cache cache) throws IOException {
-    for (Path file : Folders.list(cache.root().resolve("repodata/cache"))) {
+    for (Path file : Folders.list(cache.path(CacheLayout.REPODATA).resolve("cache"))) {
       if (file.toString().matches(".*\\.(info|state)\\.json")) {
         clean(file);
       }

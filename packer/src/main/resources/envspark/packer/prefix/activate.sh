@@ -3,9 +3,9 @@
 
 . "$_envspark_prefix/etc/envspark/functions.sh"
 
-# Packed files name their environment as /proc/self/fd/871. Only bash can pick that number.
+# Packed files name their environment as /proc/self/fd/@DESCRIPTOR@. Only bash can pick that number.
 if [ -n "${BASH_VERSION-}" ]; then
-  eval 'exec 871<"$_envspark_prefix"'
+  eval 'exec @DESCRIPTOR@<"$_envspark_prefix"'
 fi
 
 case ${BASH_ENV-} in

@@ -23,7 +23,7 @@ _envspark_default() {
 # Sets _envspark_text to TEXT with the real prefix in place of the neutral one. A prefix that the
 # shell would split or expand stays neutral, which leads to the same folder.
 _envspark_fill() {
-  local neutral=/proc/self/fd/871
+  local neutral=/proc/self/fd/@DESCRIPTOR@
   case $_envspark_prefix in
     *[!A-Za-z0-9_./+@-]*) _envspark_text=$1 ;;
     *) _envspark_text=${1//$neutral/$_envspark_prefix} ;;

@@ -8,7 +8,7 @@ import sys
 import _posixsubprocess
 from _frozen_importlib_external import SourceFileLoader, cache_from_source
 
-DESCRIPTOR = 871
+DESCRIPTOR = int("@DESCRIPTOR@")
 NEUTRAL = "/proc/self/fd/%d" % DESCRIPTOR
 PREFIX = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
 

@@ -7,5 +7,5 @@ if ! [ "$_envspark_prefix/"@NAME@ -ef "$0" ]; then
   # shellcheck disable=SC1091
   . "$_envspark_prefix/etc/envspark/activate.sh" >&2 </dev/null
 fi
-eval 'exec 871<"$_envspark_prefix"'
+eval 'exec @DESCRIPTOR@<"$_envspark_prefix"'
 exec -a "$0" "$_envspark_prefix/"@HIDDEN@ "$@"

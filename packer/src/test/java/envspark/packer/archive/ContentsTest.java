@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import envspark.packer.contents.Filter;
 import envspark.packer.contents.PackOptions;
-import envspark.packer.contents.PrefixText;
+import envspark.packer.prefix.NeutralPrefix;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.io.IOException;
@@ -70,7 +70,7 @@ class ContentsTest {
     prefix.file("etc/a.conf", "home=@PREFIX@/share other=@PREFIX@2");
 
     assertThat(prefix.unpacked().resolve("etc/a.conf"))
-        .hasContent("home=" + PrefixText.NEUTRAL + "/share other=" + prefix.path + "2");
+        .hasContent("home=" + NeutralPrefix.PATH + "/share other=" + prefix.path + "2");
   }
 
   @Test

@@ -3,6 +3,7 @@ package envspark.packer.archive;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.contents.PackOptions;
 import envspark.packer.support.Folders;
 import java.io.IOException;
@@ -35,7 +36,7 @@ class LayersTest {
 
     assertThat(prefix.pack(PackOptions.builder().threads(3))).hasSameBinaryContentAs(cold);
     assertThat(prefix.result.compressed).isZero();
-    Folders.delete(prefix.cache.folder("layers"));
+    Folders.delete(prefix.cache.folder(CacheLayout.LAYERS));
     assertThat(prefix("another-one").pack(PackOptions.builder().threads(5)))
         .hasSameBinaryContentAs(cold);
   }
@@ -66,7 +67,7 @@ class LayersTest {
   void damagedLayersAreCompressedAgain() throws Exception {
     FakePrefix prefix = prefix("one");
     Path good = prefix.pack(PackOptions.builder());
-    for (Path shape : Folders.list(prefix.cache.folder("layers"))) {
+    for (Path shape : Folders.list(prefix.cache.folder(CacheLayout.LAYERS))) {
       try (RandomAccessFile layer =
           new RandomAccessFile(Folders.list(shape).get(0).toFile(), "rw")) {
         layer.seek(20);

@@ -9,6 +9,7 @@ import envspark.packer.contents.PackOptions;
 import envspark.packer.contents.PrefixText;
 import envspark.packer.prefix.Activation;
 import envspark.packer.prefix.DeclaredVariables;
+import envspark.packer.prefix.NeutralPrefix;
 import envspark.packer.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RelocationTest {
-  private static final String NEUTRAL = PrefixText.NEUTRAL;
+  private static final String NEUTRAL = NeutralPrefix.PATH;
 
   @TempDir Path root;
 

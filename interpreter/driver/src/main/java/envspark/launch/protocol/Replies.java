@@ -1,6 +1,7 @@
 package envspark.launch.protocol;
 
 import java.beans.ConstructorProperties;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -33,10 +34,40 @@ public final class Replies {
     /** Empty if the Spark UI is off. */
     public final String ui;
 
-    @ConstructorProperties({"id", "ui"})
+    public final List<Capability> capabilities;
+
     public Started(String id, String ui) {
+      this(id, ui, Collections.emptyList());
+    }
+
+    @ConstructorProperties({"id", "ui", "capabilities"})
+    public Started(String id, String ui, List<Capability> capabilities) {
       this.id = id;
       this.ui = ui;
+      this.capabilities = capabilities;
+    }
+  }
+
+  /** Something that needs Spark's internals, and whether the driver has found them in this Spark. */
+  public static final class Capability {
+    /** Without it, a restart starts a new application. */
+    public static final String RESET_SESSION = "reset the session";
+
+    /** Without it, an install or a code edit waits for a restart and a new application. */
+    public static final String UPDATE_EXECUTORS = "update executors";
+
+    public final String name;
+
+    public final boolean available;
+
+    /** What happens where it is not available, in words for the user. */
+    public final String fallback;
+
+    @ConstructorProperties({"name", "available", "fallback"})
+    public Capability(String name, boolean available, String fallback) {
+      this.name = name;
+      this.available = available;
+      this.fallback = fallback;
     }
   }
 
@@ -166,10 +197,20 @@ public final class Replies {
 
     public final List<Map<String, String>> executors;
 
-    @ConstructorProperties({"driver", "executors"})
+    public final List<Capability> capabilities;
+
     public Machines(Map<String, String> driver, List<Map<String, String>> executors) {
+      this(driver, executors, Collections.emptyList());
+    }
+
+    @ConstructorProperties({"driver", "executors", "capabilities"})
+    public Machines(
+        Map<String, String> driver,
+        List<Map<String, String>> executors,
+        List<Capability> capabilities) {
       this.driver = driver;
       this.executors = executors;
+      this.capabilities = capabilities;
     }
   }
 

@@ -352,10 +352,26 @@ public final class ToDriver {
    * Lets none of the cell's commands begin, and stops nothing yet. The session interrupts the
    * cell's code next, so that the code ends by that, and not by the failure of its job.
    */
-  public static final class PrepareCancel implements Request<Replies.Cancelled> {}
+  public static final class PrepareCancel implements Request<Replies.Cancelled> {
+    /** The number from {@link BeginCell}. The driver ignores a cancel for any but the last cell. */
+    public final long cell;
+
+    @ConstructorProperties("cell")
+    public PrepareCancel(long cell) {
+      this.cell = cell;
+    }
+  }
 
   /** Stops the cell's work so far, but for its overwrites that have begun. */
-  public static final class CancelCell implements Request<Replies.Cancelled> {}
+  public static final class CancelCell implements Request<Replies.Cancelled> {
+    /** The number from {@link BeginCell}. The driver ignores a cancel for any but the last cell. */
+    public final long cell;
+
+    @ConstructorProperties("cell")
+    public CancelCell(long cell) {
+      this.cell = cell;
+    }
+  }
 
   /**
    * Makes new writes wait, until {@link ReleaseWrites} or {@link Reset}. Answered with those that

@@ -49,11 +49,18 @@ public final class ToWorker {
     }
   }
 
-  /** Runs a cell. */
-  public static final class Execute implements Request<JsonNode> {
-    /** As in {@link ToDriver.BeginCell}. */
+  /** A request that may run the user's code, and that an {@link Interrupt} can cancel. */
+  public abstract static class CellRequest implements Request<JsonNode> {
+    /** The cell's number, which the driver gets in {@link ToDriver.BeginCell}. */
     public final long cell;
 
+    CellRequest(long cell) {
+      this.cell = cell;
+    }
+  }
+
+  /** Runs a cell. */
+  public static final class Execute extends CellRequest {
     public final String code;
 
     /** The most rows in a table. */
@@ -96,7 +103,7 @@ public final class ToWorker {
         Environment environment,
         JsonNode jupyter,
         String saveTo) {
-      this.cell = cell;
+      super(cell);
       this.code = code;
       this.limit = limit;
       this.pool = pool;
@@ -112,15 +119,14 @@ public final class ToWorker {
    * Has Python deal with changed packages and code now, before a cell of another language, and say
    * which of the views and SQL functions in that cell are out of date.
    */
-  public static final class Follow implements Request<JsonNode> {
-    public final long cell;
+  public static final class Follow extends CellRequest {
     public final String text;
     public final String application;
     public final Environment environment;
 
     @ConstructorProperties({"cell", "text", "application", "environment"})
     public Follow(long cell, String text, String application, Environment environment) {
-      this.cell = cell;
+      super(cell);
       this.text = text;
       this.application = application;
       this.environment = environment;
@@ -167,8 +173,7 @@ public final class ToWorker {
   }
 
   /** Sets all these variables or, if the language cannot hold one, none. */
-  public static final class Receive implements Request<JsonNode> {
-    public final long cell;
+  public static final class Receive extends CellRequest {
     public final Map<String, Shared> values;
     public final String application;
     public final Environment environment;
@@ -176,7 +181,7 @@ public final class ToWorker {
     @ConstructorProperties({"cell", "values", "application", "environment"})
     public Receive(
         long cell, Map<String, Shared> values, String application, Environment environment) {
-      this.cell = cell;
+      super(cell);
       this.values = values;
       this.application = application;
       this.environment = environment;
@@ -184,15 +189,12 @@ public final class ToWorker {
   }
 
   /** Hands Python a comm message of Jupyter's, as widgets send them. */
-  public static final class Comm implements Request<JsonNode> {
-    /** A callback counts as a cell, and has such a number. */
-    public final long cell;
-
+  public static final class Comm extends CellRequest {
     public final JsonNode message;
 
     @ConstructorProperties({"cell", "message"})
     public Comm(long cell, JsonNode message) {
-      this.cell = cell;
+      super(cell);
       this.message = message;
     }
   }
@@ -228,8 +230,15 @@ public final class ToWorker {
    */
   public static final class ListLoaded implements Request<JsonNode> {}
 
-  /** Cancels the running cell. */
-  public static final class Interrupt implements Message {}
+  /** Cancels a cell. A worker ignores it unless that cell is the last one that it was given. */
+  public static final class Interrupt implements Message {
+    public final long cell;
+
+    @ConstructorProperties("cell")
+    public Interrupt(long cell) {
+      this.cell = cell;
+    }
+  }
 
   /** Answers a {@link FromWorker.Question}. */
   public static final class Answer implements Message {

@@ -136,7 +136,9 @@ public final class SparkApplication implements Closeable {
           uiTemplate.isEmpty()
               ? started
               : new Replies.Started(
-                  started.id, uiTemplate.replace("{{applicationId}}", started.id)));
+                  started.id,
+                  uiTemplate.replace("{{applicationId}}", started.id),
+                  started.capabilities));
       return note;
     } catch (IOException | InterruptedException | RuntimeException e) {
       status.over(EnvsparkException.explain(e));
@@ -182,6 +184,12 @@ public final class SparkApplication implements Closeable {
             Stream.of(cluster.describe(requireNonNull(present), status.started().id)),
             Tasks.await(start).stream())
         .collect(toList());
+  }
+
+  /** True unless the driver has said, as Spark started, that this Spark lacks the capability. */
+  public boolean has(String capability) {
+    return status.started().capabilities.stream()
+        .noneMatch(probed -> probed.name.equals(capability) && !probed.available);
   }
 
   /** Empty if the Spark UI is off. */

@@ -182,11 +182,11 @@ public final class ApplicationHolder implements Closeable {
   public void cancelCell(Worker.Interruption code) throws IOException {
     cancelled = true;
     boolean waits = true;
-    while (waits && ask(new ToDriver.PrepareCancel()).blocksCell) {
-      waits = awaitOverwrites(ask(new ToDriver.CancelCell()));
+    while (waits && ask(new ToDriver.PrepareCancel(cell)).blocksCell) {
+      waits = awaitOverwrites(ask(new ToDriver.CancelCell(cell)));
     }
     code.interrupt();
-    awaitOverwrites(ask(new ToDriver.CancelCell()));
+    awaitOverwrites(ask(new ToDriver.CancelCell(cell)));
   }
 
   private Replies.Cancelled ask(Request<Replies.Cancelled> cancel) throws IOException {

@@ -37,9 +37,8 @@ public abstract class Language {
       List<Closeable> resources)
       throws IOException, InterruptedException;
 
-  void interrupt(Child child) throws IOException {
-    child.send(new ToWorker.Interrupt());
-  }
+  /** Gets the attention of a worker that cannot read the cancel which is sent next. */
+  void interrupt(Child child) throws IOException {}
 
   /** {@code onUnattended} is called when the worker asks something while no cell of its runs. */
   public final Worker start(

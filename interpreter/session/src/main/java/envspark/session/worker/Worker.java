@@ -38,6 +38,9 @@ public final class Worker implements Closeable {
   private final Closeable resources;
   private boolean deathReported;
 
+  /** The number of the cell that runs, or that ran last. */
+  private long cell;
+
   /** When the running cell was first cancelled. */
   private OptionalLong cancelled = OptionalLong.empty();
 
@@ -54,7 +57,8 @@ public final class Worker implements Closeable {
    * the caller interrupts the code. Code that ignores that is killed at a second interrupt, a while
    * later.
    */
-  public JsonNode execute(Request<JsonNode> request, Requests requests) throws IOException {
+  public JsonNode execute(ToWorker.CellRequest request, Requests requests) throws IOException {
+    cell = request.cell;
     CompletableFuture<Void> flushed = inbox.attend();
     try {
       // The reply comes on stdout, and must not overtake the last words on stderr.
@@ -149,7 +153,11 @@ public final class Worker implements Closeable {
               + language.name()
               + " code ignored the first cancel, so its process was killed and its variables are lost.");
     }
-    requests.cancelSpark(() -> language.interrupt(child));
+    requests.cancelSpark(
+        () -> {
+          language.interrupt(child);
+          child.send(new ToWorker.Interrupt(cell));
+        });
     // Not earlier: the time that it has waited for an overwrite is not the code's.
     if (cancelled.isEmpty()) {
       cancelled = OptionalLong.of(System.nanoTime());

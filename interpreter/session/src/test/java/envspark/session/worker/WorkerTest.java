@@ -42,7 +42,7 @@ class WorkerTest {
   private final BlockingQueue<Message> sent = new LinkedBlockingQueue<>();
   private final CountDownLatch installing = new CountDownLatch(1);
   private final FutureTask<JsonNode> cell =
-      new FutureTask<>(() -> worker.execute(new ToWorker.Complete(""), requests));
+      new FutureTask<>(() -> worker.execute(new ToWorker.Comm(7, Json.object()), requests));
   private final Thread thread = Tasks.daemon("cell", cell);
 
   WorkerTest() throws Exception {
@@ -111,7 +111,7 @@ class WorkerTest {
   void aCancelStopsAnInstallAndRefusesTheNext() throws Exception {
     startInstalling();
     thread.interrupt();
-    assertThat(sent.take()).isInstanceOf(ToWorker.Interrupt.class);
+    assertThat(((ToWorker.Interrupt) sent.take()).cell).isEqualTo(7);
     assertThat(((ToWorker.Answer) sent.take()).cancelled).isTrue();
     inbox.event(Codec.encode(new FromWorker.Install("pip", false, List.of("b"), "/")));
     assertThat(((ToWorker.Answer) sent.take()).cancelled).isTrue();

@@ -107,7 +107,7 @@ frame_of <- function(view) {
 
 table <- function(value, limit) {
   if (inherits(value, "tbl_spark")) {
-    from_json(sparklyr::invoke_static(sparklyr::spark_connection(value), "envspark.driver.Tables",
+    from_json(sparklyr::invoke_static(sparklyr::spark_connection(value), "envspark.driver.sql.Tables",
                                       "json", sparklyr::spark_dataframe(value), as.integer(limit)))
   }
 }

@@ -96,7 +96,7 @@ plan_again <- function() {
   for (name in if (!is.null(gateway)) ls(globalenv(), all.names = TRUE)) try(silent = TRUE, {
     frame <- if (!bindingIsActive(name, globalenv())) get(name, globalenv())
     if (inherits(frame, "SparkDataFrame")) {
-      again <- SparkR:::callJStatic("envspark.driver.StaleResults", "plannedAgain", frame@sdf)
+      again <- SparkR:::callJStatic("envspark.driver.sql.StaleResults", "plannedAgain", frame@sdf)
       if (!is.null(again)) frame@sdf <- again
       assign(name, frame, globalenv())
     }
@@ -117,7 +117,7 @@ frame_of <- function(view) {
 
 table <- function(value, limit) {
   if (inherits(value, "SparkDataFrame")) {
-    from_json(SparkR:::callJStatic("envspark.driver.Tables", "json", value@sdf, as.integer(limit)))
+    from_json(SparkR:::callJStatic("envspark.driver.sql.Tables", "json", value@sdf, as.integer(limit)))
   }
 }
 

@@ -64,7 +64,7 @@ class Sql:
     def _fetch(self) -> None:
         from pyspark.sql import DataFrame
         spark = self._spark.attach()["spark"]
-        last = list(spark._jvm.envspark.driver.Queries.last())
+        last = list(spark._jvm.envspark.driver.sql.Queries.last())
         if last and last[0] != self._seen:
             self._seen = last[0]
             self._shell.user_ns[FRAME] = DataFrame(last[1], spark)

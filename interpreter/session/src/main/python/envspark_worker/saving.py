@@ -1,4 +1,4 @@
-"""Keeps the table that a cell with saveAs shows, with its types. See envspark.driver.SavedRows."""
+"""Keeps the table that a cell with saveAs shows, with its types. See envspark.driver.sql.SavedRows."""
 from __future__ import annotations
 
 import os
@@ -15,7 +15,7 @@ def keep(value: Any, limit: int) -> Any:
     """Returns what to show: for a Spark frame, the very rows that were kept."""
     if file and is_a(value, "pyspark.sql", "DataFrame"):
         spark = value.sparkSession
-        kept = spark._jvm.envspark.driver.SavedRows.keep(value._jdf, limit, file)
+        kept = spark._jvm.envspark.driver.sql.SavedRows.keep(value._jdf, limit, file)
         return type(value)(kept, spark)
     if file and is_a(value, "pandas", "DataFrame", "Series"):
         refusal = ("its cell showed several tables. Save a cell that shows one."

@@ -225,7 +225,7 @@ def what_it_gives(attribute: property) -> Any:
 
 
 def settings_of(context: SparkContext) -> list[list[str]]:
-    pairs: list[list[str]] = json.loads(context._jvm.envspark.driver.LiveSettings.json())
+    pairs: list[list[str]] = json.loads(context._jvm.envspark.driver.sql.LiveSettings.json())
     return pairs
 
 

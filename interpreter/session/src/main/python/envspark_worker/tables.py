@@ -23,7 +23,7 @@ def table(value: Any, limit: int, index: bool | None = None) -> Message | None:
         raise EnvsparkError(f"limit={limit!r} is not understood. Give a number below a million.")
     value = saving.keep(value, limit)
     if isinstance(value, DataFrame):
-        driver = value.sparkSession._jvm.envspark.driver
+        driver = value.sparkSession._jvm.envspark.driver.sql
         rows: Message = json.loads(driver.Tables.json(value._jdf, limit))
         return rows
     # Never imported for our sake: the environment may lack it, and it is slow to load.

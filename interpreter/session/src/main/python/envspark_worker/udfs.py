@@ -72,7 +72,7 @@ class Udfs:
             with contextlib.suppress(Exception):
                 if udf._judf_placeholder is None or (
                         CloudPickleSerializer().dumps((udf.func, udf.returnType))
-                        == context._jvm.envspark.driver.StaleResults.commandOf(udf._judf)):
+                        == context._jvm.envspark.driver.sql.StaleResults.commandOf(udf._judf)):
                     found.append(udf)
         if context:
             context._pickled_broadcast_vars.clear()
@@ -98,7 +98,7 @@ class Udfs:
         context = self._spark.context()
         for frame in instances(DataFrame) if context else ():
             if vars(frame).get("_sc") is context and context._jsc is not None:
-                again = context._jvm.envspark.driver.StaleResults.plannedAgain(frame._jdf)
+                again = context._jvm.envspark.driver.sql.StaleResults.plannedAgain(frame._jdf)
                 if again is not None:
                     frame._jdf = again
                     # Where the versions of pyspark keep its RDD.

@@ -1,5 +1,10 @@
 package envspark.driver;
 
+import envspark.driver.cells.JobWatch;
+import envspark.driver.reset.SessionReset;
+import envspark.driver.sql.Warehouse;
+import envspark.driver.yarn.UiFilterWait;
+import envspark.driver.yarn.YarnWatch;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.IOException;
@@ -18,7 +23,7 @@ final class Application {
   private volatile @Nullable YarnWatch starting;
 
   private volatile @Nullable Thread starter;
-  private volatile @Nullable CleanSlate slate;
+  private volatile @Nullable SessionReset slate;
 
   /** Adds the settings that were not known when the JVM was launched, and starts. */
   Replies.Started start(ToDriver.Start request) throws IOException, ReflectiveOperationException {
@@ -62,7 +67,7 @@ final class Application {
       withdraw();
       starter = null;
     }
-    slate = CleanSlate.of(context);
+    slate = SessionReset.of(context);
     Ending.watch(context);
 
     IdleWatch.start(context);
@@ -70,7 +75,7 @@ final class Application {
   }
 
   Replies.Names reset() throws IOException, ReflectiveOperationException {
-    CleanSlate first = slate;
+    SessionReset first = slate;
     return new Replies.Names(
         first == null ? Collections.singletonList("what code may have set") : first.restore());
   }

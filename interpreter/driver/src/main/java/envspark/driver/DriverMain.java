@@ -4,6 +4,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.compat.ConsoleLog;
+import envspark.driver.cells.Cells;
+import envspark.driver.cells.Writes;
+import envspark.driver.doctor.ClusterChecks;
+import envspark.driver.doctor.NodeFacts;
+import envspark.driver.gateway.Gateways;
+import envspark.driver.sql.FrameViews;
+import envspark.driver.sql.LiveSettings;
+import envspark.driver.sql.Queries;
+import envspark.driver.sql.StaleResults;
+import envspark.driver.store.Downloads;
+import envspark.driver.store.Publishing;
+import envspark.driver.store.StorePruning;
+import envspark.driver.support.Failures;
+import envspark.driver.support.Threads;
+import envspark.driver.support.Wire;
+import envspark.driver.yarn.YarnLogs;
+import envspark.driver.yarn.YarnWatch;
+import envspark.executor.Updates;
 import envspark.launch.protocol.Codec;
 import envspark.launch.protocol.CtrlC;
 import envspark.launch.protocol.FromDriver;
@@ -63,7 +82,7 @@ public final class DriverMain {
     on(ToDriver.Update.class, Updates::send);
     on(ToDriver.DropResults.class, StaleResults::drop);
     on(ToDriver.FetchLogs.class, YarnLogs::fetch);
-    on(ToDriver.Probe.class, Probe::compare);
+    on(ToDriver.Probe.class, NodeFacts::compare);
     on(ToDriver.Check.class, ClusterChecks::check);
     on(ToDriver.Withdraw.class, request -> YarnWatch.kill(request.tag, new SparkConf()));
     on(ToDriver.Sql.class, Queries::sql);
@@ -118,10 +137,10 @@ public final class DriverMain {
       } else if (message instanceof ToDriver.Sql || message instanceof ToDriver.Probe) {
         driver.answerAsWork(json.path("id").asLong(), message);
       } else {
-        daemon(() -> Wire.reply(json.path("id").asLong(), driver.answer(message)));
+        Threads.daemon(() -> Wire.reply(json.path("id").asLong(), driver.answer(message)));
       }
     }
-    daemon(
+    Threads.daemon(
         () -> {
           driver.application.abandonStart();
           // Spark's shutdown hook stops the context, which ends the application as a success.
@@ -131,17 +150,10 @@ public final class DriverMain {
     Runtime.getRuntime().halt(1);
   }
 
-  static Thread daemon(Runnable work) {
-    Thread thread = new Thread(work, "envspark-driver");
-    thread.setDaemon(true);
-    thread.start();
-    return thread;
-  }
-
   /** Returns once it counts as the cell's, so that a cancel that is read next cannot miss it. */
   private void answerAsWork(long id, Message request) throws InterruptedException {
     CountDownLatch entered = new CountDownLatch(1);
-    daemon(
+    Threads.daemon(
         () -> {
           Object reply;
           try (Closeable unused = Cells.enter("SQL")) {

@@ -1,6 +1,9 @@
 package envspark.driver;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.driver.support.Failures;
+import envspark.driver.support.Wire;
+import envspark.driver.yarn.YarnClients;
 import envspark.launch.protocol.FromDriver;
 import envspark.launch.protocol.Replies;
 import java.io.IOException;
@@ -10,6 +13,8 @@ import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerApplicationEnd;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the session, once, that Spark has stopped, and what YARN says of it. */
@@ -21,6 +26,13 @@ final class Ending {
 
   static synchronized void watch(SparkContext context) {
     unreported = context;
+    context.addSparkListener(
+        new SparkListener() {
+          @Override
+          public void onApplicationEnd(SparkListenerApplicationEnd end) {
+            report();
+          }
+        });
     report();
   }
 
@@ -36,7 +48,7 @@ final class Ending {
 
   private static String verdict(SparkContext context) {
     try (YarnClient yarn =
-        YarnWatch.connect(ClusterChecks.impatient(context.hadoopConfiguration()))) {
+        YarnClients.connect(YarnClients.impatient(context.hadoopConfiguration()))) {
       ApplicationReport report =
           yarn.getApplicationReport(ApplicationId.fromString(context.applicationId()));
       FinalApplicationStatus status = report.getFinalApplicationStatus();

@@ -1,5 +1,7 @@
 package envspark.driver;
 
+import envspark.driver.cells.WriteGate;
+import envspark.driver.sql.VariableCheck;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.AbstractFunction1;
 import scala.runtime.BoxedUnit;

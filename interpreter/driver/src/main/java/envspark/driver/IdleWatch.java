@@ -1,8 +1,12 @@
 package envspark.driver;
 
+import envspark.driver.support.Threads;
+import envspark.driver.support.Wire;
 import envspark.launch.protocol.FromDriver;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerJobEnd;
 
 /** Gives the containers back when no cell and no job has run for as long as the admin allows. */
 final class IdleWatch {
@@ -14,7 +18,7 @@ final class IdleWatch {
 
   private IdleWatch() {}
 
-  static void touch() {
+  private static void touch() {
     lastActive = System.nanoTime();
   }
 
@@ -27,7 +31,15 @@ final class IdleWatch {
     long millis = TimeUnit.SECONDS.toMillis(context.conf().getTimeAsSeconds(SETTING, "0"));
     touch();
     if (millis > 0) {
-      DriverMain.daemon(() -> watch(context, millis));
+      // A short job may begin and end between two checks.
+      context.addSparkListener(
+          new SparkListener() {
+            @Override
+            public void onJobEnd(SparkListenerJobEnd end) {
+              touch();
+            }
+          });
+      Threads.daemon(() -> watch(context, millis));
     }
   }
 

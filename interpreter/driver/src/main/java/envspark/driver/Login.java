@@ -1,9 +1,9 @@
 package envspark.driver;
 
+import envspark.driver.support.HadoopSettings;
 import java.io.IOException;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.SparkConf;
-import org.apache.spark.deploy.SparkHadoopUtil;
 
 /** Has Hadoop take this JVM for the user who is logged in to the notebook server. */
 final class Login {
@@ -18,7 +18,7 @@ final class Login {
     if (user == null) {
       return;
     }
-    UserGroupInformation.setConfiguration(SparkHadoopUtil.get().newConfiguration(new SparkConf()));
+    UserGroupInformation.setConfiguration(HadoopSettings.ofThisJvm());
     UserGroupInformation server = UserGroupInformation.getLoginUser();
     // Spark renews a keytab's tokens as the keytab's own user, so it cannot act for another.
     if (UserGroupInformation.isSecurityEnabled()

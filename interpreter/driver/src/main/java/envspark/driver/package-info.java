@@ -1,5 +1,5 @@
 /**
- * What runs inside spark-submit's JVM, on whatever Spark and Java the site has. It may use only
- * what every supported Spark has on its class path.
+ * What runs in the JVM that spark-submit starts. This package reads the session's requests and
+ * starts Spark, and those below it do the work. All of it runs on Java 8.
  */
 package envspark.driver;

@@ -1,6 +1,6 @@
 package envspark.sandbox;
 
-import envspark.driver.SameUserOnly;
+import envspark.executor.SameUserOnly;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;

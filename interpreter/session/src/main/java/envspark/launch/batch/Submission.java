@@ -195,13 +195,13 @@ public final class Submission {
     if (cluster) {
       settings.append("spark.yarn.dist.files", SparkSettings.uri(jar));
     } else if (settings.isYarn()) {
-      settings.append("spark.extraListeners", "envspark.driver.UiFilterWait");
+      settings.append("spark.extraListeners", "envspark.driver.yarn.UiFilterWait");
     }
     settings.put(
         key,
         (settings.get(key).isEmpty() ? "" : settings.get(key) + ":")
             + (cluster ? jar.getFileName() : jar));
-    settings.append("spark.extraListeners", "envspark.driver.Warehouse");
+    settings.append("spark.extraListeners", "envspark.driver.sql.Warehouse");
   }
 
   private boolean isScript() {

@@ -69,7 +69,7 @@ public final class Distribution {
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
   public List<String> first(Workspace workspace) throws IOException, InterruptedException {
     point(workspace);
-    settings.append("spark.plugins", "envspark.driver.Updates,envspark.driver.TaskOutput");
+    settings.append("spark.plugins", "envspark.executor.Updates,envspark.executor.TaskOutput");
     Optional<Path> pyspark = workspace.compiledPyspark(workspace::hold);
     if (pyspark.isPresent()) { // For task.py.
       cluster.shipFile(Files.copy(pyspark.get(), folder.resolve("envspark-pyspark.zip")));
@@ -87,7 +87,7 @@ public final class Distribution {
             .collect(toList());
     for (String jar : jars) {
       settings.append("spark.jars", jar);
-      settings.append("spark.plugins", "envspark.driver.SparklyrGuard");
+      settings.append("spark.plugins", "envspark.executor.SparklyrGuard");
       // Java 18 and later need this for the guard, and Java 8 and 11 would not start with it.
       if (workspace.spark().isAtLeast(4, 0) || workspace.site().java.version.orElse(0) > 17) {
         settings.put(

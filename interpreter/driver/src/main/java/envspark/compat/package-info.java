@@ -1,0 +1,2 @@
+/** Every use of Spark that is private or differs between its versions. */
+package envspark.compat;

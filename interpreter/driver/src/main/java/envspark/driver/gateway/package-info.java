@@ -1,0 +1,2 @@
+/** The servers through which pyspark, SparkR and sparklyr call into the driver. */
+package envspark.driver.gateway;

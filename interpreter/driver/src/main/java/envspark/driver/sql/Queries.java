@@ -1,0 +1,83 @@
+package envspark.driver.sql;
+
+import static java.util.stream.Collectors.toList;
+
+import envspark.launch.protocol.Replies;
+import envspark.launch.protocol.ToDriver;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkExecutorInfo;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** What the session asks of a running application. */
+public final class Queries {
+  /** The last statement's frame, after a number that tells it from earlier ones. */
+  private static volatile List<Object> last = Collections.emptyList();
+
+  private Queries() {}
+
+  /** For Python's _sqldf. Empty if there is none. */
+  public static List<Object> last() {
+    return last;
+  }
+
+  public static void forgetLast() {
+    last = Collections.emptyList();
+  }
+
+  public static Replies.Rows sql(ToDriver.Sql request) throws IOException {
+    SparkSession spark = SparkSession.active();
+    // Never the statement, which may hold a password: all who reach the Spark UI can read this.
+    spark.sparkContext().setJobDescription(request.label);
+    spark.sparkContext().setLocalProperty("spark.scheduler.pool", request.pool);
+    Dataset<Row> frame = spark.sql(request.statement);
+    FrameViews.keepForFunctions(request.statement);
+    Replies.Rows rows =
+        request.limit < 0
+            ? new Replies.Rows(Collections.emptyList(), Collections.emptyList(), false)
+            : Tables.of(
+                request.saveTo.isEmpty()
+                    ? frame
+                    : SavedRows.keep(frame, request.limit, request.saveTo),
+                request.limit);
+    last = new ArrayList<>(Arrays.asList(System.nanoTime(), frame));
+    return rows;
+  }
+
+  public static Replies.Names variables(ToDriver.FindVariables request) {
+    return new Replies.Names(
+        request.names.stream()
+            .filter(name -> SparkSession.active().conf().getOption(name).isDefined())
+            .collect(toList()));
+  }
+
+  public static Replies.Names complete(ToDriver.Complete request) {
+    SparkSession spark = SparkSession.active();
+    List<String> names = new ArrayList<>();
+    for (Row row : spark.sql("SHOW TABLES").collectAsList()) {
+      String table = row.getString(1);
+      names.add(table);
+      if (request.words.stream().anyMatch(table::equalsIgnoreCase)) {
+        names.addAll(Arrays.asList(spark.table(table).columns()));
+      }
+    }
+    spark.sql("SHOW FUNCTIONS").collectAsList().forEach(row -> names.add(row.getString(0)));
+    return new Replies.Names(names);
+  }
+
+  public static Replies.Names executors() {
+    SparkContext context = SparkSession.active().sparkContext();
+    int driverPort = context.env().blockManager().blockManagerId().port();
+    return new Replies.Names(
+        Arrays.stream(context.statusTracker().getExecutorInfos())
+            .filter(executor -> context.isLocal() || executor.port() != driverPort)
+            .map(SparkExecutorInfo::host)
+            .collect(toList()));
+  }
+}

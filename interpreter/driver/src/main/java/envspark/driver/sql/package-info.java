@@ -1,0 +1,2 @@
+/** Runs SQL statements, and turns frames into tables and values, and back. */
+package envspark.driver.sql;

@@ -1,0 +1,2 @@
+/** Plumbing that the driver and the executors share. */
+package envspark.driver.support;

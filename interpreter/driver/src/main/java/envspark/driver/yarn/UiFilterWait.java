@@ -1,0 +1,39 @@
+package envspark.driver.yarn;
+
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.rpc.RpcEnv;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.cluster.CoarseGrainedClusterMessages;
+import scala.reflect.ClassTag$;
+
+/**
+ * Holds up a starting context until YARN's filter is on its UI. Spark starts the UI's pages just
+ * after it has made its listeners, and fails if the filter arrives at that moment.
+ */
+public final class UiFilterWait extends SparkListener {
+  private static final long MOST_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final long PERIOD_MILLIS = 10;
+
+  public UiFilterWait(SparkConf live) throws InterruptedException {
+    // A job's own code may have chosen another master.
+    if (!live.getBoolean("spark.ui.enabled", true)
+        || !live.get("spark.master", "").equals("yarn")) {
+      return;
+    }
+    long start = System.nanoTime();
+    while (!live.get("spark.ui.filters", "").contains("AmIpFilter")
+        && System.nanoTime() - start < MOST_NANOS) {
+      Thread.sleep(PERIOD_MILLIS);
+    }
+    // The setting comes first. This endpoint takes its messages in turn, so it answers when it is
+    // done.
+    RpcEnv calls = SparkEnv.get().rpcEnv();
+    calls
+        .setupEndpointRef(calls.address(), "YarnScheduler")
+        .askSync(
+            CoarseGrainedClusterMessages.RetrieveLastAllocatedExecutorId$.MODULE$,
+            ClassTag$.MODULE$.Any());
+  }
+}

@@ -1,0 +1,2 @@
+/** The plugins that run in each executor: updates, task output, and ending workers. */
+package envspark.executor;

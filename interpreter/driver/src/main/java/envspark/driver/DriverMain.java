@@ -92,7 +92,7 @@ public final class DriverMain {
     on(ToDriver.FindVariables.class, Queries::variables);
     on(ToDriver.ListExecutors.class, request -> Queries.executors());
     on(ToDriver.FindModifiable.class, LiveSettings::modifiable);
-    on(ToDriver.Offer.class, LiveSettings::offer);
+    on(ToDriver.ApplyRuntimeSettings.class, LiveSettings::apply);
     on(ToDriver.Configure.class, LiveSettings::configure);
   }
 

@@ -137,7 +137,7 @@ final class FakeApplication {
     hook.on(message);
     if (message instanceof ToDriver.FindModifiable find) {
       return new Replies.Names(find.keys.stream().filter(FakeApplication::isModifiable).toList());
-    } else if (message instanceof ToDriver.Offer offer) {
+    } else if (message instanceof ToDriver.ApplyRuntimeSettings offer) {
       return new Replies.Names(
           offer.settings.keySet().stream()
               .filter(

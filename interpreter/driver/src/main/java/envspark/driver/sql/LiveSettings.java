@@ -40,7 +40,7 @@ public final class LiveSettings {
             .collect(toList()));
   }
 
-  public static Replies.Names offer(ToDriver.Offer request) {
+  public static Replies.Names apply(ToDriver.ApplyRuntimeSettings request) {
     RuntimeConfig conf = SparkSession.active().conf();
     Map<String, String> possible = new HashMap<>();
     List<String> refused = new ArrayList<>();

@@ -398,11 +398,11 @@ public final class ToDriver {
   public static final class AwaitCancelled implements Request<Replies.Done> {}
 
   /** Changes those of these settings that can be, and names the others that are not so already. */
-  public static final class Offer implements Request<Replies.Names> {
+  public static final class ApplyRuntimeSettings implements Request<Replies.Names> {
     public final Map<String, String> settings;
 
     @ConstructorProperties("settings")
-    public Offer(Map<String, String> settings) {
+    public ApplyRuntimeSettings(Map<String, String> settings) {
       this.settings = settings;
     }
   }

@@ -268,7 +268,7 @@ public final class Reconciler implements Closeable {
     }
     SparkApplication application =
         current.spark.used().isPresent() ? current.spark.use() : startWith(current, settings);
-    List<String> refused = application.driver().call(new ToDriver.Offer(settings)).names;
+    List<String> refused = application.driver().call(new ToDriver.ApplyRuntimeSettings(settings)).names;
     if (used.equals(Optional.of(application)) && !refused.isEmpty()) {
       context.status(
           "not applied, since Spark is already running: "

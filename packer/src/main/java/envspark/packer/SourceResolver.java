@@ -65,7 +65,7 @@ final class SourceResolver {
         new Exporter(tools.cache, tools.helpers, progress));
   }
 
-  private Resolution ofLock(Definition definition) throws IOException {
+  private Resolution ofLock(Definition definition) throws IOException, InterruptedException {
     source.refuseAdditions();
     if (source.update() || source.lockFile().isPresent()) {
       throw text.error(
@@ -75,7 +75,7 @@ final class SourceResolver {
     Credentials credentials = new Credentials(typed.urls(), tools.variables);
     return new Resolution(
         MissingDigests.complete(
-            typed.withUrls(credentials::forLock), credentials, tools.cache, progress),
+            typed.withUrls(credentials::forLock), credentials, tools, progress),
         definition.specKey,
         credentials,
         definition.editable);

@@ -1,5 +1,7 @@
 package envspark.packer.solve;
 
+import envspark.packer.tool.Downloader;
+import envspark.packer.tool.Tools;
 import envspark.packer.cache.Cache;
 import envspark.packer.cache.CacheLayout;
 import envspark.packer.model.Lock;
@@ -24,12 +26,11 @@ import org.apache.commons.codec.digest.DigestUtils;
  * digest seen for a URL is kept, so one hash never means two environments.
  */
 public final class MissingDigests {
-  private static final int TIMEOUT_MILLIS = 60_000;
-
   private MissingDigests() {}
 
-  public static Lock complete(Lock lock, Credentials credentials, Cache cache, Progress progress)
-      throws IOException {
+  public static Lock complete(Lock lock, Credentials credentials, Tools tools, Progress progress)
+      throws IOException, InterruptedException {
+    Downloader downloader = new Downloader(tools, credentials, progress);
     List<PipPackage> pip = new ArrayList<>();
     for (PipPackage row : lock.pip()) {
       if (!row.sha256().isEmpty() || !row.url().startsWith("http")) {
@@ -37,35 +38,28 @@ public final class MissingDigests {
         continue;
       }
       Path kept =
-          cache.folder(CacheLayout.SPECS).resolve(Digests.key(List.of(row.url())) + ".sha256");
+          tools.cache.folder(CacheLayout.SPECS).resolve(Digests.key(List.of(row.url())) + ".sha256");
       if (!Files.exists(kept)) {
         progress.report("Pinning " + row.name(), Progress.UNKNOWN);
-        Folders.write(kept, digest(row, credentials));
+        Folders.write(kept, digest(row, downloader, tools.cache));
       }
       pip.add(PipPackage.of(row.name(), row.url(), Files.readString(kept)));
     }
     return lock.withPip(pip);
   }
 
-  private static String digest(PipPackage row, Credentials credentials) {
-    try {
-      URLConnection connection =
-          URI.create(credentials.forDownload(row.url())).toURL().openConnection();
-      connection.setConnectTimeout(TIMEOUT_MILLIS);
-      connection.setReadTimeout(TIMEOUT_MILLIS);
-      try (InputStream in = connection.getInputStream()) {
-        return DigestUtils.sha256Hex(in);
-      }
-    } catch (IOException | IllegalArgumentException e) {
+  private static String digest(PipPackage row, Downloader downloader, Cache cache)
+      throws IOException, InterruptedException {
+    try (Cache.Scratch scratch = cache.scratch()) {
+      Path file = scratch.folder.resolve("package");
+      downloader.fetch(row.url(), file);
+      return Digests.ofFile(file);
+    } catch (Downloader.Failure e) {
       throw new EnvsparkException(
-          credentials.redactOutput(
-              "The lock has no SHA-256 for the pip package "
-                  + row.name()
-                  + ", and "
-                  + row.url()
-                  + " cannot be read to take one ("
-                  + e
-                  + "). Add its sha256 to the lock."),
+          "The lock has no SHA-256 for the pip package "
+              + row.name()
+              + ", and its file cannot be read to take one. Check the network, or add its sha256 to the lock.\n"
+              + e.getMessage(),
           e);
     }
   }

@@ -1,5 +1,10 @@
 package envspark.packer.tool;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import java.io.InputStream;
+import java.util.zip.GZIPInputStream;
+import envspark.packer.support.Sizes;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import envspark.packer.cache.Cache;
@@ -27,14 +32,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * Fetches R's source packages into the cache, with the machine's curl, which knows its proxies and
- * certificates.
- */
+/** Finds R's source packages in their repositories, and fetches them into the cache. */
 public final class RSources {
+  private static final Pattern IN_REPOSITORY =
+      Pattern.compile("(.*/src/contrib/)([^/_]+_([^/]+)\\.tar\\.gz)");
+
+  /** Many times the size of CRAN's. */
+  private static final int MOST_INDEX_BYTES = 128 << 20;
+
   private final Tools tools;
   private final Credentials credentials;
   private final Progress progress;
+  private final Downloader downloader;
   private final Map<String, List<RDescription>> indexes = new HashMap<>();
   private final Set<String> failures = new LinkedHashSet<>();
 
@@ -42,6 +51,7 @@ public final class RSources {
     this.tools = tools;
     this.credentials = credentials;
     this.progress = progress;
+    this.downloader = new Downloader(tools, credentials, progress);
   }
 
   /**
@@ -151,14 +161,13 @@ public final class RSources {
         .resolve("package.tar.gz");
   }
 
-  /** Returns its SHA-256. A repository moves a version into its archive when the next one comes. */
+  /** Returns its SHA-256. */
   private Optional<String> download(String name, String url)
       throws IOException, InterruptedException {
     progress.report("Fetching " + name, Progress.UNKNOWN);
-    String archived = url.replaceFirst("/src/contrib/(?=[^/]+$)", "$0Archive/" + name + "/");
     try (Cache.Scratch scratch = tools.cache.scratch()) {
       Path draft = scratch.folder.resolve("draft");
-      if (!fetch(url, draft) && (archived.equals(url) || !fetch(archived, draft))) {
+      if (fetchFirst(places(name, url), draft).isEmpty()) {
         return Optional.empty();
       }
       String sha256 = Digests.ofFile(draft);
@@ -168,58 +177,69 @@ public final class RSources {
     }
   }
 
+  /**
+   * A repository moves a version into its archive when the next one comes. CRAN's archive has a
+   * folder for each package, and Artifactory's has one more for each version.
+   */
+  private static List<String> places(String name, String url) {
+    Matcher parts = IN_REPOSITORY.matcher(url);
+    if (!parts.matches()) {
+      return List.of(url);
+    }
+    String archive = parts.group(1) + "Archive/" + name + "/";
+    return List.of(url, archive + parts.group(2), archive + parts.group(3) + "/" + parts.group(2));
+  }
+
   private List<RDescription> index(String folder) throws IOException, InterruptedException {
     if (!indexes.containsKey(folder)) {
       progress.report("Reading an R repository", Progress.UNKNOWN);
       try (Cache.Scratch scratch = tools.cache.scratch()) {
         Path draft = scratch.folder.resolve("draft");
-        if (!fetch(folder + "PACKAGES", draft)) {
-          return List.of();
-        }
-        indexes.put(folder, RDescription.all(Files.readString(draft, ISO_8859_1)));
+        fetchFirst(
+                List.of(folder + "PACKAGES", folder + "PACKAGES.gz", folder + "PACKAGES.rds"), draft)
+            .ifPresent(url -> indexes.put(folder, readIndex(url, draft)));
       }
     }
     return indexes.getOrDefault(folder, List.of());
   }
 
-  private boolean fetch(String url, Path target) throws IOException, InterruptedException {
-    Path curl =
-        Command.find("curl", tools.variables)
-            .orElseThrow(
-                () ->
-                    new EnvsparkException(
-                        "R's source packages are fetched with curl, which is not on the PATH. Install it, as with: micromamba install curl"));
-    // In a file, since a command line is public.
-    Path settings =
-        Files.writeString(
-            target.resolveSibling("curlrc"),
-            "url = " + Json.of(credentials.forDownload(url)) + "\n");
-    Command.Result result =
-        new Command(
-                List.of(
-                    curl.toString(),
-                    "--silent",
-                    "--show-error",
-                    "--fail",
-                    "--location",
-                    "--globoff",
-                    "--netrc-optional",
-                    "--proto",
-                    "=http,https,ftp,file",
-                    "--connect-timeout",
-                    "30",
-                    "--speed-time",
-                    "60",
-                    "--config",
-                    settings.toString(),
-                    "--output",
-                    target.toString()),
-                tools.variables)
-            .run();
-    if (result.exit != 0) {
-      failures.add(url + ": " + result.tail());
+  /** It fails rather than skip the repository, after which another's package might be taken. */
+  private static List<RDescription> readIndex(String url, Path copy) {
+    if (url.endsWith(".rds")) {
+      throw new EnvsparkException(
+          url
+              + " is that repository's only index, and only R can read it. Ask for versions, as in NAME==1.2, or have its owner run tools::write_PACKAGES().");
     }
-    return result.exit == 0 && Files.exists(target);
+    try (InputStream file = Files.newInputStream(copy);
+        InputStream in = url.endsWith(".gz") ? new GZIPInputStream(file) : file) {
+      byte[] text = in.readNBytes(MOST_INDEX_BYTES);
+      if (in.read() >= 0) {
+        throw new IOException("it holds more than " + Sizes.describe(MOST_INDEX_BYTES));
+      }
+      return RDescription.all(new String(text, ISO_8859_1));
+    } catch (IOException e) {
+      throw new EnvsparkException(
+          url + " cannot be read (" + e.getMessage() + "). Check the repository's address.", e);
+    }
+  }
+
+  /** Fetches the first of one server's {@code urls} that it has, and tells which that was. */
+  private Optional<String> fetchFirst(List<String> urls, Path target)
+      throws IOException, InterruptedException {
+    List<String> reasons = new ArrayList<>();
+    for (String url : urls) {
+      try {
+        downloader.fetch(url, target);
+        return Optional.of(url);
+      } catch (Downloader.Failure e) {
+        reasons.add(e.getMessage());
+        if (!e.wasAnswered) {
+          break;
+        }
+      }
+    }
+    failures.addAll(reasons);
+    return Optional.empty();
   }
 
   private EnvsparkException failure(String message) {

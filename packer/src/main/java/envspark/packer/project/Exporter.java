@@ -59,6 +59,8 @@ public final class Exporter {
                       "--frozen",
                       "--offline",
                       "--no-cache",
+                      // The lock is settled, and required-version is meant for the user's own uv.
+                      "--no-config",
                       "--no-header",
                       "--format",
                       "pylock.toml"));

@@ -51,7 +51,7 @@ public final class Definition {
    */
   public static Definition read(Text text, String platform, String python, String environment)
       throws IOException {
-
+    EmptyFiles.refuse(text);
     boolean explicit = ExplicitList.matches(text);
     Optional<Yaml> yaml =
         !explicit && text.has(YAML) ? Optional.of(Yaml.parse(text)) : Optional.empty();
@@ -100,7 +100,7 @@ public final class Definition {
     boolean pylock = Pylock.matches(text);
     List<String> lines = pylock ? List.of() : Requirements.logicalLines(text);
     if (!pylock && lines.isEmpty()) {
-      throw text.error("it is empty. List packages under 'dependencies:', such as python=3.13.");
+      throw EmptyFiles.error(text);
     } else if (lines.stream().anyMatch(line -> line.matches("\\S+\\.(conda|tar\\.bz2)(#\\S*)?"))) {
       throw text.error("it lists conda packages' URLs. Put a line with @EXPLICIT before them.");
     } else if (!python.matches("\\d+\\.\\d+(\\.\\d+)?")) {

@@ -1,5 +1,6 @@
 package envspark.packer.project;
 
+import envspark.packer.format.EmptyFiles;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -55,11 +56,13 @@ final class Pyproject {
 
   /** The one that a {@code lock} was made from, which says what is in each group. */
   static Pyproject beside(Text lock) throws IOException {
-    return (lock.file.isPresent() ? in(lock.folder) : Optional.<Pyproject>empty())
+    Pyproject found = (lock.file.isPresent() ? in(lock.folder) : Optional.<Pyproject>empty())
         .orElseThrow(
             () ->
                 lock.error(
                     "this lock is read together with its pyproject.toml. Put the two in one local folder, and name the lock with file=."));
+    EmptyFiles.refuse(found.text);
+    return found;
   }
 
   /** Many hold only the settings of linters. */

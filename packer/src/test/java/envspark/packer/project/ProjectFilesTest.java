@@ -363,4 +363,33 @@ class ProjectFilesTest {
     assertRefused("renv.lock", lock.replace("git_url", "other"), "BiocManager::repositories()");
     assertRefused("renv.lock", lock.replace("GitHub", "unknown"), "fork", "R CMD build");
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "pyproject.toml, [project]",
+    "uv.lock, uv lock",
+    "poetry.lock, poetry lock",
+    "Pipfile.lock, pipenv lock",
+    "pylock.dev.toml, pip lock",
+    "pixi.toml, pixi init",
+    "pixi.lock, pixi lock",
+    "renv.lock, renv::snapshot()",
+    "conda-lock.yml, Run 'conda-lock'",
+    "env.lock, envspark lock",
+    "requirements.txt, one a line",
+    "environment.yml, dependencies:"
+  })
+  void anEmptyFileGetsTheAdviceOfItsFormat(String name, String advice) {
+    for (String text : List.of("", "\n# nothing yet\n", "{}\n", "{\n}")) {
+      assertRefused(name, text, name + ": it is empty", advice);
+    }
+  }
+
+  @Test
+  void anEmptyPyprojectBesideALockIsNamed() throws Exception {
+    write("pyproject.toml", "");
+
+    assertRefused(
+        "uv.lock", "version = 1\nrequires-python = '>=3.10'", "pyproject.toml: it is empty");
+  }
 }

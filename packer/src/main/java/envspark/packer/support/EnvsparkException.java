@@ -1,5 +1,6 @@
 package envspark.packer.support;
 
+import java.util.regex.Pattern;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -10,12 +11,23 @@ import java.nio.file.NoSuchFileException;
 public class EnvsparkException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  /**
+   * Messages quote causes from other programs, which may or may not end in a full stop, and then
+   * end their own sentence. This finds the first of the two stops, but not those of a path.
+   */
+  private static final Pattern CAUSES_OWN_STOP =
+      Pattern.compile("(?m)(?<=[\\w)\\]'\"`])\\.(?=\\)?\\.( [A-Z]|$))");
+
   public EnvsparkException(String message) {
-    super(Credentials.redact(message));
+    super(tidy(message));
   }
 
   public EnvsparkException(String message, Throwable cause) {
-    super(Credentials.redact(message), cause);
+    super(tidy(message), cause);
+  }
+
+  private static String tidy(String message) {
+    return CAUSES_OWN_STOP.matcher(Credentials.redact(message)).replaceAll("");
   }
 
   /** What to tell a user about any failure, with no stack trace. That goes to {@link Traces}. */

@@ -1,5 +1,6 @@
 package envspark.packer.format;
 
+import java.util.regex.Matcher;
 import static java.util.stream.Collectors.partitioningBy;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
@@ -32,6 +33,9 @@ final class CondaExport {
               ".*_(linux|osx|win)-\\w+|_libgcc_mutex|_openmp_mutex|_.*-microarch-level|_sysroot.*",
               "lib(gcc|gfortran|stdcxx|quadmath|gomp).*|(llvm|intel)-openmp|mkl.*|blas(-devel)?|khronos-opencl.*"));
 
+  private static final String WINDOWS = "Windows";
+  private static final Pattern WINDOWS_RUNTIME = Pattern.compile("vc|v[cs]\\d+_runtime|ucrt");
+
   private CondaExport() {}
 
   /**
@@ -39,15 +43,19 @@ final class CondaExport {
    */
   static Spec fitted(Spec spec, String origin, String platform) {
     String from = origin.isEmpty() ? origin(spec.dependencies()) : origin;
-    if (from.isEmpty() || from.equals(platform)) {
+    if (from.isEmpty()
+        || from.equals(platform)
+        || (from.equals(WINDOWS) && platform.startsWith("win-"))) {
       return spec;
     }
     List<String> leftOut = new ArrayList<>();
+    // Among rows with build strings, one without was added by hand, and means what it says.
+    boolean hasBuilds = spec.dependencies().stream().anyMatch(CondaExport::hasBuild);
     List<String> conda =
         without(spec.dependencies(), leftOut).stream()
             .map(
                 row ->
-                    PINNED.matcher(row).matches()
+                    PINNED.matcher(row).matches() && hasBuild(row) == hasBuilds
                         ? PINNED.matcher(row).replaceFirst("$1==$2")
                         : row)
             .collect(toList());
@@ -71,22 +79,34 @@ final class CondaExport {
     return own.getOrDefault(false, List.of());
   }
 
+  private static boolean hasBuild(String row) {
+    Matcher pinned = PINNED.matcher(row);
+    return pinned.matches() && pinned.group(3) != null;
+  }
+
   /**
-   * 'conda env export' names no platform, but pins every package, and each has its linker or
-   * runtime.
+   * 'conda env export' names no platform, but pins every package, and each platform has its linker
+   * or runtime. A list that someone has written may have those too, but seldom openssl or builds.
    */
   private static String origin(List<String> rows) {
+    boolean allPinned = rows.stream().allMatch(row -> PINNED.matcher(row).matches());
+    // No other platform has a use for Windows' runtimes, so they count in an edited export too.
+    if (rows.stream()
+        .anyMatch(
+            row ->
+                WINDOWS_RUNTIME.matcher(Spec.packageName(row)).matches()
+                    && (allPinned || hasBuild(row)))) {
+      return WINDOWS;
+    }
     Set<String> names = rows.stream().map(Spec::packageName).collect(toSet());
-    if (!names.contains("openssl")
-        || !rows.stream().allMatch(row -> PINNED.matcher(row).matches())) {
+    if (!allPinned
+        || !(names.contains("openssl") || rows.stream().allMatch(CondaExport::hasBuild))) {
       return "";
     }
     Optional<String> linker =
         names.stream().filter(name -> name.startsWith("ld_impl_linux-")).findAny();
     if (linker.isPresent()) {
       return linker.get().substring("ld_impl_".length());
-    } else if (names.stream().anyMatch(name -> name.matches("vc|vs\\d+_runtime|ucrt"))) {
-      return "Windows";
     }
     return names.stream().noneMatch(name -> name.startsWith("libgcc"))
             && (names.contains("libcxx") || names.contains("appnope"))

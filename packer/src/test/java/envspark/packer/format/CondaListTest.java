@@ -1,5 +1,7 @@
 package envspark.packer.format;
 
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -93,5 +95,28 @@ class CondaListTest {
     Spec frozen = Spec.in(folder).pip(List.of("six @ file:///croot/six_1/work")).build();
     assertThatThrownBy(() -> Requirements.of(frozen))
         .hasMessageContainingAll("six @ file:///croot/six_1/work", "--format=freeze");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "vc=14.3=ha32ba9b_23, Windows",
+    "vc14_runtime=14.42=he29a5d6_23, Windows",
+    "ucrt=10.0, Windows",
+    "libcxx=18.1.8=h167917d_0, macOS",
+    "ld_impl_linux-aarch64=2.43=h80caac9_2, linux-aarch64"
+  })
+  void anExportWithoutOpensslIsKnownByItsRuntime(String runtime, String origin) throws IOException {
+    Spec spec = Fixtures.spec("dependencies: [python=3.13.1=h261c0b1_0, " + runtime + "]");
+
+    assertThat(spec.dependencies()).containsExactly("python==3.13.1");
+    assertThat(spec.notes().get(0)).contains("exported on " + origin);
+  }
+
+  @Test
+  void rowsThatWereAddedToAWindowsExportKeepTheirMeaning() throws IOException {
+    Spec spec =
+        Fixtures.spec("dependencies: [python=3.13.1=h261c0b1_0, vc=14.3=ha32ba9b_23, pip, six=1]");
+
+    assertThat(spec.dependencies()).containsExactly("python==3.13.1", "pip", "six=1");
   }
 }

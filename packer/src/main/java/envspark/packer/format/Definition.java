@@ -75,7 +75,7 @@ public final class Definition {
     } else if (list.isPresent()) {
       return of(list.get());
     } else if (yaml.isEmpty()) {
-      return of(pipOnly(text, python.isEmpty() ? PinnedPython.beside(text) : python));
+      return of(pipOnly(text, python));
     } else if (locked.filter(CondaLockYaml::matches).isPresent()) {
       return of(CondaLockYaml.read(yaml.get(), text, platform), "", List.of());
     }
@@ -96,13 +96,20 @@ public final class Definition {
     }
   }
 
-  private static Spec pipOnly(Text text, String python) {
+  private static Spec pipOnly(Text text, String option) throws IOException {
+    Optional<PinnedPython> pinned = option.isEmpty() ? PinnedPython.beside(text) : Optional.empty();
+    String python = pinned.flatMap(file -> file.version).orElse(option);
     boolean pylock = Pylock.matches(text);
     List<String> lines = pylock ? List.of() : Requirements.logicalLines(text);
     if (!pylock && lines.isEmpty()) {
       throw EmptyFiles.error(text);
     } else if (lines.stream().anyMatch(line -> line.matches("\\S+\\.(conda|tar\\.bz2)(#\\S*)?"))) {
       throw text.error("it lists conda packages' URLs. Put a line with @EXPLICIT before them.");
+    } else if (python.isEmpty() && pinned.isPresent()) {
+      throw text.error(
+          "it needs a Python version, and "
+              + pinned.get().whyUnusable()
+              + ". Write one there, or add python=3.13 (--python 3.13 on the command line).");
     } else if (!python.matches("\\d+\\.\\d+(\\.\\d+)?")) {
       throw text.error(
           "as a list for pip it needs a Python version: add python=3.13 (--python 3.13 on the command line). For conda packages, write an environment.yml with 'dependencies:'.");
@@ -113,6 +120,7 @@ public final class Definition {
             : "";
     return Spec.in(text.folder)
         .dependencies(List.of("python=" + python, "pip"))
+        .pythonFile(pinned.map(used -> used.file))
         .pip(lines)
         .pylock(toml)
         .build();

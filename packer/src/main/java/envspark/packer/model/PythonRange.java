@@ -62,7 +62,7 @@ public final class PythonRange {
               + (isOpen() ? " or newer" : " to 3." + newest)
               + ". Put such a version in its dependencies, as in python=3."
               + Math.max(oldest, Math.min(newest, 13))
-              + ".");
+              + ", or in the .python-version that it follows.");
     }
   }
 

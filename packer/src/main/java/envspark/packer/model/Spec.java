@@ -1,5 +1,6 @@
 package envspark.packer.model;
 
+import java.util.Optional;
 import com.google.auto.value.AutoValue;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,6 +43,9 @@ public abstract class Spec {
 
   /** The folders of the projects whose modules ship as code. */
   public abstract List<Path> projects();
+
+  /** The .python-version that the version of Python was taken from, for errors to name. */
+  public abstract Optional<Path> pythonFile();
 
   /** What the user should hear of how their file was read. */
   public abstract List<String> notes();
@@ -97,6 +101,8 @@ public abstract class Spec {
     abstract Builder folder(Path folder);
 
     public abstract Builder projects(List<Path> folders);
+
+    public abstract Builder pythonFile(Optional<Path> file);
 
     public abstract Builder notes(List<String> notes);
 

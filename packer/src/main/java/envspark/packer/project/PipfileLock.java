@@ -46,9 +46,7 @@ final class PipfileLock {
     JsonNode python = lock.at("/_meta/requires");
     String version =
         python.path("python_version").asText(python.path("python_full_version").asText());
-    return Spec.in(text.folder)
-        .dependencies(
-            PythonVersion.dependencies(text, version.matches("\\d") ? "" : version, choices))
+    return PythonVersion.spec(text, version.matches("\\d") ? "" : version, choices)
         .pip(Indexes.options(lock.at("/_meta/sources").findValuesAsText("url")))
         .lockedPip(new ArrayList<>(lines.values()))
         .projects(List.copyOf(projects));

@@ -35,6 +35,8 @@ final class PixiToml {
   private final List<String> pipConstraints = new ArrayList<>();
   private final Map<String, String> variables = new HashMap<>();
   private final Set<String> ignored = new TreeSet<>();
+  private final List<String> notes = new ArrayList<>();
+  private Optional<Path> pythonFile = Optional.empty();
 
   private PixiToml(Text text) {
     this.text = text;
@@ -70,6 +72,9 @@ final class PixiToml {
       throw text.error(
           "the environment '" + name + "' lists no packages. Add some with 'pixi add'.");
     }
+    if (!pixi.ignored.isEmpty()) {
+      pixi.notes.add("not applied, since only pixi can: " + String.join(", ", pixi.ignored));
+    }
     return Spec.in(text.folder)
         .channels(pixi.channels.stream().distinct().collect(toList()))
         .dependencies(pixi.conda)
@@ -77,10 +82,8 @@ final class PixiToml {
         .pip(pixi.pip)
         .pipConstraints(pixi.pipConstraints)
         .variables(pixi.variables)
-        .notes(
-            pixi.ignored.isEmpty()
-                ? List.of()
-                : List.of("not applied, since only pixi can: " + String.join(", ", pixi.ignored)));
+        .pythonFile(pixi.pythonFile)
+        .notes(pixi.notes);
   }
 
   private static PixiToml of(
@@ -130,9 +133,11 @@ final class PixiToml {
         .filter(line -> !inConda.contains(PipPackage.requirementName(line)))
         .forEach(pip::add);
     if (!inConda.contains("python")) {
-      conda.addAll(
-          PythonVersion.dependencies(
-              text, pyproject.project.path("requires-python").asText(), choices));
+      Spec python =
+          PythonVersion.spec(text, pyproject.project.path("requires-python").asText(), choices).build();
+      conda.addAll(python.dependencies());
+      pythonFile = python.pythonFile();
+      notes.addAll(python.notes());
     }
   }
 

@@ -53,8 +53,7 @@ final class Poetry {
     lines.addAll(Json.strings(answer.path("lines")));
     List<Path> projects = new ArrayList<>(ProjectModules.around(text));
     answer.path("projects").forEach(folder -> projects.add(Path.of(folder.asText())));
-    return Spec.in(text.folder)
-        .dependencies(PythonVersion.dependencies(text, answer.path("python").asText(), choices))
+    return PythonVersion.spec(text, answer.path("python").asText(), choices)
         .pip(lines)
         .lockedPip(Json.strings(answer.path("locked")))
         .projects(projects);

@@ -210,9 +210,7 @@ final class Pyproject {
     }
     return ToolSettings.apply(
         this,
-        Spec.in(text.folder)
-            .dependencies(
-                PythonVersion.dependencies(text, project.path("requires-python").asText(), choices))
+        PythonVersion.spec(text, project.path("requires-python").asText(), choices)
             .pip(lines));
   }
 }

@@ -1,5 +1,6 @@
 package envspark.packer.project;
 
+import envspark.packer.model.Spec;
 import envspark.packer.format.PinnedPython;
 import envspark.packer.format.Text;
 import envspark.packer.model.MatchSpecs;
@@ -19,10 +20,10 @@ final class PythonVersion {
   private PythonVersion() {}
 
   /**
-   * The conda dependencies for a project that needs a Python in this {@code range}, which may be
-   * empty.
+   * The start of a project's spec: pip, and a Python in the {@code range} that the project needs.
+   * That may be empty.
    */
-  static List<String> dependencies(Text text, String range, Choices choices) throws IOException {
+  static Spec.Builder spec(Text text, String range, Choices choices) throws IOException {
     String allowed =
         range
             .replaceAll("\\s", "")
@@ -30,9 +31,14 @@ final class PythonVersion {
             .replaceAll("(?<![^,|])(?:==)?(3\\.\\d+)(?![^,|])", "==$1.*")
             .replaceFirst("^\\*$", "")
             .replaceFirst("^(?=\\d)", "==");
-    String chosen = choices.python.isEmpty() ? PinnedPython.beside(text) : choices.python;
+    Optional<PinnedPython> pinned =
+        choices.python.isEmpty() ? PinnedPython.beside(text) : Optional.empty();
+    String chosen = pinned.flatMap(file -> file.version).orElse(choices.python);
     if (chosen.isEmpty()) {
-      return List.of("python" + withWheels(allowed, text), "pip");
+      return Spec.in(text.folder)
+          .dependencies(List.of("python" + withWheels(allowed, text), "pip"))
+          .notes(
+              pinned.map(file -> List.of(file.whyUnusable() + ", so it is not used")).orElse(List.of()));
     } else if (!chosen.matches("\\d+\\.\\d+(\\.\\d+)?")) {
       throw text.error("'" + chosen + "' is not a version of Python. Give one such as 3.13.");
     } else if (!allows(allowed, chosen)) {
@@ -45,7 +51,7 @@ final class PythonVersion {
               + chosen
               + ". Change one of them.");
     }
-    return List.of("python=" + chosen, "pip");
+    return Spec.in(text.folder).dependencies(List.of("python=" + chosen, "pip")).pythonFile(pinned.map(used -> used.file));
   }
 
   private static boolean allows(String range, String version) {

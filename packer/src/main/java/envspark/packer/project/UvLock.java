@@ -51,9 +51,7 @@ final class UvLock {
         rows.remove();
       }
     }
-    return Spec.in(text.folder)
-        .dependencies(
-            PythonVersion.dependencies(text, lock.path("requires-python").asText(), choices))
+    return PythonVersion.spec(text, lock.path("requires-python").asText(), choices)
         .pylock(pylock.path("packages").isEmpty() ? "" : toml.writeValueAsString(pylock))
         .projects(List.copyOf(projects));
   }

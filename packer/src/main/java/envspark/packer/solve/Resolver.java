@@ -1,5 +1,7 @@
 package envspark.packer.solve;
 
+import java.util.regex.Pattern;
+import java.util.ArrayList;
 import static java.util.stream.Collectors.joining;
 
 import envspark.packer.format.Definition;
@@ -25,6 +27,9 @@ import java.util.Optional;
  * Resolution#record}.
  */
 public final class Resolver {
+  /** The word, and not a part of a path or of another package's name. */
+  private static final Pattern ABOUT_PYTHON = Pattern.compile("(?i)(?<![\\w/-])python(?![\\w/-])");
+
   private final SolveOptions options;
   private final Optional<Held> running;
 
@@ -43,12 +48,27 @@ public final class Resolver {
         resolution.notes.addAll(0, spec.notes());
       }
       return resolution;
-    } catch (UnsolvableException e) {
-      throw spec.notes().isEmpty()
-          ? e
-          : new UnsolvableException(
-              e.getMessage() + "\nNote that " + String.join("; ", spec.notes()) + ".");
+    } catch (EnvsparkException e) {
+      throw withOrigins(e, spec);
     }
+  }
+
+  /** Adds how the user's files were read, since the failure may name what they never wrote. */
+  private static EnvsparkException withOrigins(EnvsparkException failure, Spec spec) {
+    String message = String.valueOf(failure.getMessage());
+    boolean unsolvable = failure instanceof UnsolvableException;
+    List<String> notes = new ArrayList<>(unsolvable ? spec.notes() : List.of());
+    if (spec.pythonFile().isPresent() && ABOUT_PYTHON.matcher(message).find()) {
+      notes.add(
+          "the version of Python comes from "
+              + spec.pythonFile().get()
+              + ". Change it there, or choose another with python= (--python on the command line)");
+    }
+    if (notes.isEmpty()) {
+      return failure;
+    }
+    String whole = message + notes.stream().map(note -> "\nNote: " + note + ".").collect(joining());
+    return unsolvable ? new UnsolvableException(whole) : new EnvsparkException(whole, failure);
   }
 
   private static Resolution choose(Tools tools, Spec spec, SolveOptions options, Progress progress)

@@ -392,4 +392,28 @@ class ProjectFilesTest {
     assertRefused(
         "uv.lock", "version = 1\nrequires-python = '>=3.10'", "pyproject.toml: it is empty");
   }
+
+  @Test
+  void aPythonVersionFileIsKnownAsTheSourceOfItsVersion() throws Exception {
+    Path file = write(".python-version", "3.12");
+
+    assertThat(read("pyproject.toml", PYPROJECT, "").pythonFile()).contains(file);
+    assertThat(read("requirements.txt", "six", "").pythonFile()).contains(file);
+    assertThat(read("Pipfile.lock", PIPFILE, "").pythonFile()).contains(file);
+    assertThat(read("pixi.toml", PIXI, "").pythonFile()).isEmpty();
+    assertThat(read("environment.yml", "dependencies: [python=3.12]", "").pythonFile()).isEmpty();
+    String pixis = PYPROJECT + "[tool.pixi.workspace]\nchannels = ['main']";
+    assertThat(read("pyproject.toml", pixis, "").pythonFile()).contains(file);
+  }
+
+  @Test
+  void aPythonVersionFileWithoutAVersionIsNamed() throws Exception {
+    String says = write(".python-version", "myenv\n") + " says 'myenv'";
+
+    assertRefused("requirements.txt", "six", says, "python=3.13");
+    assertThat(read("pyproject.toml", PYPROJECT, "").notes())
+        .singleElement()
+        .asString()
+        .contains(says, "not used");
+  }
 }

@@ -96,7 +96,7 @@ class ResolverTest {
   private Resolution resolve(String dependencies, Consumer<Ask> details) throws Exception {
     Ask ask = new Ask();
     details.accept(ask);
-    Spec spec = Spec.in(folder).dependencies(List.of(dependencies.split(" "))).build();
+    Spec spec = Spec.in(folder).dependencies(List.of(dependencies.split(" "))).pythonFile(Optional.ofNullable(ask.pythonFile)).notes(ask.notes).build();
     Tools real = new Tools(ask.variables, cache, mock(Tools.Helpers.class));
     return Resolver.resolve(
         real,
@@ -116,6 +116,8 @@ class ResolverTest {
 
   private static final class Ask {
     Path lock;
+    Path pythonFile;
+    List<String> notes = List.of();
     String carried = "";
 
     SolveOptions.StaleLock stale = SolveOptions.StaleLock.EXTEND;
@@ -419,5 +421,27 @@ class ResolverTest {
                 .lock
                 .pip())
         .isEmpty();
+  }
+
+  @Test
+  void aFailureAboutPythonNamesTheFileThatChoseIt() {
+    Path file = folder.resolve(".python-version");
+    Consumer<Ask> pinned = ask -> ask.pythonFile = file;
+
+    outage = new UnsolvableException("python =3.6.9 * does not exist");
+    assertThatThrownBy(() -> resolve("python=3.6.9", pinned))
+        .hasMessageContaining("Python comes from " + file);
+    PythonRange range = PythonRange.between("Spark 3.4", 9, 12);
+    assertThatThrownBy(() -> resolve("python=3.14", pinned.andThen(ask -> ask.pythons = range)))
+        .hasMessageContainingAll("Spark 3.4 needs", "Python comes from " + file);
+    assertThatThrownBy(() -> resolve("picky six<1.17", pinned)).hasMessage("picky needs six 1.17");
+  }
+
+  @Test
+  void aFailureRepeatsEachNoteAsOneSentence() {
+    List<String> notes = List.of("uv.lock is not used.", "two rows were left out");
+
+    assertThatThrownBy(() -> resolve("picky six<1.17", ask -> ask.notes = notes))
+        .hasMessageEndingWith("\nNote: uv.lock is not used.\nNote: two rows were left out.");
   }
 }

@@ -41,6 +41,8 @@ import org.apache.commons.io.function.IOStream;
 
 /** Solves one spec, unless the cache has the answer for that spec and those held versions. */
 final class CachedSolve {
+  private static final String ANY_PYTHON = "";
+
   final SpecKeys keys;
   private final Tools tools;
   private final Spec written;
@@ -96,8 +98,15 @@ final class CachedSolve {
   /** What the spec was solved to with nothing held, if it ever was. */
   Optional<Lock> cached() throws IOException {
     String key = steps.needPip() ? keys.whole : keys.conda;
-    Optional<Lock> open = read(file(key, Optional.empty(), false)).filter(options.pythons()::fits);
-    return open.isPresent() ? open : read(file(key, Optional.empty(), true));
+    Optional<Lock> open = read(file(key, Optional.empty(), ANY_PYTHON));
+    if (open.filter(options.pythons()::fits).isPresent()) {
+      return open;
+    }
+    String python =
+        steps.needPip() || open.isEmpty()
+            ? options.pythons().key()
+            : options.pythons().dependency(open.get());
+    return read(file(key, Optional.empty(), python));
   }
 
   String platform() {
@@ -144,12 +153,12 @@ final class CachedSolve {
           same.running.map(known -> known.editable).orElse(requirements.editable()),
           Map.of());
     }
-    try (Closeable unused = tools.cache.build(file(keys.conda, held, false), progress)) {
-      for (boolean inRange : List.of(false, true)) {
+    try (Closeable unused = tools.cache.build(file(keys.conda, held, ANY_PYTHON), progress)) {
+      for (String python : List.of(ANY_PYTHON, options.pythons().key())) {
         Optional<Lock> whole =
             fresh || !steps.needPip() || !steps.fitInALock()
                 ? Optional.empty()
-                : read(file(keys.whole, held, inRange));
+                : read(file(keys.whole, held, python));
         if (whole.filter(options.pythons()::fits).isPresent()
             && changedSource(whole.orElseThrow()).isEmpty()) {
           return resolution(whole.orElseThrow());
@@ -159,25 +168,28 @@ final class CachedSolve {
       Lock lock =
           heldFor.filter(same -> same.conda.equals(keys.conda)).isPresent()
               ? held.orElseThrow().lock.withPip(List.of()).withVariables(Map.of())
-              : condaHalf(held, false, solved);
+              : condaHalf(held, ANY_PYTHON, solved);
       // The range is not asked for at first, so that a spec has one answer for all Sparks that can
       // run it.
-      boolean inRange = false;
-      if (!options.pythons().fits(lock)) {
-        try {
-          lock = condaHalf(held, true, solved);
-          inRange = true;
-        } catch (UnsolvableException pinned) {
-          options.pythons().check(lock);
-        }
-      }
+      Optional<Lock> refitted = withFittingPython(lock, held, solved);
+      lock = refitted.orElse(lock);
       if (!steps.needPip()) {
         return keep(solved, resolution(lock), fresh);
       }
       PipSolve pip = solvePip(lock, held);
+      if (refitted.isEmpty() && options.pythons().fits(lock)) {
+        // One of pip's packages may be the one that decides the range.
+        refitted = withFittingPython(lock.withPip(pip.rows()), held, solved);
+        if (refitted.isPresent()) {
+          lock = refitted.get();
+          pip = solvePip(lock, held);
+        }
+      }
       lock = lock.withPip(pip.rows());
       if (pip.notes.isEmpty()) { // Otherwise they are to be heard the next time too.
-        solved.put(file(keys.whole, held, inRange), lock);
+        solved.put(
+            file(keys.whole, held, refitted.isPresent() ? options.pythons().key() : ANY_PYTHON),
+            lock);
       }
       Resolution resolution =
           resolution(
@@ -186,6 +198,23 @@ final class CachedSolve {
               pip.editable);
       resolution.notes.addAll(pip.notes);
       return keep(solved, resolution, fresh);
+    }
+  }
+
+  /**
+   * conda's packages solved again, with a Python in the range. Empty if the {@code lock} has one
+   * already, or if the spec allows none and the range is only preferred.
+   */
+  private Optional<Lock> withFittingPython(Lock lock, Optional<Held> held, Map<Path, Lock> solved)
+      throws IOException, InterruptedException {
+    if (options.pythons().fits(lock)) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(condaHalf(held, options.pythons().dependency(lock), solved));
+    } catch (UnsolvableException pinned) {
+      options.pythons().check(lock);
+      return Optional.empty();
     }
   }
 
@@ -207,16 +236,16 @@ final class CachedSolve {
   }
 
   /** The cache's answer, or else a new one, which is added to those {@code solved}. */
-  private Lock condaHalf(Optional<Held> held, boolean inRange, Map<Path, Lock> solved)
+  private Lock condaHalf(Optional<Held> held, String python, Map<Path, Lock> solved)
       throws IOException, InterruptedException {
-    Path file = file(keys.conda, held, inRange);
+    Path file = file(keys.conda, held, python);
     Optional<Lock> known = options.update() ? Optional.empty() : read(file);
     if (known.isPresent()) {
       return known.get();
     }
     List<String> wanted = new ArrayList<>(dependencies);
-    if (inRange) {
-      wanted.add(options.pythons().dependency());
+    if (!python.equals(ANY_PYTHON)) {
+      wanted.add(python);
     }
     Lock lock =
         new RChoice(
@@ -363,13 +392,13 @@ final class CachedSolve {
    * Held versions, limits and a range of Pythons are inputs of a solve, so they are part of its
    * key.
    */
-  private Path file(String key, Optional<Held> held, boolean inRange) throws IOException {
+  private Path file(String key, Optional<Held> held, String python) throws IOException {
     List<String> inputs = new ArrayList<>(List.of(key));
     held.ifPresent(versions -> inputs.add(versions.lock.hash()));
     inputs.addAll(options.condaLimits());
     options.pipLimits().forEach(line -> inputs.add("pip " + line));
-    if (inRange) {
-      inputs.add(options.pythons().dependency());
+    if (!python.equals(ANY_PYTHON)) {
+      inputs.add(python);
     }
     return tools
         .cache

@@ -1,5 +1,7 @@
 package envspark.packer.solve;
 
+import envspark.packer.model.Lock;
+import envspark.packer.model.PipPackage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.ArgumentMatchers.any;
@@ -443,5 +445,34 @@ class ResolverTest {
 
     assertThatThrownBy(() -> resolve("picky six<1.17", ask -> ask.notes = notes))
         .hasMessageEndingWith("\nNote: uv.lock is not used.\nNote: two rows were left out.");
+  }
+
+  /** Here six stands for pyspark, whose version 1.16 needs an older Python. */
+  private static final PythonRange FOR_SIX =
+      PythonRange.ofPackage(
+          "six", version -> version.equals("1.16") ? PythonRange.between("six", 9, 12) : PythonRange.ANY);
+
+  @Test
+  void aPackageOfTheEnvironmentMayDecideTheRange() throws Exception {
+    Consumer<Ask> forSix = ask -> ask.pythons = FOR_SIX;
+    newestSix = "1.17";
+
+    assertThat(resolve("python six<1.17", forSix).toText()).contains("python-3.12.1");
+    assertThat(resolve("python six", forSix).toText()).contains("python-3.14.0");
+    assertThat(resolve("python", forSix).toText()).contains("python-3.14.0");
+    assertThat(resolve("python=3.14 six<1.17", forSix).toText()).contains("python-3.14.0");
+    solves.clear();
+    assertThat(resolve("python six<1.17", forSix).toText()).contains("python-3.12.1");
+    assertThat(solves).as("it came from the cache").isEmpty();
+  }
+
+  @Test
+  void thatPackageMayBePips() throws Exception {
+    Lock conda = resolve("python", ask -> {}).lock;
+    Lock lock =
+        conda.withPip(List.of(PipPackage.of("six", "https://example.org/six-1.16.tar.gz", "")));
+
+    assertThat(FOR_SIX.fits(lock)).isFalse();
+    assertThat(FOR_SIX.dependency(lock)).isEqualTo("python>=3.9,<3.13");
   }
 }

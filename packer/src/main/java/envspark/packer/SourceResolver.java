@@ -74,8 +74,7 @@ final class SourceResolver {
     Lock typed = definition.lock.orElseThrow();
     Credentials credentials = new Credentials(typed.urls(), tools.variables);
     return new Resolution(
-        MissingDigests.complete(
-            typed.withUrls(credentials::forLock), credentials, tools, progress),
+        MissingDigests.complete(typed.withUrls(credentials::forLock), credentials, tools, progress),
         definition.specKey,
         credentials,
         definition.editable);

@@ -1,9 +1,9 @@
 package envspark.packer.model;
 
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import envspark.packer.support.EnvsparkException;
 import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The versions of Python 3 that whatever is to use an environment can run. */
 public final class PythonRange {
@@ -18,7 +18,11 @@ public final class PythonRange {
   private final @Nullable Function<String, PythonRange> byVersion;
 
   private PythonRange(
-      String user, int oldest, int newest, boolean required, @Nullable Function<String, PythonRange> byVersion) {
+      String user,
+      int oldest,
+      int newest,
+      boolean required,
+      @Nullable Function<String, PythonRange> byVersion) {
     this.user = user;
     this.oldest = oldest;
     this.newest = newest;

@@ -1,11 +1,11 @@
 package envspark.packer.model;
 
-import java.util.Optional;
 import com.google.auto.value.AutoValue;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 
 /** What a user asks for, before a solver has chosen the packages. */
 @AutoValue

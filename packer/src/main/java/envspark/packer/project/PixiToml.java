@@ -134,7 +134,8 @@ final class PixiToml {
         .forEach(pip::add);
     if (!inConda.contains("python")) {
       Spec python =
-          PythonVersion.spec(text, pyproject.project.path("requires-python").asText(), choices).build();
+          PythonVersion.spec(text, pyproject.project.path("requires-python").asText(), choices)
+              .build();
       conda.addAll(python.dependencies());
       pythonFile = python.pythonFile();
       notes.addAll(python.notes());

@@ -1,10 +1,10 @@
 package envspark.packer.project;
 
-import envspark.packer.format.EmptyFiles;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import envspark.packer.format.EmptyFiles;
 import envspark.packer.format.Text;
 import envspark.packer.model.PipPackage;
 import envspark.packer.model.Spec;
@@ -56,11 +56,12 @@ final class Pyproject {
 
   /** The one that a {@code lock} was made from, which says what is in each group. */
   static Pyproject beside(Text lock) throws IOException {
-    Pyproject found = (lock.file.isPresent() ? in(lock.folder) : Optional.<Pyproject>empty())
-        .orElseThrow(
-            () ->
-                lock.error(
-                    "this lock is read together with its pyproject.toml. Put the two in one local folder, and name the lock with file=."));
+    Pyproject found =
+        (lock.file.isPresent() ? in(lock.folder) : Optional.<Pyproject>empty())
+            .orElseThrow(
+                () ->
+                    lock.error(
+                        "this lock is read together with its pyproject.toml. Put the two in one local folder, and name the lock with file=."));
     EmptyFiles.refuse(found.text);
     return found;
   }
@@ -210,7 +211,6 @@ final class Pyproject {
     }
     return ToolSettings.apply(
         this,
-        PythonVersion.spec(text, project.path("requires-python").asText(), choices)
-            .pip(lines));
+        PythonVersion.spec(text, project.path("requires-python").asText(), choices).pip(lines));
   }
 }

@@ -1,9 +1,9 @@
 package envspark.packer.project;
 
-import envspark.packer.model.Spec;
 import envspark.packer.format.PinnedPython;
 import envspark.packer.format.Text;
 import envspark.packer.model.MatchSpecs;
+import envspark.packer.model.Spec;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +38,9 @@ final class PythonVersion {
       return Spec.in(text.folder)
           .dependencies(List.of("python" + withWheels(allowed, text), "pip"))
           .notes(
-              pinned.map(file -> List.of(file.whyUnusable() + ", so it is not used")).orElse(List.of()));
+              pinned
+                  .map(file -> List.of(file.whyUnusable() + ", so it is not used"))
+                  .orElse(List.of()));
     } else if (!chosen.matches("\\d+\\.\\d+(\\.\\d+)?")) {
       throw text.error("'" + chosen + "' is not a version of Python. Give one such as 3.13.");
     } else if (!allows(allowed, chosen)) {
@@ -51,7 +53,9 @@ final class PythonVersion {
               + chosen
               + ". Change one of them.");
     }
-    return Spec.in(text.folder).dependencies(List.of("python=" + chosen, "pip")).pythonFile(pinned.map(used -> used.file));
+    return Spec.in(text.folder)
+        .dependencies(List.of("python=" + chosen, "pip"))
+        .pythonFile(pinned.map(used -> used.file));
   }
 
   private static boolean allows(String range, String version) {

@@ -1,7 +1,5 @@
 package envspark.packer.solve;
 
-import envspark.packer.tool.Downloader;
-import envspark.packer.tool.Tools;
 import envspark.packer.cache.Cache;
 import envspark.packer.cache.CacheLayout;
 import envspark.packer.model.Lock;
@@ -11,15 +9,13 @@ import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
+import envspark.packer.tool.Downloader;
+import envspark.packer.tool.Tools;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URI;
-import java.net.URLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.commons.codec.digest.DigestUtils;
 
 /**
  * Gives a digest to each pip row that lacks one, as pixi writes those of direct URLs. The first
@@ -38,7 +34,10 @@ public final class MissingDigests {
         continue;
       }
       Path kept =
-          tools.cache.folder(CacheLayout.SPECS).resolve(Digests.key(List.of(row.url())) + ".sha256");
+          tools
+              .cache
+              .folder(CacheLayout.SPECS)
+              .resolve(Digests.key(List.of(row.url())) + ".sha256");
       if (!Files.exists(kept)) {
         progress.report("Pinning " + row.name(), Progress.UNKNOWN);
         Folders.write(kept, digest(row, downloader, tools.cache));

@@ -1,7 +1,5 @@
 package envspark.packer.solve;
 
-import java.util.regex.Pattern;
-import java.util.ArrayList;
 import static java.util.stream.Collectors.joining;
 
 import envspark.packer.format.Definition;
@@ -18,8 +16,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * Decides which versions a spec gets: its lock file's, else those that its notebook carries, else

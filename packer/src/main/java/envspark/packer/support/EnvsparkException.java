@@ -1,11 +1,11 @@
 package envspark.packer.support;
 
-import java.util.regex.Pattern;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
+import java.util.regex.Pattern;
 
 /** A fault that the user can fix. The message names cause and remedy, and is shown as it is. */
 public class EnvsparkException extends RuntimeException {

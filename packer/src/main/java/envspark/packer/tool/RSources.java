@@ -1,10 +1,5 @@
 package envspark.packer.tool;
 
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.io.InputStream;
-import java.util.zip.GZIPInputStream;
-import envspark.packer.support.Sizes;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import envspark.packer.cache.Cache;
@@ -12,14 +7,14 @@ import envspark.packer.cache.CacheLayout;
 import envspark.packer.format.RDescription;
 import envspark.packer.model.RPackage;
 import envspark.packer.model.Versions;
-import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
-import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Sizes;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -31,6 +26,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
 
 /** Finds R's source packages in their repositories, and fetches them into the cache. */
 public final class RSources {
@@ -196,7 +194,8 @@ public final class RSources {
       try (Cache.Scratch scratch = tools.cache.scratch()) {
         Path draft = scratch.folder.resolve("draft");
         fetchFirst(
-                List.of(folder + "PACKAGES", folder + "PACKAGES.gz", folder + "PACKAGES.rds"), draft)
+                List.of(folder + "PACKAGES", folder + "PACKAGES.gz", folder + "PACKAGES.rds"),
+                draft)
             .ifPresent(url -> indexes.put(folder, readIndex(url, draft)));
       }
     }

@@ -1,7 +1,5 @@
 package envspark.packer.solve;
 
-import envspark.packer.model.Lock;
-import envspark.packer.model.PipPackage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.mockito.ArgumentMatchers.any;
@@ -13,6 +11,8 @@ import static org.mockito.Mockito.when;
 import envspark.packer.cache.Cache;
 import envspark.packer.model.Additions;
 import envspark.packer.model.CondaPackage;
+import envspark.packer.model.Lock;
+import envspark.packer.model.PipPackage;
 import envspark.packer.model.PythonRange;
 import envspark.packer.model.Spec;
 import envspark.packer.support.EnvsparkException;
@@ -98,7 +98,12 @@ class ResolverTest {
   private Resolution resolve(String dependencies, Consumer<Ask> details) throws Exception {
     Ask ask = new Ask();
     details.accept(ask);
-    Spec spec = Spec.in(folder).dependencies(List.of(dependencies.split(" "))).pythonFile(Optional.ofNullable(ask.pythonFile)).notes(ask.notes).build();
+    Spec spec =
+        Spec.in(folder)
+            .dependencies(List.of(dependencies.split(" ")))
+            .pythonFile(Optional.ofNullable(ask.pythonFile))
+            .notes(ask.notes)
+            .build();
     Tools real = new Tools(ask.variables, cache, mock(Tools.Helpers.class));
     return Resolver.resolve(
         real,
@@ -450,7 +455,8 @@ class ResolverTest {
   /** Here six stands for pyspark, whose version 1.16 needs an older Python. */
   private static final PythonRange FOR_SIX =
       PythonRange.ofPackage(
-          "six", version -> version.equals("1.16") ? PythonRange.between("six", 9, 12) : PythonRange.ANY);
+          "six",
+          version -> version.equals("1.16") ? PythonRange.between("six", 9, 12) : PythonRange.ANY);
 
   @Test
   void aPackageOfTheEnvironmentMayDecideTheRange() throws Exception {

@@ -7,7 +7,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class EnvsparkExceptionTest {
   @ParameterizedTest
-  @ValueSource(strings = {"It failed: %s. Try again.", "It failed (%s). Try again.", "No: %s.\nlog", "No: %s."})
+  @ValueSource(
+      strings = {
+        "It failed: %s. Try again.",
+        "It failed (%s). Try again.",
+        "No: %s.\nlog",
+        "No: %s."
+      })
   void aCauseReadsTheSameWithAndWithoutItsFullStop(String sentence) {
     for (String cause : new String[] {"no room", "no key 'a'", "bad (line 2)"}) {
       assertThat(new EnvsparkException(String.format(sentence, cause + ".")))

@@ -37,7 +37,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Fetches a wheel for its digest. The proxy has another wheel, so the digest tells who was asked. */
+/**
+ * Fetches a wheel for its digest. The proxy has another wheel, so the digest tells who was asked.
+ */
 class DownloaderTest {
   @TempDir Path folder;
   private final Map<String, String> variables = new HashMap<>();

@@ -1,5 +1,7 @@
 package envspark.packer.archive;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import envspark.packer.contents.Entry;
@@ -46,6 +48,16 @@ final class TarStream extends EntrySink {
   @Override
   public void write(byte[] bytes, int from, int length) throws IOException {
     out.write(bytes, from, length);
+  }
+
+  /** Adds a file as it is, readable by all. */
+  void addFile(String name, Path file) throws IOException {
+    long size = Files.size(file);
+    longName(TarConstants.LF_GNUTYPE_LONGNAME, namePrefix + name);
+    header(namePrefix + name, TarConstants.LF_NORMAL, 0644, size, "");
+    if (Files.copy(file, out) != size) {
+      throw new IOException(file + " changed while it was being packed. Run this again.");
+    }
   }
 
   /** Fills the last entry's record. */

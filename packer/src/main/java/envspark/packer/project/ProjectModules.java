@@ -63,8 +63,9 @@ public final class ProjectModules {
     return mustBeBuilt(folder, Pyproject.in(folder));
   }
 
-  private static boolean mustBeBuilt(Path folder, Optional<Pyproject> pyproject) {
-    return Files.exists(folder.resolve("setup.py"))
+  private static boolean mustBeBuilt(Path folder, Optional<Pyproject> pyproject)
+      throws IOException {
+    return SourceTree.hasSetupScript(folder)
         || pyproject.filter(ProjectModules::needsBuild).isPresent();
   }
 

@@ -28,11 +28,24 @@ public final class SourceTree {
   private static final Set<String> PROJECT_LITTER =
       Set.of("build", "dist", "node_modules", "spark-warehouse", "metastore_db");
 
+  private static final Pattern BUILD_IMPORT =
+      Pattern.compile("(?m)^\\s*(from|import)\\s.*\\b(setuptools|distutils|skbuild)\\b");
+
   private SourceTree() {}
 
-  public static boolean isProject(Path folder) {
-    return Files.exists(folder.resolve("pyproject.toml"))
-        || Files.exists(folder.resolve("setup.py"));
+  public static boolean isProject(Path folder) throws IOException {
+    return Files.exists(folder.resolve("pyproject.toml")) || hasSetupScript(folder);
+  }
+
+  /**
+   * A package may have a module that is merely named setup.py, and a project may have a stray
+   * __init__.py beside its own. Where both files are there, the imports tell.
+   */
+  public static boolean hasSetupScript(Path folder) throws IOException {
+    Path script = folder.resolve("setup.py");
+    return Files.isRegularFile(script)
+        && (!Files.exists(folder.resolve("__init__.py"))
+            || BUILD_IMPORT.matcher(Files.readString(script, ISO_8859_1)).find());
   }
 
   /** The files, by relative name. Hidden ones, such as {@code .env}, are not among them. */

@@ -24,7 +24,8 @@ class TarGzTest {
         Map.of("lib/café.py", "x = 1", "lib/empty", "", "deep/".repeat(40) + "a", "b".repeat(513));
     SortedMap<String, Path> files = new TreeMap<>();
     for (Map.Entry<String, String> text : texts.entrySet()) {
-      files.put(text.getKey(), Files.writeString(folder.resolve("f" + files.size()), text.getValue()));
+      files.put(
+          text.getKey(), Files.writeString(folder.resolve("f" + files.size()), text.getValue()));
     }
     Path archive = folder.resolve("code.tar.gz");
 

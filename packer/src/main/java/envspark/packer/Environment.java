@@ -132,7 +132,7 @@ public final class Environment implements OpenPrefix {
     return source.platform();
   }
 
-  /** That of what executors get. */
+  /** The hash of the executors' environment. */
   public String hash() {
     return forNodes().slot.hash;
   }

@@ -6,6 +6,7 @@ import envspark.launch.Remedies;
 import envspark.launch.cluster.StoreClient;
 import envspark.launch.protocol.Replies;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.cache.Pruning;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Sizes;
@@ -28,6 +29,14 @@ final class CacheCommand {
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm").withZone(ZoneId.systemDefault());
   private static final String ROW = "%-14s %9s  %-16s  %s%n";
 
+  /** The folders whose entries mean little to a user, and so share one row. */
+  private static final Map<String, String> SUMMED =
+      new TreeMap<>(
+          Map.of(
+              CacheLayout.LAYERS.fileName, "compressed packages, shared by archives",
+              CacheLayout.CODE.fileName, "built wheels and R packages, SparkR and Java for nodes",
+              CacheLayout.CLASSES.fileName, "Spark's classes, from which drivers start sooner"));
+
   @Option(
       names = "--store",
       paramLabel = "PATH",
@@ -41,7 +50,7 @@ final class CacheCommand {
     List<Pruning.Item> items = Pruning.list(Cache.open(System.getenv()));
     Envspark.OUT.printf(ROW, "ENTRY", "SIZE", "LAST USE", "SOURCE");
     for (Pruning.Item item : items) {
-      if (item.kind.equals("envs") || item.kind.equals("downloads")) {
+      if (!SUMMED.containsKey(item.kind)) {
         String name = String.format("%.12s", item.path.getFileName());
         Envspark.OUT.printf(
             ROW,
@@ -51,14 +60,7 @@ final class CacheCommand {
             item.source);
       }
     }
-    Map<String, String> shared =
-        new TreeMap<>(
-            Map.of(
-                "layers",
-                "compressed packages, shared by archives",
-                "code",
-                "built wheels and R packages, SparkR and Java for nodes"));
-    shared.forEach(
+    SUMMED.forEach(
         (kind, what) -> {
           List<Pruning.Item> group =
               items.stream().filter(item -> item.kind.equals(kind)).collect(toList());

@@ -85,7 +85,7 @@ public final class Pruning {
 
   /** One entry of the cache. */
   public static final class Item {
-    /** {@code envs}, {@code downloads}, {@code layers}, {@code code} or {@code classes}. */
+    /** The {@link CacheLayout#fileName} of the folder that it lies in. */
     public final String kind;
 
     public final Path path;

@@ -171,7 +171,7 @@ public final class Requirements {
     return !hasLocked() && !hasOpen();
   }
 
-  public boolean hasLocked() {
+  private boolean hasLocked() {
     return !pylock.isEmpty() || !locked.isEmpty();
   }
 

@@ -86,10 +86,6 @@ final class Yaml {
     return node instanceof MappingNode;
   }
 
-  boolean isList() {
-    return node instanceof SequenceNode;
-  }
-
   /** Absent where this is no map, or has no such key. */
   Yaml get(String key) {
     return (isMap() ? map() : Map.<String, Yaml>of()).getOrDefault(key, new Yaml(null, text, line));

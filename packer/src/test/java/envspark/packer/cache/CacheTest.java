@@ -56,4 +56,26 @@ class CacheTest {
     first.close();
     waiter.get().close();
   }
+
+  @Test
+  void theFoldersOfExistingCachesKeepTheirNames() {
+    assertThat(CacheLayout.values())
+        .extracting(part -> part.fileName)
+        .doesNotHaveDuplicates()
+        .contains(
+            "specs",
+            "envs",
+            "downloads",
+            "layers",
+            "code",
+            "classes",
+            "repodata",
+            "logs",
+            "tmp",
+            "envspark-sandbox",
+            "locks",
+            "packages",
+            "first-host",
+            "secrets-removed");
+  }
 }

@@ -12,7 +12,10 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkConf;
 
-/** Reads a file from one of Hadoop's file systems, with Spark's settings and credentials. */
+/**
+ * Fetches a file for the session from any file system that Hadoop can read, such as HDFS or S3. It
+ * uses the settings and credentials that Spark has.
+ */
 public final class Downloads {
   private Downloads() {}
 

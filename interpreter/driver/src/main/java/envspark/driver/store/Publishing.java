@@ -1,131 +1,106 @@
 package envspark.driver.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import envspark.driver.support.Failures;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.File;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.UUID;
-import java.util.zip.CRC32;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsAction;
 
-/** Puts an environment's archive and Spark's jars into the {@link Store}. */
+/** Puts an environment's archive and Spark's jars into the {@link Store}, for one application. */
 public final class Publishing {
-  /** A stored zip's fixed bytes: two headers for each entry, and one end record. */
-  private static final int ENTRY_BYTES = 30 + 46;
+  private final Store store;
+  private final String applicationTag;
+  private final List<String> fileTags = new ArrayList<>();
 
-  private static final int END_BYTES = 22;
-
-  private Publishing() {}
-
-  public static synchronized Replies.Published publish(ToDriver.Publish request)
-      throws InterruptedException {
-    List<String> tags = new ArrayList<>();
-    String jars = "";
-    try {
-      Store store = new Store(request.store);
-      jars =
-          request.jars.isEmpty()
-              ? ""
-              : tagged(jars(store, new File(request.jars), request.tag), tags);
-      String archive =
-          request.archive.isEmpty()
-              ? ""
-              : tagged(archive(store, new File(request.archive), request.tag), tags);
-      return new Replies.Published(jars, archive, tags, "");
-    } catch (IOException | IllegalArgumentException e) {
-      return new Replies.Published(
-          jars, "", tags, Failures.describe(e).message.replaceFirst("(?s)\n.*", ""));
-    }
-  }
-
-  public static Replies.Names find(ToDriver.FindPublished request) throws IOException {
-    Store store = new Store(request.store);
-    List<String> found = new ArrayList<>();
-    for (String archive : request.archives) {
-      if (store.files.exists(new Path(store.root, String.join("", nameOf(new File(archive)))))) {
-        found.add(archive);
-      }
-    }
-    return new Replies.Names(found);
+  private Publishing(Store store, String applicationTag) {
+    this.store = store;
+    this.applicationTag = applicationTag;
   }
 
   /**
-   * Its name and extension in the store. Machines may pack one lock to different bytes, and then
-   * each has its own file.
+   * Publishes the files. If the store cannot be used, the reply says why, and the session lets
+   * Spark upload them instead.
+   *
+   * <p>The session asks for the jars early, and again with the archive. This is synchronized so
+   * that the second request waits for the first upload and does not start another.
    */
-  private static String[] nameOf(File archive) {
-    String[] name = archive.getName().split("(?=\\.)", 2);
-    name[0] += "-" + archive.length();
-    return name;
+  public static synchronized Replies.Published publish(ToDriver.Publish request)
+      throws InterruptedException {
+    try {
+      return publish(new Store(request.store), request);
+    } catch (IOException | IllegalArgumentException e) {
+      return new Replies.Published("", "", Collections.emptyList(), firstLine(e));
+    }
   }
 
-  private static String tagged(Path file, List<String> tags) {
-    tags.add(Store.tag(file));
+  static Replies.Published publish(Store store, ToDriver.Publish request)
+      throws InterruptedException {
+    Publishing publishing = new Publishing(store, request.tag);
+    String jars = "";
+    try {
+      store.checkUsable();
+      jars = request.jars.isEmpty() ? "" : publishing.jars(new File(request.jars));
+      String archive =
+          request.archive.isEmpty() ? "" : publishing.archive(new File(request.archive));
+      return new Replies.Published(jars, archive, publishing.fileTags, "");
+    } catch (IOException | IllegalArgumentException e) {
+      // The application can still use the jars, if only the archive has failed.
+      return new Replies.Published(jars, "", publishing.fileTags, firstLine(e));
+    }
+  }
+
+  /** Returns those of the local archives that need no upload. */
+  public static Replies.Names find(ToDriver.FindPublished request) throws IOException {
+    return new Replies.Names(find(new Store(request.store), request.archives));
+  }
+
+  static List<String> find(Store store, List<String> archives) throws IOException {
+    List<String> found = new ArrayList<>();
+    for (String path : archives) {
+      File archive = new File(path);
+      if (store.has(StoredName.ofArchive(archive), archive.length())) {
+        found.add(path);
+      }
+    }
+    return found;
+  }
+
+  /** Fails unless the user can publish to this store, and returns its URI. The doctor asks this. */
+  public static String checkStore(String teamPath) throws IOException {
+    Store store = new Store(teamPath);
+    store.checkUsable();
+    store.files.access(store.root, FsAction.WRITE);
+    return store.root.toString();
+  }
+
+  private String jars(File folder) throws IOException, InterruptedException {
+    JarsZip zip = new JarsZip(folder);
+    return claimAndPublish(zip.name(), zip.size(), zip::writeTo);
+  }
+
+  private String archive(File file) throws IOException, InterruptedException {
+    return claimAndPublish(
+        StoredName.ofArchive(file), file.length(), out -> Files.copy(file.toPath(), out));
+  }
+
+  private String claimAndPublish(StoredName name, long size, Store.Content content)
+      throws IOException, InterruptedException {
+    // The early request for the jars has no tag. The second one claims them.
+    if (!applicationTag.isEmpty()) {
+      new Claims(store).add(name, applicationTag);
+    }
+    Path file = store.publish(name, size, content);
+    fileTags.add(StoredName.yarnTag(file.getName()));
     return file.toUri().toString();
   }
 
-  private static Path archive(Store store, File archive, String tag)
-      throws IOException, InterruptedException {
-    String[] name = nameOf(archive);
-    return store.publish(
-        name[0], name[1], archive.length(), tag, out -> Files.copy(archive.toPath(), out));
-  }
-
-  private static Path jars(Store store, File folder, String tag)
-      throws IOException, InterruptedException {
-    Set<File> jars =
-        new TreeSet<>(
-            Arrays.asList(
-                requireNonNull(
-                    folder.listFiles(file -> file.isFile() && file.getName().endsWith(".jar")))));
-    StringBuilder identity = new StringBuilder();
-    long size = END_BYTES;
-    for (File jar : jars) {
-      identity
-          .append(jar.getName())
-          .append(' ')
-          .append(jar.length())
-          .append(' ')
-          .append(jar.lastModified())
-          .append('\n');
-      size += ENTRY_BYTES + 2L * jar.getName().getBytes(UTF_8).length + jar.length();
-    }
-    String hash =
-        UUID.nameUUIDFromBytes(identity.toString().getBytes(UTF_8)).toString().replace("-", "");
-    return store.publish("spark-" + hash, ".zip", size, tag, out -> zip(jars, out));
-  }
-
-  /**
-   * Jars are compressed already, so they are only stored, and the zip's size is known beforehand.
-   */
-  private static void zip(Set<File> jars, OutputStream out) throws IOException {
-    ZipOutputStream zip = new ZipOutputStream(out);
-    for (File jar : jars) {
-      try (FileChannel file = FileChannel.open(jar.toPath())) {
-        CRC32 checksum = new CRC32();
-        checksum.update(file.map(FileChannel.MapMode.READ_ONLY, 0, file.size()));
-        ZipEntry entry = new ZipEntry(jar.getName());
-        entry.setMethod(ZipEntry.STORED);
-        entry.setSize(file.size());
-        entry.setCrc(checksum.getValue());
-        zip.putNextEntry(entry);
-        Files.copy(jar.toPath(), zip);
-      }
-    }
-    zip.finish();
+  private static String firstLine(Exception failure) {
+    return Failures.describe(failure).message.replaceFirst("(?s)\n.*", "");
   }
 }

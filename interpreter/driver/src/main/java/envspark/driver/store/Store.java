@@ -6,179 +6,167 @@ import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
-import java.util.Locale;
+import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.permission.FsAction;
-import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.SparkConf;
 
 /**
- * A folder on HDFS where archives are published once, so that nodes reuse what they unpacked. A
- * published file is never written again: YARN refuses one whose time has changed.
+ * A folder on HDFS to which each archive is uploaded once. YARN's nodes cache what they unpack by
+ * its path and modification time, so later applications neither upload nor unpack it again.
+ *
+ * <p>Many processes use a store at once, without a lock. Each uploads to a draft of its own, named
+ * {@code .draft-UUID~PID@HOST}, and then renames that. The first rename wins, and the others use
+ * the winner's file. A published file is never written again, because YARN fails an application
+ * whose file has changed since it was submitted. So a bad file is left where it is, and a new copy
+ * is published under the next name.
  */
 public final class Store {
-  private static final int MOST_NAMES = 5;
+  private static final int MOST_COPIES = 5;
   private static final String DRAFT = ".draft-";
+  private static final long LONGEST_UPLOAD_MILLIS = TimeUnit.DAYS.toMillis(1);
 
-  /**
-   * These report the same owner and mode for every file. Their buckets' policies decide instead.
-   */
-  private static final String OBJECT_STORES = "s3[an]?|gs|oss|obs|cosn?|wasbs?";
+  /** This process, as PID@HOST. */
+  private static final String PROCESS = ManagementFactory.getRuntimeMXBean().getName();
 
-  final Configuration hadoop = HadoopSettings.ofThisJvm();
   public final Path root;
   public final FileSystem files;
-  private final boolean team;
+  private final StorePermissions permissions;
+  private final LongSupplier clock;
 
-  /** The user's own store or, if {@code chosen} is not empty, the team's at that path. */
-  public Store(String chosen) throws IOException {
-    team = !chosen.isEmpty();
+  /** Opens the team's store at this path, or the user's own store if the path is empty. */
+  public Store(String teamPath) throws IOException {
+    this(
+        teamPath,
+        HadoopSettings.ofThisJvm(),
+        UserGroupInformation.getCurrentUser().getShortUserName(),
+        System::currentTimeMillis);
+  }
+
+  Store(String teamPath, Configuration hadoop, String user, LongSupplier clock) throws IOException {
+    boolean team = !teamPath.isEmpty();
     Path path =
         team
-            ? new Path(chosen)
-            : new Path(
-                HadoopSettings.stagingHome(
-                    new SparkConf(),
-                    hadoop,
-                    UserGroupInformation.getCurrentUser().getShortUserName()),
-                ".envspark");
-    files = path.getFileSystem(hadoop);
-    root = files.makeQualified(path);
+            ? new Path(teamPath)
+            : new Path(HadoopSettings.stagingHome(new SparkConf(), hadoop, user), ".envspark");
+    this.files = path.getFileSystem(hadoop);
+    this.root = files.makeQualified(path);
+    this.permissions = new StorePermissions(files, root, team, user);
+    this.clock = clock;
   }
 
-  /**
-   * Returns where the content is, under {@code name} or, if that is taken by a bad file, a like
-   * one. A {@code tag} claims it for that application.
-   */
-  Path publish(String name, String extension, long size, String tag, Content content)
-      throws IOException, InterruptedException {
-    checkUsable();
-    if (!tag.isEmpty()) {
-      new Claims(this).add(name, tag);
-    }
-    for (int attempt = 0; attempt < MOST_NAMES; attempt++) {
-      Path file = new Path(root, name + (attempt == 0 ? "" : "-" + attempt) + extension);
-      if (!files.exists(file)) {
-        upload(file, content);
-      }
-      FileStatus status = files.getFileStatus(file);
-      if (status.isFile() && status.getLen() == size && isTrusted(status)) {
-        return file;
-      }
-    }
-    throw new IOException(
-        "every copy of "
-            + name
-            + " in "
-            + root
-            + " is partial or writable by others; run 'envspark cache prune'");
-  }
-
-  /** Creates the folder if need be. */
+  /** Creates the folder if it is missing, and fails if it is not a safe place for archives. */
   public void checkUsable() throws IOException {
     if (root.toUri().getScheme().equals("file")) {
       throw new IOException("the default file system is not one that nodes share");
     }
     if (!files.exists(root)) {
-      FileSystem.mkdirs(files, root, new FsPermission((short) (team ? 0770 : 0700)));
+      FileSystem.mkdirs(files, root, permissions.ofNewFolder());
     }
-    checkFolders();
+    permissions.checkFolders();
+  }
+
+  /** Returns a whole and trusted copy of the content, which is uploaded only if there is none. */
+  Path publish(StoredName name, long size, Content content) throws IOException {
+    for (int number = 0; number < MOST_COPIES; number++) {
+      Path file = new Path(root, name.copy(number));
+      if (!files.exists(file)) {
+        upload(file, content);
+      }
+      if (isGood(file, size)) {
+        return file;
+      }
+    }
+    throw new IOException(
+        String.format(
+            "every copy of %s in %s is partial or writable by others; run 'envspark cache prune'",
+            name.stem, root));
+  }
+
+  /** Returns whether {@link #publish} would find a copy, and so have nothing to upload. */
+  boolean has(StoredName name, long size) throws IOException {
+    for (int number = 0; number < MOST_COPIES; number++) {
+      Path file = new Path(root, name.copy(number));
+      if (!files.exists(file)) {
+        return false;
+      } else if (isGood(file, size)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean isGood(Path file, long size) throws IOException {
+    FileStatus status = files.getFileStatus(file);
+    return status.isFile() && status.getLen() == size && permissions.isTrusted(status);
   }
 
   private void upload(Path file, Content content) throws IOException {
-    removeDeadDrafts();
-    String process = ManagementFactory.getRuntimeMXBean().getName();
-    Path draft = new Path(root, DRAFT + UUID.randomUUID() + "~" + process);
-    files.deleteOnExit(draft);
+    removeAbandonedDrafts();
+    Path draft = new Path(root, DRAFT + UUID.randomUUID() + "~" + PROCESS);
     try {
       try (OutputStream out = new BufferedOutputStream(files.create(draft, false), 1 << 20)) {
+        // Hadoop ignores this call for a file that does not exist yet.
+        files.deleteOnExit(draft);
         content.writeTo(out);
       }
-      files.setPermission(draft, new FsPermission((short) (team ? 0440 : 0400)));
-      // Fails if another process was quicker, whose file is just as good.
+      files.setPermission(draft, permissions.ofNewFile());
       files.rename(draft, file);
+    } catch (FileAlreadyExistsException lostTheRace) {
+      // Another process has published the same content. S3 throws here, where HDFS returns false.
     } finally {
       files.delete(draft, false);
       files.cancelDeleteOnExit(draft);
     }
   }
 
-  /** A draft is named for its process, as PID@HOST. Those of other hosts get a day. */
-  void removeDeadDrafts() throws IOException {
-    String host = ManagementFactory.getRuntimeMXBean().getName().replaceFirst(".*@", "@");
-    for (FileStatus draft : files.listStatus(root, path -> path.getName().startsWith(DRAFT))) {
-      String name = draft.getPath().getName();
-      boolean dead =
-          name.endsWith(host)
-              && !new File("/proc", name.replaceFirst(".*~(\\d+)@.*", "$1")).exists();
-      if (isOurs(draft)
-          && (dead
-              || System.currentTimeMillis() - draft.getModificationTime()
-                  > TimeUnit.DAYS.toMillis(1))) {
-        files.delete(draft.getPath(), false);
-      }
-    }
-  }
-
   /**
-   * Whoever can write a folder above a file can put another in its place. A user's own store is
-   * spared that check: Spark's staging folder, the only other way, lies under the same folders.
+   * Removes the drafts that the user's killed processes have left. We can look for a process only
+   * on this host, so a draft from another host is kept for a day.
    */
-  private void checkFolders() throws IOException {
-    for (Path folder = root;
-        folder != null && hasPermissions();
-        folder = team ? folder.getParent() : null) {
-      FileStatus status = files.getFileStatus(folder);
-      boolean above = !folder.equals(root);
-      boolean open =
-          status.getPermission().getOtherAction().implies(FsAction.WRITE)
-              && !(above && status.getPermission().getStickyBit());
-      if (open || (!above && !isTrusted(status))) {
-        throw new IOException(
-            folder
-                + " can be written by other users ("
-                + status.getOwner()
-                + ", "
-                + status.getPermission()
-                + ")");
+  void removeAbandonedDrafts() throws IOException {
+    String thisHost = PROCESS.substring(PROCESS.indexOf('@'));
+    for (FileStatus draft : list(name -> name.startsWith(DRAFT))) {
+      String name = draft.getPath().getName();
+      String pid = name.replaceFirst(".*~(\\d+)@.*", "$1");
+      boolean processIsGone = name.endsWith(thisHost) && !new File("/proc", pid).exists();
+      if (isOwn(draft) && (processIsGone || ageMillis(draft) > LONGEST_UPLOAD_MILLIS)) {
+        delete(draft);
       }
     }
   }
 
-  /** A team trusts all who may write its folder. A user trusts nobody else. */
-  private boolean isTrusted(FileStatus status) throws IOException {
-    if (!hasPermissions()) {
-      return true;
-    }
-    FsPermission mode = status.getPermission();
-    boolean groupWrites = mode.getGroupAction().implies(FsAction.WRITE);
-    if (mode.getOtherAction().implies(FsAction.WRITE)) {
-      return false;
-    }
-    return team
-        ? !groupWrites || status.getGroup().equals(files.getFileStatus(root).getGroup())
-        : isOurs(status) && !groupWrites;
+  List<FileStatus> list(Predicate<String> hasName) throws IOException {
+    return Arrays.asList(files.listStatus(root, path -> hasName.test(path.getName())));
   }
 
-  private boolean hasPermissions() {
-    return !root.toUri().getScheme().matches(OBJECT_STORES);
+  /** Returns false if the file was gone already. */
+  boolean delete(FileStatus file) throws IOException {
+    return files.delete(file.getPath(), false);
   }
 
-  static boolean isOurs(FileStatus status) throws IOException {
-    return status.getOwner().equals(UserGroupInformation.getCurrentUser().getShortUserName());
+  boolean isOwn(FileStatus file) {
+    return permissions.isOwn(file);
   }
 
-  /** The YARN tag by which an application says that it uses this file. */
-  static String tag(Path file) {
-    return "envspark-file-" + file.getName().toLowerCase(Locale.ROOT);
+  long ageMillis(FileStatus file) {
+    return nowMillis() - file.getModificationTime();
   }
 
+  long nowMillis() {
+    return clock.getAsLong();
+  }
+
+  /** Writes the bytes of a file that is to be published. */
   interface Content {
     void writeTo(OutputStream out) throws IOException;
   }

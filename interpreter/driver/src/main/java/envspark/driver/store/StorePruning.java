@@ -1,114 +1,180 @@
 package envspark.driver.store;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Collections.emptyList;
 import static java.util.stream.Collectors.toList;
 
+import envspark.driver.support.HadoopSettings;
 import envspark.driver.yarn.YarnClients;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 
-/** Lists the {@link Store}, and removes from it what no application uses or is about to. */
+/**
+ * Lists the {@link Store}, and removes files from it by age or to meet a size limit. It removes
+ * only the user's own files, the least recently used first, and never one that an application has
+ * {@linkplain Claims claimed} or carries the YARN tag of.
+ */
 public final class StorePruning {
-  /** Only names of our own making: a team's folder may hold other files. */
-  private static final String PUBLISHED =
-      "(spark-)?\\p{XDigit}{32}(-\\d+)*(\\.on-\\p{XDigit}{32})?\\.(zip|tar\\.gz)";
+  private final Store store;
+  private final YarnClient yarn;
 
-  private static final int LONGEST_CHAIN = 3;
-
-  private StorePruning() {}
-
-  /** Lists the store, having removed the user's own files that are unused since {@code before}. */
-  public static Replies.StoreListing list(ToDriver.ListStore request) throws IOException, YarnException {
-    Store store = new Store(request.store);
-    return new Replies.StoreListing(
-        store.root.toString(),
-        store.files.exists(store.root) ? prune(store, request.before, 0) : new ArrayList<>());
+  StorePruning(Store store, YarnClient yarn) {
+    this.store = store;
+    this.yarn = yarn;
   }
 
-  /** Removes the user's least recently used files until their others fit. */
+  /** Answers {@code envspark cache list} and {@code envspark cache prune}. */
+  public static Replies.StoreListing list(ToDriver.ListStore request)
+      throws IOException, YarnException {
+    Store store = new Store(request.store);
+    if (!store.files.exists(store.root)) {
+      return new Replies.StoreListing(store.root.toString(), emptyList());
+    }
+    try (YarnClient yarn = connect()) {
+      StorePruning pruning = new StorePruning(store, yarn);
+      return new Replies.StoreListing(
+          store.root.toString(),
+          request.before > 0 ? pruning.removeUnusedSince(request.before) : pruning.listOnly());
+    }
+  }
+
+  /** Applies the size limit. Every start asks for this, so it connects to YARN only if it must. */
   public static Replies.Done bound(ToDriver.BoundStore request) throws IOException, YarnException {
     Store store = new Store(request.store);
-    if (ownBytes(published(store)) > request.bytes || new Claims(store).hasOldOnes()) {
-      prune(store, Long.MAX_VALUE, request.bytes);
+    if (isNeeded(store, request.bytes)) {
+      try (YarnClient yarn = connect()) {
+        new StorePruning(store, yarn).shrinkTo(request.bytes);
+      }
     }
     return new Replies.Done();
   }
 
-  private static List<Replies.StoredFile> prune(Store store, long before, long kept)
-      throws IOException, YarnException {
-    store.removeDeadDrafts();
-    Claims claims = new Claims(store);
-    List<Replies.StoredFile> listed = new ArrayList<>();
-    try (YarnClient yarn = YarnClients.connect(YarnClients.impatient(store.hadoop));
-        Closeable unused = before > 0 ? claims.pruning() : () -> {}) {
-      Set<String> claimed = claims.holding(yarn);
-      // Those who may only read the store leave no claim.
-      Set<String> used = new HashSet<>();
-      yarn.getApplications(YarnClients.live())
-          .forEach(application -> used.addAll(application.getApplicationTags()));
-      List<FileStatus> files = published(store);
-      Map<FileStatus, Long> lastUses = lastUses(files);
-      // The least recently used first, and a change before what it builds on.
-      files.sort(Comparator.comparing(lastUses::get));
-      long bytes = ownBytes(files);
-      for (FileStatus file : files) {
-        String name = file.getPath().getName();
-        long lastUse = requireNonNull(lastUses.get(file));
-        boolean inUse =
-            used.contains(Store.tag(file.getPath())) || claimed.stream().anyMatch(name::startsWith);
-        boolean removed =
-            !inUse
-                && lastUse < before
-                && (kept == 0 || bytes > kept)
-                && Store.isOurs(file)
-                && store.files.delete(file.getPath(), false);
-        bytes -= removed ? file.getLen() : 0;
-        listed.add(new Replies.StoredFile(name, file.getLen(), lastUse, inUse, removed));
-      }
-    }
-    return listed;
+  private static YarnClient connect() {
+    return YarnClients.connect(YarnClients.impatient(HadoopSettings.ofThisJvm()));
   }
 
-  private static List<FileStatus> published(Store store) throws IOException {
-    return Arrays.stream(
-            store.files.listStatus(store.root, path -> path.getName().matches(PUBLISHED)))
+  /** Old claims count too, or they would pile up in a store that stays under its limit. */
+  static boolean isNeeded(Store store, long limitBytes) throws IOException {
+    return ownBytes(store, store.list(StoredName::isPublished)) > limitBytes
+        || new Claims(store).hasOldClaims();
+  }
+
+  List<Replies.StoredFile> listOnly() throws IOException, YarnException {
+    Predicate<String> inUse = namesInUse();
+    return leastRecentlyUsedFirst(store.list(StoredName::isPublished)).stream()
+        .map(file -> file.describe(inUse.test(file.name), false))
         .collect(toList());
   }
 
-  private static long ownBytes(List<FileStatus> files) throws IOException {
-    long bytes = 0;
-    for (FileStatus file : files) {
-      bytes += Store.isOurs(file) ? file.getLen() : 0;
-    }
-    return bytes;
+  /** Returns all the published files, including those that it has removed. */
+  List<Replies.StoredFile> removeUnusedSince(long millis) throws IOException, YarnException {
+    return prune((lastUse, ownBytes) -> lastUse < millis);
   }
 
-  /** A file counts as used just after each change that builds on it, since nodes need both. */
-  private static Map<FileStatus, Long> lastUses(List<FileStatus> files) {
-    Map<FileStatus, Long> uses = new HashMap<>();
-    files.forEach(
-        file -> uses.put(file, Math.max(file.getAccessTime(), file.getModificationTime())));
-    for (int depth = 0; depth < LONGEST_CHAIN; depth++) {
-      for (FileStatus change : files) {
-        String[] name = change.getPath().getName().split("\\.on-|\\.tar", -1);
-        files.stream()
-            .filter(base -> name.length == 3 && base.getPath().getName().startsWith(name[1]))
-            .forEach(base -> uses.merge(base, requireNonNull(uses.get(change)) + 1, Math::max));
+  /** Removes files until the user's remaining ones fit the limit, or are all in use. */
+  List<Replies.StoredFile> shrinkTo(long limitBytes) throws IOException, YarnException {
+    return prune((lastUse, ownBytes) -> ownBytes > limitBytes);
+  }
+
+  private List<Replies.StoredFile> prune(Rule rule) throws IOException, YarnException {
+    store.removeAbandonedDrafts();
+    List<Replies.StoredFile> listing = new ArrayList<>();
+    try (Claims.PruningMarker marker = new Claims(store).startPruning()) {
+      Predicate<String> namesInUse = namesInUse();
+      List<FileStatus> files = store.list(StoredName::isPublished);
+      long ownBytes = ownBytes(store, files);
+      for (Candidate file : leastRecentlyUsedFirst(files)) {
+        boolean inUse = namesInUse.test(file.name);
+        boolean remove = !inUse && store.isOwn(file.status) && rule.removes(file.lastUse, ownBytes);
+        if (remove) {
+          marker.checkNotExpired();
+          // If another pruner was quicker, the space is free all the same.
+          ownBytes -= file.status.getLen();
+        }
+        listing.add(file.describe(inUse, remove && store.delete(file.status)));
       }
     }
-    return uses;
+    return listing;
+  }
+
+  private Predicate<String> namesInUse() throws IOException, YarnException {
+    Set<String> claimed = new Claims(store).claimedStems(yarn);
+    // A user who may only read the store cannot leave a claim, so the tags count as well.
+    Set<String> tags = new HashSet<>();
+    yarn.getApplications(YarnClients.live())
+        .forEach(application -> tags.addAll(application.getApplicationTags()));
+    return name ->
+        tags.contains(StoredName.yarnTag(name)) || claimed.stream().anyMatch(name::startsWith);
+  }
+
+  private static long ownBytes(Store store, List<FileStatus> files) {
+    return files.stream().filter(store::isOwn).mapToLong(FileStatus::getLen).sum();
+  }
+
+  /**
+   * Orders the files for removal. A change is useless without the archive that it applies to. So an
+   * archive counts as used whenever a change that depends on it was, and comes after that change.
+   */
+  private static List<Candidate> leastRecentlyUsedFirst(List<FileStatus> files) {
+    Map<String, List<FileStatus>> changesByBase = new HashMap<>();
+    for (FileStatus file : files) {
+      StoredName.baseKey(file.getPath().getName())
+          .ifPresent(key -> changesByBase.computeIfAbsent(key, k -> new ArrayList<>()).add(file));
+    }
+    return files.stream()
+        .map(file -> new Candidate(file, changesByBase))
+        .sorted(
+            Comparator.<Candidate>comparingLong(file -> file.lastUse)
+                .thenComparingInt(file -> file.withDependents.size()))
+        .collect(toList());
+  }
+
+  /** Decides on a file that may be removed, given how much of the user's is still in the store. */
+  private interface Rule {
+    boolean removes(long lastUse, long ownBytes);
+  }
+
+  private static final class Candidate {
+    final FileStatus status;
+    final String name;
+
+    /** This file, the changes to it, the changes to those, and so on. */
+    final Set<FileStatus> withDependents = new HashSet<>();
+
+    final long lastUse;
+
+    Candidate(FileStatus status, Map<String, List<FileStatus>> changesByBase) {
+      this.status = status;
+      name = status.getPath().getName();
+      collect(status, changesByBase);
+      lastUse =
+          withDependents.stream()
+              .mapToLong(file -> Math.max(file.getAccessTime(), file.getModificationTime()))
+              .reduce(0, Math::max);
+    }
+
+    private void collect(FileStatus file, Map<String, List<FileStatus>> changesByBase) {
+      // Two machines may each have packed one environment as a change to the other: a cycle.
+      if (withDependents.add(file)) {
+        changesByBase
+            .getOrDefault(StoredName.key(file.getPath().getName()), emptyList())
+            .forEach(change -> collect(change, changesByBase));
+      }
+    }
+
+    Replies.StoredFile describe(boolean inUse, boolean removed) {
+      return new Replies.StoredFile(name, status.getLen(), lastUse, inUse, removed);
+    }
   }
 }

@@ -18,20 +18,22 @@ import java.util.UUID;
 import org.apache.hadoop.fs.Path;
 
 /**
- * The catalog's files. They lie in the warehouse, in a folder of the user's own, since several
- * users may be given one warehouse and a table's options may hold a password.
+ * Reads and writes the files that describe saved databases, tables and functions. They are in the
+ * warehouse, in a folder that only the user can read, because several users may share a warehouse
+ * and a table's options may hold a password.
  *
  * <pre>
  * _catalog-USER/databases/DATABASE.json
- *               tables/DATABASE/TABLE.json      also views
+ *               tables/DATABASE/TABLE.json      a table or a view
  *               functions/DATABASE/FUNCTION.json
- *               locks/catalog                   while an application changes any of those
- *               locks/DATABASE.TABLE            while one writes rows
- *               locks/DATABASE.TABLE.new        from a table's first write until it has its record
+ *               locks/catalog                   held while any of the files above is changed
+ *               locks/DATABASE.TABLE            held while rows are written to the table
+ *               locks/DATABASE.TABLE.new        marks a new table that has no TABLE.json yet
  * </pre>
  *
- * <p>Each file has one JSON object a line. The first describes the thing, and has the format's
- * number and a revision, which is new with each change. A table's partitions follow it.
+ * <p>Each line of a file is a JSON object. The first describes the database, table or function. It
+ * also has the version of the file's format, and a random revision that changes with every write.
+ * In a table's file, each further line describes a partition.
  */
 final class Records {
   private static final int FORMAT = 1;
@@ -59,12 +61,12 @@ final class Records {
     return new Path(folder, "functions/" + escape(database));
   }
 
-  /** The file for a {@code name} in one of the folders above. */
+  /** Returns the file for this name in a folder of databases, tables or functions. */
   static Path file(Path folder, String name) throws IOException {
     return new Path(folder, escape(name) + SUFFIX);
   }
 
-  /** The names that one of the folders above has files for, in order. */
+  /** Returns the sorted names of the databases, tables or functions in a folder. */
   List<String> names(Path folder) throws IOException {
     List<String> names = new ArrayList<>();
     for (String file : files.names(folder)) {
@@ -88,13 +90,13 @@ final class Records {
     return writeLock(database, table).suffix(".new");
   }
 
-  /** Whatever is written is written under a lock, so this also makes the catalog's folder. */
+  /** Takes a lock. Every write begins with this, so it also creates the private folder. */
   SharedLock lock(Path file) throws IOException, InterruptedException {
     files.makePrivateFolder(folder);
     return SharedLock.acquire(files, file);
   }
 
-  /** Returns all of a file's lines, or only the first. There are none if there is no such file. */
+  /** Returns all of a file's lines, or only the first. A missing file has no lines. */
   List<JsonNode> read(Path file, boolean all) throws IOException {
     try {
       return readOnce(file, all);
@@ -111,7 +113,7 @@ final class Records {
         lines.add(RecordFormat.JSON.readTree(line));
       }
     } catch (FileNotFoundException e) {
-      // Java says the same of a file that it may not read.
+      // Java also throws this for a file that exists but may not be read.
       if (!files.exists(file)) {
         return new ArrayList<>();
       }
@@ -143,7 +145,7 @@ final class Records {
             + " A table's rows stay in its folder.");
   }
 
-  /** Spark looks up any text as a name, even a path. */
+  /** Makes a name safe as a file name. Spark may look up any text as a table, even a path. */
   private static String escape(String name) throws IOException {
     return URLEncoder.encode(name, "UTF-8").replace(".", "%2E").replace("*", "%2A");
   }

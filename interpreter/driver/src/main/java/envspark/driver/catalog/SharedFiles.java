@@ -27,8 +27,8 @@ import org.apache.hadoop.ipc.RemoteException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works on files that other applications use at the same time. On the local disk some steps go
- * around Hadoop, whose own are not atomic there.
+ * File operations that are safe while other applications use the same files. On the local disk,
+ * Hadoop neither creates nor replaces a file atomically, so there those two use Java's own calls.
  */
 final class SharedFiles {
   static final long MISSING = -1;
@@ -44,7 +44,7 @@ final class SharedFiles {
     return modified(path) != MISSING;
   }
 
-  /** The time of the last change, or {@link #MISSING}. */
+  /** Returns the modification time, or {@link #MISSING}. */
   long modified(Path path) throws IOException {
     try {
       return system(path).getFileStatus(path).getModificationTime();
@@ -53,6 +53,7 @@ final class SharedFiles {
     }
   }
 
+  /** Returns the names in a folder. A missing folder has none. */
   List<String> names(Path folder) throws IOException {
     List<String> names = new ArrayList<>();
     try {
@@ -72,13 +73,13 @@ final class SharedFiles {
   /** Makes a folder that only its owner may enter, if it is not there. */
   void makePrivateFolder(Path folder) throws IOException {
     if (!exists(folder)) {
-      // The parents get the usual permissions.
+      // Made separately, because other users may share the parents.
       system(folder).mkdirs(folder.getParent());
       system(folder).mkdirs(folder, new FsPermission("700"));
     }
   }
 
-  /** Returns false if the file is there already. Of several who try at once, one succeeds. */
+  /** Returns false if the file exists. If several processes try at once, exactly one succeeds. */
   boolean createEmpty(Path file) throws IOException {
     try {
       if (isLocal(file)) {
@@ -102,7 +103,7 @@ final class SharedFiles {
     system(file).setTimes(file, System.currentTimeMillis(), -1);
   }
 
-  /** A reader finds the old content or the new, also if this JVM is killed meanwhile. */
+  /** Writes a file so that readers see all of the old content or all of the new, even if this JVM is killed. */
   void replace(Path file, byte[] content) throws IOException {
     Path draft = new Path(file.getParent(), "." + UUID.randomUUID());
     try {
@@ -129,7 +130,7 @@ final class SharedFiles {
       }
       context.rename(draft, file, Options.Rename.OVERWRITE);
     } catch (UnsupportedFileSystemException e) {
-      // Some object stores have only the older interface, which cannot replace a file in one step.
+      // Some object stores lack FileContext, and FileSystem cannot replace a file in one step.
       delete(file);
       if (!system(file).rename(draft, file)) {
         throw new IOException("Could not rename " + draft + " to " + file, e);
@@ -157,10 +158,10 @@ final class SharedFiles {
     }
   }
 
-  /** Asked for each time, since user code may close the one in Hadoop's cache. */
+  /** Looks the file system up on each use, because user code may close the one that Hadoop caches. */
   private FileSystem system(Path path) throws IOException {
     FileSystem system = path.getFileSystem(hadoop);
-    // The raw one keeps no checksum in a second file, which could not change with the first.
+    // LocalFileSystem keeps a checksum file beside each file, and two files cannot be replaced at once. The raw file system keeps none.
     return system instanceof LocalFileSystem ? ((LocalFileSystem) system).getRaw() : system;
   }
 

@@ -89,5 +89,14 @@ class ChannelTest(unittest.TestCase):
     def test_an_interrupt_reaches_running_code(self):
         self.start("(channel.send('Flushed', {}), time.sleep(60))")
         self.receive()
-        self.send("Interrupt")
+        self.send("Execute", cell=7)
+        self.send("Interrupt", cell=7)
         self.assertEqual(self.receive()["content"]["name"], "KeyboardInterrupt")
+
+    def test_an_interrupt_for_an_earlier_cell_is_ignored(self):
+        self.start("(channel.ask('Input', prompt='?'), channel.cancelled.is_set())")
+        number = self.receive()["content"]["number"]
+        self.send("Execute", cell=8)
+        self.send("Interrupt", cell=7)
+        self.send("Answer", number=number, value=5, failure=None, cancelled=False)
+        self.assertEqual(self.receive()["content"], {"value": [5, False]})

@@ -118,9 +118,11 @@ class Channel:
         for line in self._input:
             message = parse(line)
             if message["type"] == "Interrupt":
-                self.cancelled.set()
-                interrupt_children(self._cell_began)
-                self._interrupt()
+                # One that comes too late for its cell must not reach the next.
+                if message["content"]["cell"] == self.cell:
+                    self.cancelled.set()
+                    interrupt_children(self._cell_began)
+                    self._interrupt()
             elif message["type"] == "ListLoaded":
                 self.send("Reply", {"files": loaded_files()}, id=message["id"])
             elif message["type"] == "Export":

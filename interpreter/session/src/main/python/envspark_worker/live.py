@@ -15,7 +15,8 @@ class Live:
     def __init__(self, environment: Message, freshness: Freshness) -> None:
         self._environment = environment
         self._freshness = freshness
-        open_neutral_path(environment["prefix"])
+        self._descriptor = int(os.environ.pop("ENVSPARK_PREFIX_DESCRIPTOR"))
+        open_neutral_path(environment["prefix"], self._descriptor)
 
     def follow(self, new: Message) -> None:
         old, self._environment = self._environment, new
@@ -28,7 +29,7 @@ class Live:
         def moved(text: str) -> str:
             return text.replace(old["prefix"], new["prefix"])
 
-        open_neutral_path(new["prefix"])
+        open_neutral_path(new["prefix"], self._descriptor)
         sys.path[:] = map(moved, sys.path)
         for name in ("prefix", "exec_prefix", "base_prefix", "base_exec_prefix", "executable"):
             setattr(sys, name, moved(getattr(sys, name)))
@@ -47,9 +48,9 @@ class Live:
         importlib.invalidate_caches()
 
 
-def open_neutral_path(prefix: str) -> None:
+def open_neutral_path(prefix: str, descriptor: int) -> None:
     """A path that a task has read in a packed data file then leads to the same file here."""
     folder = os.open(prefix, os.O_RDONLY)
     with contextlib.suppress(OSError):  # The limit on open files may be lower.
-        os.dup2(folder, 871)
+        os.dup2(folder, descriptor)
     os.close(folder)

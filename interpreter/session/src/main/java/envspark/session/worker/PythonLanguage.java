@@ -7,7 +7,9 @@ import envspark.launch.protocol.ToWorker;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Environment;
 import envspark.packer.cache.Cache;
+import envspark.packer.prefix.NeutralPrefix;
 import envspark.packer.prefix.Python;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
 import envspark.session.api.Host;
@@ -107,7 +109,7 @@ final class PythonLanguage extends Language {
             zip ->
                 variables.merge("PYTHONPATH", zip.toString(), (rest, first) -> first + ":" + rest));
     variables.put(
-        "ENVSPARK_WORKER",
+        EnvsparkVariables.Internal.WORKER,
         Json.of(
                 new ToWorker.Setup(
                     host.kind().name(),
@@ -115,6 +117,8 @@ final class PythonLanguage extends Language {
                     workspace.forWorkers(),
                     scratch.folder.toString()))
             .toString());
+    variables.put(
+        EnvsparkVariables.Internal.PREFIX_DESCRIPTOR, String.valueOf(NeutralPrefix.DESCRIPTOR));
     return process;
   }
 }

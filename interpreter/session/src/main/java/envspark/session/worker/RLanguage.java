@@ -8,6 +8,7 @@ import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Progress;
 import envspark.session.api.Host;
 import java.io.Closeable;
@@ -36,7 +37,6 @@ final class RLanguage extends Language {
   @Override
   void interrupt(Child child) throws IOException {
     child.signalInterrupt();
-    super.interrupt(child);
   }
 
   @Override
@@ -96,9 +96,9 @@ final class RLanguage extends Language {
         workspace.spark().folder.resolve("R/lib").toString(),
         (own, sparks) -> sparks + ":" + own);
     variables.put("TMPDIR", scratch.folder.toString());
-    variables.put("ENVSPARK_WORKER", scratch.folder.resolve("r").toString());
-    variables.put("ENVSPARK_HOST", host.kind().name());
-    variables.put("ENVSPARK_CLIENT", sparklyr ? "sparklyr" : "sparkr");
+    variables.put(EnvsparkVariables.Internal.WORKER, scratch.folder.resolve("r").toString());
+    variables.put(EnvsparkVariables.Internal.HOST, host.kind().name());
+    variables.put(EnvsparkVariables.Internal.CLIENT, sparklyr ? "sparklyr" : "sparkr");
     return process;
   }
 }

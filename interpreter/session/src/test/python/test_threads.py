@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
 from unittest import mock
 
+import envspark_compat as compat
 from envspark_worker import threads
 from envspark_worker.channel import EnvsparkError
 
@@ -17,7 +18,7 @@ class ThreadsTest(unittest.TestCase):
         self.channel = types.SimpleNamespace(cell=1, cancelled=threading.Event())
         threads.follow_cells(self.channel)
         self.client = mock.Mock(send_command=lambda command: command)
-        threads.guard(self.client)
+        compat.THREAD_CALLS.label(mock.Mock(_gateway_client=self.client), threads.cell_of_call)
         self.go = threading.Event()
 
     def call(self, command="c\n"):

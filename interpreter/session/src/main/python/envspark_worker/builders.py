@@ -2,83 +2,56 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import os
-from typing import Any
+from typing import Any, Callable
 
-from pyspark import RDD, SparkConf, SparkContext
-from pyspark.sql import SparkSession
+import envspark_compat as compat
 
+from .channel import say
 from .spark import Attachment
 
 
 def intercept(attachment: Attachment) -> None:
     """Left alone, they would find the notebook's application running and drop their settings."""
-    _intercept_conf(attachment)
-    _intercept_builder(attachment)
-    _intercept_context(attachment)
-    _intercept_pipe()
+    compat.BUILDER_SETTINGS.intercept(functools.partial(session_for, attachment))
+    if compat.CONTEXT_SETTINGS.available:
+        compat.CONTEXT_SETTINGS.intercept(functools.partial(context_for, attachment),
+                                          functools.partial(without_starting, attachment))
+    if compat.PIPE_VARIABLES.available:
+        compat.PIPE_VARIABLES.intercept(activated_pipe)
 
 
-def _intercept_conf(attachment: Attachment) -> None:
-    create = SparkConf.__init__
-
-    @functools.wraps(create)
-    def without_starting(*values: Any, **named: Any) -> None:
-        with attachment.only_looking():
-            create(*values, **named)
-    SparkConf.__init__ = without_starting
-
-
-def _intercept_builder(attachment: Attachment) -> None:
-    get_or_create = SparkSession.Builder.getOrCreate
-
-    @functools.wraps(get_or_create)
-    def notebooks(builder: Any) -> Any:
-        if "spark.remote" in builder._options:
-            return get_or_create(builder)
-        options = dict(builder._options)
-        # Before Spark 3.4 all builders share one dictionary, which would outlive the application.
-        vars(SparkSession.Builder).get("_options", {}).clear()
+def session_for(attachment: Attachment, plain: Callable[[], Any],
+                options: dict[str, Any] | None) -> Any:
+    if options is not None:
         return attachment.start(options)["spark"]
-    SparkSession.Builder.getOrCreate = notebooks
+    attachment.start({})
+    say(compat.BUILDER_SETTINGS.excuse())
+    return plain()
 
 
-def _intercept_context(attachment: Attachment) -> None:
-    create = SparkContext.__init__
-
-    def new(kind: type, *values: Any, **named: Any) -> Any:
-        given = inspect.signature(create).bind(None, *values, **named).arguments
-        if kind is not SparkContext or given.get("gateway"):
-            return object.__new__(kind)
-        settings = dict(given["conf"].getAll()) if given.get("conf") else {}
-        for name, key in (("master", "spark.master"), ("appName", "spark.app.name")):
-            if given.get(name):
-                settings[key] = given[name]
-        for name, value in (given.get("environment") or {}).items():
-            settings["spark.executorEnv." + name] = value
-        context = attachment.start(settings)["sc"]
-        for path in given.get("pyFiles") or ():
-            context.addPyFile(path)
-        return context
-
-    @functools.wraps(create)
-    def init(context: Any, *values: Any, **named: Any) -> None:
-        if "_jsc" not in vars(context):
-            create(context, *values, **named)
-
-    SparkContext.__new__ = staticmethod(new)
-    SparkContext.__init__ = init
-    SparkContext.getOrCreate = classmethod(lambda _, conf=None: SparkContext(conf=conf))
+def context_for(attachment: Attachment, arguments: dict[str, Any]) -> Any:
+    settings = dict(arguments["conf"].getAll()) if arguments.get("conf") else {}
+    for name, key in (("master", "spark.master"), ("appName", "spark.app.name")):
+        if arguments.get(name):
+            settings[key] = arguments[name]
+    for name, value in (arguments.get("environment") or {}).items():
+        settings["spark.executorEnv." + name] = value
+    context = attachment.start(settings)["sc"]
+    for path in arguments.get("pyFiles") or ():
+        context.addPyFile(path)
+    return context
 
 
-def _intercept_pipe() -> None:
+def without_starting(attachment: Attachment, create_conf: Callable[..., None], /,
+                     *values: Any, **named: Any) -> None:
+    with attachment.only_looking():
+        create_conf(*values, **named)
+
+
+def activated_pipe(pipe: Callable[..., Any], rdd: Any, command: str, env: Any = None,
+                   *values: Any, **named: Any) -> Any:
     """pyspark gives a piped command no PATH. An archive corrects that, but local tasks use none."""
-    pipe = RDD.pipe
-
-    @functools.wraps(pipe)
-    def activated(rdd: Any, command: str, env: Any = None, *values: Any, **named: Any) -> Any:
-        if rdd.context.master.startswith("local"):
-            env = {**os.environ, **(env or {})}
-        return pipe(rdd, command, env, *values, **named)
-    RDD.pipe = activated
+    if rdd.context.master.startswith("local"):
+        env = {**os.environ, **(env or {})}
+    return pipe(rdd, command, env, *values, **named)

@@ -33,6 +33,10 @@ class EnvsparkError(Exception):
         return [str(self)]
 
 
+def say(text: str) -> None:
+    print("envspark: " + text, file=sys.stderr)
+
+
 class Channel:
     def __init__(self) -> None:
         # A group of its own, so that what cells start can be ended with the worker.

@@ -4,23 +4,18 @@ from __future__ import annotations
 import ast
 import contextlib
 import os
-import sys
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Iterable
 
 from . import edits
-from .channel import Channel, Message
+from .channel import Channel, Message, say
 from .origins import SQL, Change, Origins
 from .packages import Packages
 from .project import ProjectCode, ReloadError, is_code
 
 if TYPE_CHECKING:
     from .udfs import Udfs
-
-
-def say(text: str) -> None:
-    print("envspark: " + text, file=sys.stderr)
 
 
 class Freshness(ast.NodeTransformer):

@@ -6,6 +6,7 @@ import json
 import threading
 from typing import Any
 
+import envspark_compat as compat
 from IPython.core.magic import needs_local_scope, no_var_expand
 
 from . import sharing
@@ -29,6 +30,7 @@ class Sql:
             self._run(options, text, local_ns or {}, show=True)
 
         def sql_frame(line: str, local_ns: Message | None = None) -> Any:
+            compat.JAVA_FRAMES.require()
             return self._run("", line, local_ns or {}, show=False)
 
         shell.register_magic_function(needs_local_scope(no_var_expand(sql)), "line_cell", "sql")
@@ -62,12 +64,13 @@ class Sql:
             self._fetch()
 
     def _fetch(self) -> None:
-        from pyspark.sql import DataFrame
+        if not compat.JAVA_FRAMES.available:
+            return
         spark = self._spark.attach()["spark"]
-        last = list(spark._jvm.envspark.driver.sql.Queries.last())
+        last = list(compat.JAVA_FRAMES.driver(spark, "Queries").last())
         if last and last[0] != self._seen:
             self._seen = last[0]
-            self._shell.user_ns[FRAME] = DataFrame(last[1], spark)
+            self._shell.user_ns[FRAME] = compat.JAVA_FRAMES.from_java(last[1], spark)
 
 
 class AssignedSql(ast.NodeTransformer):

@@ -13,7 +13,9 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, Iterable
 
-from .project import ProjectCode, Reload, is_code, is_udf
+import envspark_compat as compat
+
+from .project import ProjectCode, Reload, is_code
 from .reads import (Read, Use, imported_within, last_name, local_names, reads, simple_statements,
                     texts)
 from .references import CACHED
@@ -22,7 +24,6 @@ from .references import CACHED
 ANY = "*"
 # Before a name that cells write as text: that of a view, a SQL function or a value of z.put.
 SQL = "sql "
-MAKES_VIEW = re.compile(r"create\w*TempView|registerTempTable")
 DEFINES = re.compile(r"(?is)\b(?:view|cache\s+(?:lazy\s+)?table)\s+`?(\w+)`?\s+(?:\(.*?\)\s*)?as\b")
 # With these, a DataFrame holds rows or values, and not just a plan.
 ACTIONS = {"collect", "first", "head", "take", "tail", "toPandas", "toLocalIterator", "rdd",
@@ -66,7 +67,7 @@ class Change:
 
 def kind_of(value: Any) -> Kind:
     kind = type(value)
-    if is_udf(value):
+    if compat.is_udf(value):
         return Kind.UDF
     if kind.__name__ in PLANS and kind.__module__.startswith("pyspark.sql"):
         return Kind.PLAN
@@ -177,7 +178,7 @@ class Origins:
         for call in ast.walk(node):
             if isinstance(call, ast.Call) and call.args and isinstance(call.args[0], ast.Constant):
                 method, name = last_name(call.func), SQL + str(call.args[0].value).lower()
-                if MAKES_VIEW.fullmatch(method):
+                if compat.MAKES_VIEW.fullmatch(method):
                     targets[name] = Kind.PLAN
                 elif ast.unparse(call.func) == "z.put":
                     targets[name] = Kind.VALUE
@@ -248,7 +249,7 @@ class Origins:
         origin = self._origins.get(read.name, Origin())
         result.values |= origin.values
         result.out_of_date |= origin.out_of_date
-        if origin.kind in (Kind.UDF, Kind.PLAN) or is_udf(value):
+        if origin.kind in (Kind.UDF, Kind.PLAN) or compat.is_udf(value):
             holds_result = False  # Calling these only builds a query.
         elif words and not is_code(value) and not read.in_body:
             holds_result = True
@@ -307,7 +308,7 @@ class Origins:
         if name.startswith(SQL):
             return name[len(SQL):]
         value = self._namespace.get(name)
-        return id(vars(value).get("_unwrapped", value)) if is_udf(value) else 0
+        return id(compat.RENEW_UDFS.unwrapped(value)) if compat.is_udf(value) else 0
 
 
 def calls_anything(node: ast.AST) -> bool:

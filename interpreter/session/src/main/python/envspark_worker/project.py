@@ -9,6 +9,8 @@ import traceback
 from types import FunctionType, ModuleType
 from typing import Any, Iterator
 
+import envspark_compat as compat
+
 from .references import CACHED, Successors
 
 PLAIN_DATA = (type(None), bool, int, float, str, bytes, tuple, list, dict, set)
@@ -68,7 +70,7 @@ class Reload:
     def sent_by_value(self) -> set[str]:
         """The names whose old value a pickled function may hold, in place of just the name."""
         return {name for _, name, value, _ in self.variables()
-                if not is_code(value) or is_udf(value) or value.__qualname__ != name}
+                if not is_code(value) or compat.is_udf(value) or value.__qualname__ != name}
 
     def reset(self, edited: set[str]) -> list[str]:
         """The variables that running code had changed, as in ``lib.LIMIT``."""
@@ -78,11 +80,6 @@ class Reload:
 
 def is_code(value: Any) -> bool:
     return issubclass(type(value), (FunctionType, type, CACHED))
-
-
-def is_udf(value: Any) -> bool:
-    return (type(value) is FunctionType and "evalType" in vars(value)
-            or type(value).__name__ in ("UserDefinedFunction", "UserDefinedTableFunction"))
 
 
 def is_as_imported(old: Any, new: Any) -> bool:

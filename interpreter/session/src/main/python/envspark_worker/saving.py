@@ -1,8 +1,10 @@
-"""Keeps the table that a cell with saveAs shows, with its types. See envspark.driver.sql.SavedRows."""
+"""Keeps the table that a cell with saveAs shows, with its types. See the driver's SavedRows."""
 from __future__ import annotations
 
 import os
 from typing import Any
+
+import envspark_compat as compat
 
 from . import sharing
 from .values import is_a
@@ -15,8 +17,9 @@ def keep(value: Any, limit: int) -> Any:
     """Returns what to show: for a Spark frame, the very rows that were kept."""
     if file and is_a(value, "pyspark.sql", "DataFrame"):
         spark = value.sparkSession
-        kept = spark._jvm.envspark.driver.sql.SavedRows.keep(value._jdf, limit, file)
-        return type(value)(kept, spark)
+        saved_rows = compat.JAVA_FRAMES.driver(spark, "SavedRows")
+        kept = saved_rows.keep(compat.JAVA_FRAMES.to_java(value), limit, file)
+        return compat.JAVA_FRAMES.from_java(kept, spark)
     if file and is_a(value, "pandas", "DataFrame", "Series"):
         refusal = ("its cell showed several tables. Save a cell that shows one."
                    if os.path.getsize(file)

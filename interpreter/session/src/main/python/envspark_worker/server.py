@@ -11,6 +11,7 @@ import sys
 import traceback
 from typing import Any, Callable, NoReturn
 
+import envspark_compat as compat
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
 from . import builders, kernel_magics, magics, saving, threads
@@ -35,6 +36,7 @@ def ignore(*_: Any) -> None:
 
 class Server:
     def __init__(self, channel: Channel, setup: Message) -> None:
+        compat.probe_all()
         self._channel = channel
         self._shell = Shell.create(channel, setup)
         threads.follow_cells(channel)

@@ -4,7 +4,6 @@ from __future__ import annotations
 import contextlib
 import importlib
 import json
-import logging
 import os
 import signal
 import threading
@@ -13,23 +12,13 @@ import zipfile
 from typing import Any, Iterator
 from urllib.parse import unquote, urlparse
 
+import envspark_compat as compat
 from py4j.protocol import Py4JError
-from pyspark import SparkConf, SparkContext
-from pyspark.java_gateway import launch_gateway
+from pyspark import SparkContext
 from pyspark.sql import SparkSession, SQLContext
 
 from . import threads
 from .channel import Channel, Message
-
-try:
-    from pyspark.logger import PySparkLogger
-except ImportError:  # Before Spark 4.
-    PySparkLogger = None
-
-# Whatever reaches for Spark without the names below, such as a library, reads one of these.
-PYSPARK_STATE = [(SparkContext, "_active_spark_context"), (SparkContext, "_gateway"),
-                 (SparkContext, "_jvm"), (SparkSession, "_instantiatedSession"),
-                 (SparkSession, "_activeSession")]
 
 
 class Attachment:
@@ -38,6 +27,7 @@ class Attachment:
         self._namespace = namespace
         self._lock = threading.RLock()
         self._application = ""
+        self._has_left_one = False
         self._objects: dict[str, Any] = {}
         self._job_properties: dict[str, str | None] = {}
         self._looking = threading.local()
@@ -48,21 +38,15 @@ class Attachment:
                            "sc": StandIn(self, "sc", SparkContext),
                            "sqlContext": StandIn(self, "sqlContext", SQLContext)}
         self._set_state(lazy=True)
-        # py4j logs each cancel and each lost connection with a traceback, and then raises it too.
-        # It uses both the root logger and its own.
-        logging.root.addFilter(lambda record: "/py4j/" not in record.pathname)
-        logging.getLogger("py4j").setLevel(logging.CRITICAL)
-        # Spark 4 logs an analysis error as JSON with the JVM's trace, and raises it too.
-        if PySparkLogger:
-            for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
-                PySparkLogger.getLogger(name).disabled = True
+        compat.QUIET_LOGS.silence()
 
     def names(self) -> dict[str, Any]:
         return self._objects or self._stand_ins
 
-    def context(self) -> Any:
-        """None unless it is attached."""
-        return self._objects.get("sc")
+    def session(self) -> Any:
+        """None unless it is attached to a Spark that has not been stopped."""
+        is_live = self._objects and not compat.ATTACH.is_stopped(self._objects["sc"])
+        return self._objects["spark"] if is_live else None
 
     @property
     def may_attach(self) -> bool:
@@ -85,12 +69,22 @@ class Attachment:
         had_pool = self._job_properties.get("spark.scheduler.pool")
         self._job_properties = {"spark.scheduler.pool": pool} if pool or had_pool else {}
         self._label_jobs()
-        if modules not in ("", self._modules) and not self._objects:
+        has_new_modules = modules not in ("", self._modules)
+        if self._objects or not all(capability.available for capability in self._needs()):
+            return
+        if not compat.ATTACH_AT_FIRST_USE.available or (
+                has_new_modules and not compat.DETACH.available):
+            self.attach()
+        elif has_new_modules:
             # Attaching puts them on the path. It is no use of Spark, so settings can still come.
             with self._lock:
                 self._connect(self._ask({}, use=False))
                 self._let_go()
             self._modules = modules
+
+    def _needs(self) -> list[compat.Capability]:
+        """What it takes to attach now."""
+        return [compat.ATTACH, compat.DETACH] if self._has_left_one else [compat.ATTACH]
 
     def leave_unless(self, application: str) -> None:
         if self._application and application != self._application:
@@ -99,18 +93,16 @@ class Attachment:
     def _label_jobs(self) -> None:
         # The driver may have died just now, which the cell's own first call will report.
         with contextlib.suppress(Py4JError, OSError):
-            if self._objects and self._objects["sc"]._jsc is not None:
+            if self.session():
                 for key, value in self._job_properties.items():
                     self._objects["sc"].setLocalProperty(key, value)
 
     def _let_go(self) -> None:
         """Of an application that the session no longer has. Variables stay."""
         self._swap(self._objects, self._stand_ins)
-        context = self._objects["sc"]
-        if context._accumulatorServer:
-            context._accumulatorServer.shutdown()
-        context._gateway.close(keep_callback_server=True)
-        self._application, self._objects = "", {}
+        if compat.DETACH.available:
+            compat.DETACH.close(self._objects["sc"])
+        self._application, self._objects, self._has_left_one = "", {}, True
         self._set_state(lazy=True)
 
     def attach(self) -> dict[str, Any]:
@@ -128,7 +120,7 @@ class Attachment:
                     if (key, value) not in self._inherited}
         threads.refuse_if_cancelled()
         with self._lock:
-            if settings or not self._objects or self._objects["sc"]._jsc is None:
+            if settings or not self.session():
                 details = self._ask(settings)
                 if self._objects and details["application"] != self._application:
                     self._let_go()
@@ -137,17 +129,24 @@ class Attachment:
             return self._objects
 
     def _ask(self, settings: dict[str, str], use: bool = True) -> Any:
+        self._require_needs()
         return self._channel.ask("NeedSpark", client="PYSPARK", settings=settings, use=use)
 
+    def _require_needs(self) -> None:
+        for capability in self._needs():
+            capability.require()
+
     def _connect(self, details: Message) -> None:
+        self._require_needs()
         self._set_state(lazy=False)
         try:
-            self._objects = connect(details)
+            gateway = compat.ATTACH.gateway(details["port"], details["secret"])
+            self._objects = connect(gateway, details["executorPython"])
         except BaseException:
             self._set_state(lazy=True)
             raise
         self._application = details["application"]
-        self._inherited = {(key, value) for key, value in settings_of(self._objects["sc"])
+        self._inherited = {(key, value) for key, value in settings_of(gateway)
                            if not key.startswith("spark.sql.") or key.endswith(".extensions")}
         self._swap(self._stand_ins, self._objects)
         self._label_jobs()
@@ -160,8 +159,8 @@ class Attachment:
                 self._namespace[name] = value
 
     def _set_state(self, lazy: bool) -> None:
-        for owner, name in PYSPARK_STATE:
-            setattr(owner, name, Trigger(self, name) if lazy else None)
+        if compat.ATTACH_AT_FIRST_USE.available:
+            compat.ATTACH_AT_FIRST_USE.set_state(lambda name: Trigger(self, name) if lazy else None)
 
 
 class Trigger:
@@ -224,8 +223,8 @@ def what_it_gives(attribute: property) -> Any:
     return object.__new__(kind) if is_sparks else None  # type: ignore[arg-type]
 
 
-def settings_of(context: SparkContext) -> list[list[str]]:
-    pairs: list[list[str]] = json.loads(context._jvm.envspark.driver.sql.LiveSettings.json())
+def settings_of(gateway: Any) -> list[list[str]]:
+    pairs: list[list[str]] = json.loads(compat.driver_class(gateway.jvm, "LiveSettings").json())
     return pairs
 
 
@@ -238,20 +237,12 @@ def add_python_in_jars(context: SparkContext, jars: str) -> None:
                 context.addPyFile(path)
 
 
-def connect(details: dict[str, Any]) -> dict[str, Any]:
-    os.environ["PYSPARK_PYTHON"] = details["executorPython"]
-    os.environ["PYSPARK_GATEWAY_PORT"] = str(details["port"])
-    os.environ["PYSPARK_GATEWAY_SECRET"] = details["secret"]
-    try:
-        gateway = launch_gateway()
-    finally:
-        del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
-    threads.guard(gateway._gateway_client)
+def connect(gateway: Any, executor_python: str) -> dict[str, Any]:
+    os.environ["PYSPARK_PYTHON"] = executor_python
+    if compat.THREAD_CALLS.available:
+        compat.THREAD_CALLS.label(gateway, threads.cell_of_call)
     on_interrupt = signal.getsignal(signal.SIGINT)
-    jvm = gateway.jvm
-    java_context = jvm.JavaSparkContext(jvm.org.apache.spark.SparkContext.getOrCreate())
-    settings = SparkConf(_jvm=jvm, _jconf=java_context.getConf())
-    context = SparkContext(gateway=gateway, jsc=java_context, conf=settings)
+    context, settings = compat.ATTACH.context(gateway)
     if threading.current_thread() is threading.main_thread():
         # pyspark's own handler would cancel every job, streaming queries too.
         signal.signal(signal.SIGINT, on_interrupt)

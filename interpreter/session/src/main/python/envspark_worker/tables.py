@@ -5,6 +5,7 @@ import json
 import sys
 from typing import Any
 
+import envspark_compat as compat
 from pyspark.sql import DataFrame
 
 from . import saving
@@ -23,8 +24,8 @@ def table(value: Any, limit: int, index: bool | None = None) -> Message | None:
         raise EnvsparkError(f"limit={limit!r} is not understood. Give a number below a million.")
     value = saving.keep(value, limit)
     if isinstance(value, DataFrame):
-        driver = value.sparkSession._jvm.envspark.driver.sql
-        rows: Message = json.loads(driver.Tables.json(value._jdf, limit))
+        tables = compat.JAVA_FRAMES.driver(value.sparkSession, "Tables")
+        rows: Message = json.loads(tables.json(compat.JAVA_FRAMES.to_java(value), limit))
         return rows
     # Never imported for our sake: the environment may lack it, and it is slow to load.
     pandas = sys.modules.get("pandas")

@@ -71,15 +71,8 @@ def refuse_if_cancelled() -> None:
                             "longer use Spark. Start a new thread or pool.")
 
 
-def guard(client: Any) -> None:
-    """Checks each method call that py4j's ``client`` sends, and tells the driver whose it is."""
-    send = client.send_command
-
-    def guarded_send(command: str, *values: Any, **named: Any) -> Any:
-        owner = getattr(threading.current_thread(), OWNER, None)
-        if owner is not None and command.startswith("c\n"):
-            refuse_if_cancelled()
-            # The driver's PythonThreadCall reads this.
-            command = f"envspark\n{owner.cell}\n{command[2:]}"
-        return send(command, *values, **named)
-    client.send_command = guarded_send
+def cell_of_call() -> int | None:
+    """The cell that this thread's call into Spark belongs to. None stands for the running one."""
+    refuse_if_cancelled()
+    owner = getattr(threading.current_thread(), OWNER, None)
+    return None if owner is None else int(owner.cell)

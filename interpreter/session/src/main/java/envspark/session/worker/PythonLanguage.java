@@ -96,6 +96,7 @@ final class PythonLanguage extends Language {
     for (String module : MODULES) {
       Payload.copy("python/envspark_worker/" + module + ".py", scratch.folder);
     }
+    Payload.copy("python/envspark_compat.py", scratch.folder);
     Path main = Payload.copy("python/start_worker.py", scratch.folder);
     ProcessBuilder process =
         new ProcessBuilder(python.executable.toString(), "-u", main.toString())

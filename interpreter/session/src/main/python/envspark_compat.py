@@ -1,0 +1,497 @@
+"""Every use of pyspark and py4j that is private or differs by version, and every patch of them.
+
+Each is a small Capability, whose probe tells whether this version has what it needs. The probes
+only look at classes and code objects, so they need no JVM and take no time to speak of. Code that
+uses a capability first asks whether it is ``available``, and otherwise does what ``without`` says.
+
+The notebook's worker and the executors' task.py both import this. Run as a program, it prints a
+line for each capability, for the doctor.
+"""
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import itertools
+import logging
+import os
+import re
+from traceback import FrameSummary
+from types import FunctionType
+from typing import Any, Callable, Iterable
+
+# The classes of envspark's driver that Python calls.
+DRIVER_CLASSES = {name: "envspark.driver.sql." + name
+                  for name in ("LiveSettings", "Queries", "SavedRows", "StaleResults", "Tables")}
+# The methods of a DataFrame that make a view.
+MAKES_VIEW = re.compile(r"create\w*TempView|registerTempTable")
+
+
+class Unavailable(Exception):
+    """Names cause and remedy, so IPython shows it without a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
+class Capability:
+    # What envspark does with it, to follow "cannot".
+    name: str
+    # What the user gets without it, and the remedy.
+    without: str
+
+    def probe(self) -> None:
+        """Raises if something is missing."""
+        raise NotImplementedError
+
+    @functools.cached_property
+    def available(self) -> bool:
+        try:
+            self.probe()
+            return True
+        except Exception:  # An unknown version can fail in any way.
+            return False
+
+    def excuse(self) -> str:
+        return f"With pyspark {version()}, envspark cannot {self.name}. {self.without}"
+
+    def require(self) -> None:
+        if not self.available:
+            raise Unavailable(self.excuse())
+
+
+def find(path: str) -> Any:
+    """As in ``module:Class.member``. Properties and other descriptors are not run."""
+    module, _, names = path.partition(":")
+    return functools.reduce(inspect.getattr_static, names.split("."),
+                            importlib.import_module(module))
+
+
+def expect(found: Iterable[Any], *wanted: str) -> None:
+    if missing := set(wanted).difference(found):
+        raise LookupError(missing)
+
+
+def mentions(function: Any, *words: str) -> None:
+    """Checks that its code has these attributes, parameters or texts."""
+    if isinstance(function, property):
+        function = function.fget
+    elif isinstance(function, functools.cached_property):
+        function = function.func
+    code = inspect.unwrap(function).__code__
+    expect(code.co_names + code.co_varnames + code.co_consts, *words)
+
+
+def wrap(owner: type, method: str, around: Callable[..., Any]) -> None:
+    """``around`` gets the original method, and then the arguments of each call."""
+    own = getattr(owner, method)
+
+    @functools.wraps(own)
+    def wrapped(*values: Any, **named: Any) -> Any:
+        return around(own, *values, **named)
+    setattr(owner, method, wrapped)
+
+
+def version() -> str:
+    return str(getattr(importlib.import_module("pyspark"), "__version__", "of an unknown version"))
+
+
+def first_unfit_pandas() -> int:
+    """The first major version of pandas that pyspark.pandas cannot use."""
+    return 2 if version().startswith(("3.3.", "3.4.")) else 3
+
+
+def frame_class() -> Any:
+    """From Spark 4 on, the methods of DataFrame are those of a subclass."""
+    try:
+        return find("pyspark.sql.classic.dataframe:DataFrame")
+    except ImportError:
+        return find("pyspark.sql:DataFrame")
+
+
+def driver_class(jvm: Any, name: str) -> Any:
+    return getattr(jvm, DRIVER_CLASSES[name])
+
+
+class Attach(Capability):
+    name = "attach Python to the application"
+    without = "Python cells cannot use Spark. Use SQL or R cells, or another Spark."
+    _VARIABLES = ("PYSPARK_GATEWAY_PORT", "PYSPARK_GATEWAY_SECRET")
+
+    def probe(self) -> None:
+        mentions(find("pyspark.java_gateway:launch_gateway"), *self._VARIABLES)
+        mentions(find("pyspark:SparkConf.__init__"), "_jvm", "_jconf")
+        mentions(find("pyspark:SparkContext.__init__"), "gateway", "jsc", "conf")
+        mentions(find("pyspark:SparkContext.stop"), "_jsc")
+
+    def gateway(self, port: int, secret: str) -> Any:
+        os.environ.update(zip(self._VARIABLES, (str(port), secret)))
+        try:
+            return find("pyspark.java_gateway:launch_gateway")()
+        finally:
+            for name in self._VARIABLES:
+                del os.environ[name]
+
+    def context(self, gateway: Any) -> tuple[Any, Any]:
+        """A SparkContext around the one that the driver has, and its SparkConf."""
+        jvm = gateway.jvm
+        java_context = jvm.JavaSparkContext(jvm.org.apache.spark.SparkContext.getOrCreate())
+        settings = find("pyspark:SparkConf")(_jvm=jvm, _jconf=java_context.getConf())
+        context = find("pyspark:SparkContext")(gateway=gateway, jsc=java_context, conf=settings)
+        return context, settings
+
+    def is_stopped(self, context: Any) -> bool:
+        return context._jsc is None
+
+
+class AttachAtFirstUse(Capability):
+    name = "wait for Python's first use of Spark"
+    without = "Every Python cell starts Spark, so give its settings in a session cell."
+    # Whatever reaches for Spark without the notebook's names, such as a library, reads one of these.
+    _STATE = {"pyspark:SparkContext": ("_active_spark_context", "_gateway", "_jvm"),
+              "pyspark.sql:SparkSession": ("_instantiatedSession", "_activeSession")}
+
+    def probe(self) -> None:
+        for owner, names in self._STATE.items():
+            expect(vars(find(owner)), *names)
+
+    def set_state(self, value_of: Callable[[str], Any]) -> None:
+        """Sets the class attributes in which pyspark keeps the running Spark."""
+        for owner, names in self._STATE.items():
+            for name in names:
+                setattr(find(owner), name, value_of(name))
+
+
+class Detach(Capability):
+    name = "move Python to a new application"
+    without = "After an application has ended, Python needs 'restart' in a session cell."
+
+    def probe(self) -> None:
+        ATTACH_AT_FIRST_USE.require()
+        mentions(find("pyspark:SparkContext.stop"), "_accumulatorServer")
+        mentions(find("py4j.java_gateway:JavaGateway.close"), "keep_callback_server")
+
+    def close(self, context: Any) -> None:
+        """Ends Python's side only. SparkContext.stop would call a driver that may be gone."""
+        if context._accumulatorServer:
+            context._accumulatorServer.shutdown()
+        context._gateway.close(keep_callback_server=True)
+
+
+class BuilderSettings(Capability):
+    name = "read the settings of SparkSession.builder"
+    without = "Only its SQL settings are applied. Give the others in a session cell."
+
+    def probe(self) -> None:
+        mentions(find("pyspark.sql:SparkSession.Builder.config"), "_options")
+
+    def intercept(self, around: Callable[[Callable[[], Any], dict[str, Any] | None], Any]) -> None:
+        """``around`` gets pyspark's own getOrCreate, and the settings if they can be read."""
+        kind = find("pyspark.sql:SparkSession.Builder")
+
+        def get_or_create(own: Any, builder: Any) -> Any:
+            options = dict(builder._options) if self.available else None
+            if options and "spark.remote" in options:  # Spark Connect, which is not the notebook's.
+                return own(builder)
+            # Before Spark 3.4 all builders share one dictionary, which would outlive the
+            # application.
+            vars(kind).get("_options", {}).clear()
+            return around(lambda: own(builder), options)
+        wrap(kind, "getOrCreate", get_or_create)
+
+
+class ContextSettings(Capability):
+    name = "read the settings of SparkContext()"
+    without = "It finds Spark running, as in the pyspark shell. Use sc, and a session cell."
+
+    def probe(self) -> None:
+        mentions(find("pyspark:SparkContext._do_init"), "_jsc")
+        mentions(find("pyspark:SparkContext.__init__"),
+                 "master", "appName", "conf", "environment", "pyFiles", "gateway")
+
+    def intercept(self, existing: Callable[[dict[str, Any]], Any],
+                  around_conf: Callable[..., None]) -> None:
+        """SparkContext(...) then gives the context that ``existing`` finds for its arguments."""
+        kind = find("pyspark:SparkContext")
+        signature = inspect.signature(kind.__init__)
+
+        def new(wanted: type, *values: Any, **named: Any) -> Any:
+            given = signature.bind(None, *values, **named).arguments
+            is_new = wanted is not kind or given.get("gateway")
+            return object.__new__(wanted) if is_new else existing(given)
+
+        def init(own: Any, context: Any, *values: Any, **named: Any) -> None:
+            if "_jsc" not in vars(context):
+                own(context, *values, **named)
+
+        kind.__new__ = staticmethod(new)
+        wrap(kind, "__init__", init)
+        kind.getOrCreate = classmethod(lambda _, conf=None: kind(conf=conf))
+        wrap(find("pyspark:SparkConf"), "__init__", around_conf)
+
+
+class PipeVariables(Capability):
+    name = "give RDD.pipe the environment's variables"
+    without = "With a local master, pass env=os.environ to it."
+
+    def probe(self) -> None:
+        expect(list(inspect.signature(find("pyspark:RDD.pipe")).parameters)[1:3], "command", "env")
+
+    def intercept(self, around: Callable[..., Any]) -> None:
+        wrap(find("pyspark:RDD"), "pipe", around)
+
+
+class ThreadCalls(Capability):
+    name = "tell the driver which cell a thread works for"
+    without = "A thread's jobs count as those of the running cell, and are cancelled with it."
+    _CALL = "c\n"
+
+    def probe(self) -> None:
+        expect([find("py4j.protocol:CALL_COMMAND_NAME")], self._CALL)
+        mentions(find("py4j.java_gateway:JavaGateway.set_gateway_client"), "_gateway_client")
+        mentions(find("py4j.java_gateway:JavaMember.__call__"), "send_command")
+
+    def label(self, gateway: Any, cell_of_thread: Callable[[], int | None]) -> None:
+        """Adds the calling thread's cell, if it has one, to each method call that py4j sends."""
+        client = gateway._gateway_client
+        send = client.send_command
+
+        def send_with_cell(command: str, *values: Any, **named: Any) -> Any:
+            cell = cell_of_thread() if command.startswith(self._CALL) else None
+            if cell is not None:
+                # The driver's PythonThreadCall reads this.
+                command = f"envspark\n{cell}\n{command[len(self._CALL):]}"
+            return send(command, *values, **named)
+        client.send_command = send_with_cell
+
+
+class JavaFrames(Capability):
+    name = "pass DataFrames between Python and the driver"
+    without = ("In place of display() and z.show(), use .show() or .toPandas(). In place of "
+               "_sqldf, use spark.sql().")
+
+    def probe(self) -> None:
+        ATTACH.require()
+        mentions(frame_class().__init__, "jdf", "_jdf")
+        mentions(find("pyspark.sql:SparkSession.__init__"), "_jvm")
+
+    def driver(self, session: Any, name: str) -> Any:
+        """One of DRIVER_CLASSES."""
+        self.require()
+        return driver_class(session._jvm, name)
+
+    def to_java(self, frame: Any) -> Any:
+        return frame._jdf
+
+    def from_java(self, java_frame: Any, session: Any) -> Any:
+        return frame_class()(java_frame, session)
+
+
+def is_udf(value: Any) -> bool:
+    """Also for the plain function that ``udf()`` puts around one. WatchDefinitions probes that."""
+    return (type(value) is FunctionType and "evalType" in vars(value)
+            or type(value).__name__ in ("UserDefinedFunction", "UserDefinedTableFunction"))
+
+
+class WatchDefinitions(Capability):
+    name = "see which UDFs and views a notebook makes"
+    without = ("Those from before an edit or an install may give old results. Make them again, or "
+               "run 'restart' in a session cell.")
+
+    def probe(self) -> None:
+        mentions(find("pyspark.sql.udf:UserDefinedFunction._wrapped"), "evalType")
+        mentions(find("pyspark.sql:UDFRegistration.register"), "name", "sparkSession")
+        mentions(find("pyspark.sql:SparkSession.sql"), "sqlQuery")
+        mentions(vars(frame_class())["createOrReplaceTempView"], "name")
+
+    def watch(self, on_function: Callable[[str, Any, Any], None], on_view: Callable[[str], None],
+              on_sql: Callable[[str], None]) -> None:
+        """Each is called after a success. ``on_function`` gets the name, session and UDF."""
+        def register(own: Any, registration: Any, name: str, *values: Any, **named: Any) -> Any:
+            udf = own(registration, name, *values, **named)
+            on_function(name, registration.sparkSession, udf)
+            return udf
+
+        def telling(listener: Callable[[str], None], first: str) -> Callable[..., Any]:
+            def around(own: Any, owner: Any, /, *values: Any, **named: Any) -> Any:
+                result = own(owner, *values, **named)
+                listener(values[0] if values else named[first])
+                return result
+            return around
+
+        wrap(find("pyspark.sql:UDFRegistration"), "register", register)
+        wrap(find("pyspark.sql:SparkSession"), "sql", telling(on_sql, "sqlQuery"))
+        for method in filter(MAKES_VIEW.fullmatch, list(vars(frame_class()))):
+            wrap(frame_class(), method, telling(on_view, "name"))
+
+
+class RenewUdfs(Capability):
+    name = "send UDFs again after an edit"
+    without = "A cell names those that hold old code as out of date. Define them again."
+    _UDF = "pyspark.sql.udf:UserDefinedFunction"
+
+    def probe(self) -> None:
+        JAVA_FRAMES.require()
+        mentions(find(self._UDF + "._judf"), "_judf_placeholder", "_create_judf", "func")
+        mentions(find(self._UDF + "._wrapped"), "_unwrapped")
+        mentions(find("pyspark.sql:UDFRegistration.register"), "_jsparkSession", "registerPython")
+        mentions(find("pyspark:SparkContext._do_init"), "_pickled_broadcast_vars")
+        find("pyspark.serializers:CloudPickleSerializer")
+
+    def udf_class(self) -> Any:
+        return find(self._UDF)
+
+    def unwrapped(self, udf: Any) -> Any:
+        return vars(udf).get("_unwrapped", udf)
+
+    def is_as_sent(self, udf: Any, session: Any) -> bool:
+        """Whether it has not been sent yet, or would be pickled just as it was then."""
+        if udf._judf_placeholder is None:
+            return True
+        serializer = find("pyspark.serializers:CloudPickleSerializer")()
+        try:
+            pickle = serializer.dumps((udf.func, udf.returnType))
+        finally:
+            # Pickling notes the broadcasts that it meets, for the next function that is sent.
+            session.sparkContext._pickled_broadcast_vars.clear()
+        return bool(pickle == JAVA_FRAMES.driver(session, "StaleResults").commandOf(udf._judf))
+
+    def pickle_again(self, udf: Any) -> None:
+        if udf._judf_placeholder is not None:
+            udf._judf_placeholder = udf._create_judf(udf.func)
+
+    def register_again(self, udf: Any, name: str, session: Any) -> None:
+        session._jsparkSession.udf().registerPython(name, udf._judf)
+
+
+class PlanAgain(Capability):
+    name = "plan DataFrames again after a change"
+    without = ("One that has been collected may give its old results. Make it again, or run "
+               "'restart' in a session cell.")
+
+    def probe(self) -> None:
+        JAVA_FRAMES.require()
+        mentions(frame_class().__init__, "_sc")
+        rdd = inspect.getattr_static(frame_class(), "rdd")
+        if not isinstance(rdd, functools.cached_property):  # Before Spark 4.
+            mentions(rdd, "_lazy_rdd")
+
+    def is_of(self, frame: Any, context: Any) -> bool:
+        return vars(frame).get("_sc") is context
+
+    def replace_plan(self, frame: Any, java_frame: Any) -> None:
+        frame._jdf = java_frame
+        vars(frame).pop("rdd", None)
+        vars(frame)["_lazy_rdd"] = None
+
+
+class ReadErrors(Capability):
+    name = "find the cause in pyspark's errors"
+    without = "A failed query shows Python's whole traceback."
+
+    def probe(self) -> None:
+        mentions(self._captured().__init__, "stackTrace")
+
+    def _captured(self) -> Any:
+        try:
+            return find("pyspark.errors.exceptions.captured:CapturedException")
+        except ImportError:  # Before Spark 3.4.
+            return find("pyspark.sql.utils:CapturedException")
+
+    def is_converted(self, error: BaseException | None) -> bool:
+        """Whether pyspark has made it from an exception of the JVM."""
+        return self.available and isinstance(error, self._captured())
+
+    def jvm_trace(self, error: BaseException | None) -> str:
+        """Of a converted error."""
+        return str(getattr(error, "_stackTrace", getattr(error, "stackTrace", None)) or error)
+
+    def on_this_machine(self, frames: list[FrameSummary]) -> list[FrameSummary]:
+        """Spark 4.1 adds the executor's frames to a traceback, after the frame that raises it."""
+        return list(itertools.takewhile(
+            lambda frame: "/pyspark/errors/exceptions/" not in frame.filename, frames))
+
+
+class QuietLogs(Capability):
+    name = "keep pyspark from logging the errors that it raises"
+    without = "A failed query is also printed as JSON."
+    _LOGGERS = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
+
+    def probe(self) -> None:
+        if self._logger_class():
+            mentions(find("pyspark.errors:PySparkException._log_exception"), *self._LOGGERS)
+
+    def _logger_class(self) -> Any:
+        try:
+            return find("pyspark.logger:PySparkLogger")
+        except ImportError:  # Before Spark 4, which logs none.
+            return None
+
+    def silence(self) -> None:
+        # py4j logs each cancel and each lost connection with a traceback, and then raises it too.
+        # It uses both the root logger and its own.
+        logging.root.addFilter(lambda record: "/py4j/" not in record.pathname)
+        logging.getLogger("py4j").setLevel(logging.CRITICAL)
+        for name in self._LOGGERS if self.available and self._logger_class() else ():
+            self._logger_class().getLogger(name).disabled = True
+
+
+class WatchTasks(Capability):
+    name = "see a Python task begin"
+    without = "What a UDF prints stays in the executor's log. Write 'logs' in a session cell."
+    _FIELDS = ("_stageId", "_partitionId", "_attemptNumber", "_taskAttemptId")
+
+    def probe(self) -> None:
+        for field in self._FIELDS:
+            expect(vars(find("pyspark:TaskContext")), field)
+            mentions(find("pyspark:TaskContext." + field[1:]), field)
+
+    def watch(self, on_task: Callable[[Any], None]) -> None:
+        """Calls ``on_task`` with the TaskContext each time that the worker has filled it in."""
+        filled = set()
+
+        def fill(field: str, task: Any, value: int) -> None:
+            vars(task)[field] = value
+            filled.add(field)
+            if len(filled) == len(self._FIELDS):
+                filled.clear()
+                on_task(task)
+
+        def watched(field: str) -> property:
+            return property(lambda task: vars(task).get(field), functools.partial(fill, field))
+
+        for field in self._FIELDS:
+            setattr(find("pyspark:TaskContext"), field, watched(field))
+
+    def spark_reads_stdout(self) -> bool:
+        """Spark 4.1's own capture of a worker's logs, where that is on, reads them from there."""
+        return "PYSPARK_SPARK_SESSION_UUID" in os.environ
+
+
+ATTACH = Attach()
+ATTACH_AT_FIRST_USE = AttachAtFirstUse()
+DETACH = Detach()
+BUILDER_SETTINGS = BuilderSettings()
+CONTEXT_SETTINGS = ContextSettings()
+PIPE_VARIABLES = PipeVariables()
+THREAD_CALLS = ThreadCalls()
+JAVA_FRAMES = JavaFrames()
+WATCH_DEFINITIONS = WatchDefinitions()
+RENEW_UDFS = RenewUdfs()
+PLAN_AGAIN = PlanAgain()
+READ_ERRORS = ReadErrors()
+QUIET_LOGS = QuietLogs()
+WATCH_TASKS = WatchTasks()
+ALL = [value for value in globals().values() if isinstance(value, Capability)]
+
+
+def probe_all() -> dict[Capability, bool]:
+    """The worker calls this first, before it or the user's code has patched anything."""
+    return {capability: capability.available for capability in ALL}
+
+
+if __name__ == "__main__":
+    # If this fails, the fault is not that of a capability.
+    importlib.import_module("pyspark")
+    for one, has in probe_all().items():
+        print(one.name, "available" if has else "missing", one.without, sep="\t")

@@ -93,6 +93,8 @@ send <- function(type, content, id = NULL, to = "out") {
   })
 }
 
+say <- function(...) send("stream", list(name = "stderr", text = paste0("envspark: ", paste(...), "\n")))
+
 # The next message, or NULL once the session is gone.
 receive <- function() {
   line <- suspendInterrupts(readLines(requests, n = 1, encoding = "UTF-8"))

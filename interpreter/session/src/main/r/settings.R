@@ -10,15 +10,6 @@ as_texts <- function(values) {
   structure(texts, names = as.character(names(values)))
 }
 
-# Puts a function in the place of one that a package exports.
-replace_export <- function(package, name, replacement) {
-  for (place in list(asNamespace(package), as.environment(paste0("package:", package)))) {
-    unlockBinding(name, place)
-    assign(name, replacement, envir = place)
-    lockBinding(name, place)
-  }
-}
-
 need_spark <- function(client, settings = list()) {
   ask("NeedSpark", client = client, settings = as_texts(settings), use = TRUE)
 }

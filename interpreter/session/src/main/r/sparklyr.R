@@ -8,34 +8,17 @@ start <- function() {
   suppressPackageStartupMessages(library(sparklyr))
   # Copying a frame would print a note for each of its rows.
   options(rlib_name_repair_verbosity = "quiet")
-  registerS3method("spark_connect_method", "spark_method_envspark", open_connection,
-                   asNamespace("sparklyr"))
-  own_connect <<- sparklyr::spark_connect
-  replace_export("sparklyr", "spark_connect", connect_with)
+  compat$probe_all()
+  if (compat$has("attach")) compat$register_method(function() gateway)
+  own_connect <<- compat$replace_export("spark_connect", connect_with)
   makeActiveBinding("sc", function() if (may_attach) connect(), helpers)
-}
-
-open_socket <- function() {
-  # sparklyr polls: a read that gives up each second lets R notice a cancel.
-  socket <- socketConnection("127.0.0.1", gateway$port, blocking = TRUE, open = "wb", timeout = 1)
-  writeBin(charToRaw(gateway$secret), socket)
-  class(socket) <- c(class(socket), "shell_backend")
-  socket
-}
-
-open_connection <- function(x, method, master, config, ...) {
-  # On any error sparklyr would cancel all jobs, those of other languages too. This stops it.
-  state <- list2env(list(cancelling_all_jobs = TRUE))
-  sparklyr:::new_spark_gateway_connection(list(
-    master = master, method = "gateway", app_name = gateway$name, config = config,
-    state = state, home_version = numeric_version(sub("-.*", "", gateway$version)),
-    backend = open_socket(), monitoring = open_socket(), gateway = open_socket()))
 }
 
 # In the place of spark_connect, which would start a second Spark without the environment.
 connect_with <- function(master = "", spark_home = NULL, method = "shell", app_name = "",
                          version = NULL, config = list(), ...) {
   if (method != "shell") return(own_connect(master = master, method = method, config = config, ...))
+  compat$need("attach")
   defaults <- sparklyr::spark_config()
   config <- config[!vapply(names(config), function(key) identical(config[[key]], defaults[[key]]), TRUE)]
   flags <- c("driver-memory" = "spark.driver.memory", "executor-memory" = "spark.executor.memory",
@@ -53,6 +36,7 @@ connect_with <- function(master = "", spark_home = NULL, method = "shell", app_n
 }
 
 connect <- function(details = need_spark("SPARKLYR")) {
+  compat$need("attach")
   if (is.null(connection) || !sparklyr::connection_is_open(connection)) {
     gateway <<- details
     config <- sparklyr::spark_config()
@@ -68,26 +52,14 @@ connect <- function(details = need_spark("SPARKLYR")) {
 }
 
 let_go <- function() {
-  for (socket in connection[c("backend", "monitoring", "gateway")]) try(close(socket), silent = TRUE)
+  compat$disconnect(connection)
   connection <<- gateway <<- NULL
 }
 
 application <- function() gateway$application
 
-# The answer to the interrupted call would be taken for that of the next. Every table holds a copy
-# of sc with the socket's number in it, so the new socket must get that number: R takes the lowest
-# that is free.
-after_interrupt <- function() {
-  if (is.null(connection)) return()
-  number <- as.integer(connection$backend)
-  close(getConnection(number))
-  opened <- list(open_socket())
-  while (as.integer(opened[[1]]) < number) opened <- c(list(open_socket()), opened)
-  lapply(opened[-1], close)
-  # Kept, or R would close it as unused.
-  connection$state$reopened <- opened[[1]]
-  connection$state$status <- list()
-}
+# The answer to the interrupted call would be taken for that of the next.
+after_interrupt <- function() if (!is.null(connection)) compat$reconnect(connection, gateway)
 
 # Its tables are planned anew for each use.
 plan_again <- function() NULL
@@ -105,14 +77,22 @@ frame_of <- function(view) {
   sparklyr::sdf_register(sparklyr::invoke(session, "table", paste0(database, ".", view)))
 }
 
-table <- function(value, limit) {
-  if (inherits(value, "tbl_spark")) {
-    from_json(sparklyr::invoke_static(sparklyr::spark_connection(value), "envspark.driver.sql.Tables",
-                                      "json", sparklyr::spark_dataframe(value), as.integer(limit)))
-  }
+call_driver <- function(class, method, table, ...) {
+  sparklyr::invoke_static(sparklyr::spark_connection(table), compat$driver_class(class), method,
+                          sparklyr::spark_dataframe(table), ...)
 }
 
+table <- function(value, limit) {
+  if (inherits(value, "tbl_spark")) from_json(call_driver("Tables", "json", value, as.integer(limit)))
+}
+
+keep_rows <- function(value, limit, file) {
+  if (inherits(value, "tbl_spark")) call_driver("SavedRows", "keep", value, as.integer(limit), file)
+  value
+}
+
+# For the errors in which the session can find a cause. sparklyr has wrapped their lines.
 report <- function(error) {
-  text <- gsub("\\s+", " ", conditionMessage(error))
-  if (grepl("sparklyr worker rscript failure", text, fixed = TRUE)) text
+  text <- gsub("\\s+", " ", sub("\\s*Run .sparklyr::spark_last_error.*", "", conditionMessage(error)))
+  if (grepl("sparklyr worker rscript failure|external type|(Path|File \\S+) does not exist", text)) text
 }

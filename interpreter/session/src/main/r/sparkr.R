@@ -1,58 +1,63 @@
 # Attaches SparkR to the session's driver, at the moment that a cell first touches Spark.
 
-state <- NULL
 gateway <- NULL
 own_session <- NULL
-# Every use of Spark reads one of these.
-triggers <- c(".sparkRCon", ".sparkRjsc", ".sparkRsession")
 
 start <- function() {
   if (!nzchar(system.file(package = "SparkR"))) {
-    send("stream", list(name = "stderr", text = paste(
-      "envspark: this R cannot reach Spark. Add r-sparkr to the environment,",
-      "or use a SPARK_HOME that has R/lib/SparkR.\n")))
+    say("this R cannot reach Spark. Add r-sparkr to the environment, or use a SPARK_HOME that has",
+        "R/lib/SparkR.")
     return()
   }
   # Spark 4 warns that SparkR is deprecated.
   suppressWarnings(suppressPackageStartupMessages(library(SparkR)))
-  state <<- SparkR:::.sparkREnv
-  own_session <<- SparkR::sparkR.session
-  replace_export("SparkR", "sparkR.session", session)
-  for (name in c("dapplyInternal", "gapplyInternal")) count_columns_in(name)
-  makeActiveBinding("spark", function() if (may_attach) get(".sparkRsession", state), helpers)
+  compat$probe_all()
+  own_session <<- compat$replace_export("sparkR.session", session)
+  if (compat$has("results")) compat$check_results(checked_function)
+  makeActiveBinding("spark", function() if (may_attach) compat$spark_session(), helpers)
   let_go()
 }
 
-# Spark would fail on the row with an ArrayIndexOutOfBoundsException.
-count_columns_in <- function(name) {
-  own <- get(name, asNamespace("SparkR"))
-  utils::assignInNamespace(name, ns = "SparkR", function(x, func, schema) {
-    if (is.null(schema)) return(own(x, func, schema))
-    if (is.character(schema)) schema <- SparkR::structType(schema)
-    # SparkR sends a function with what it finds from its environment up to the global one.
-    own(x, schema = schema, eval(quote(function(...) {
-      result <- computeFunc(...)
-      if (is.data.frame(result) && nrow(result) > 0 && ncol(result) != wanted) {
-        stop(sprintf("The function returned %d column(s), and its schema has %d.", ncol(result), wanted))
-      }
-      result
-    }), list2env(list(computeFunc = func, wanted = length(schema$fields())), parent = globalenv())))
-  })
+# The user's function of dapply or gapply, with a plain error for each result that would fail its
+# task with a riddle. A column of the wrong type fails only where it is read, so it is left to Spark.
+checked_function <- function(func, schema) {
+  arrow <- SparkR::sparkR.conf("spark.sql.execution.arrow.sparkr.enabled", "false") == "true"
+  names <- vapply(schema$fields(), function(field) field$name(), "")
+  # SparkR sends a function with what it finds from its environment up to the global one.
+  sent <- list2env(list(envspark_function = func, columns = names, by_row = !arrow), parent = globalenv())
+  eval(envir = sent, quote(function(...) {
+    result <- envspark_function(...)
+    if (by_row && is.null(dim(result)) && length(result) > 0) {
+      stop(sprintf("The function returned a value of class %s. Return a data.frame.", class(result)[[1]]))
+    }
+    if (!is.data.frame(result) || nrow(result) == 0) return(result)
+    if (ncol(result) != length(columns)) {
+      stop(sprintf("The function returned %d column(s), and its schema has %d.", ncol(result), length(columns)))
+    }
+    plain <- c("integer", "numeric", "character", "logical", "raw", "list", "Date", "POSIXct", "POSIXlt")
+    at <- Position(function(column) is.null(dim(column)) && !class(column)[[1]] %in% plain, result)
+    if (by_row && !is.na(at)) {
+      kind <- class(result[[at]])[[1]]
+      remedy <- switch(kind, factor = , ordered = "as.character()", AsIs = "unclass()",
+                       "as.numeric() or as.character()")
+      stop(sprintf("Column %s has the class %s, which SparkR cannot return. Convert it with %s.",
+                   columns[[at]], kind, remedy))
+    }
+    result
+  }))
 }
 
-forget <- function() rm(list = intersect(triggers, ls(state, all.names = TRUE)), envir = state)
-
 let_go <- function() {
-  if (is.null(state)) return()
-  if (!is.null(gateway)) try(close(state$.sparkRCon), silent = TRUE)
+  if (!compat$has("attach")) return()
+  if (!is.null(gateway)) try(compat$disconnect(), silent = TRUE)
   gateway <<- NULL
-  forget()
-  lapply(triggers, function(name) makeActiveBinding(name, function(value) connect(name), state))
+  compat$attach_at_first_use(connect)
 }
 
 # In the place of sparkR.session, which would find Spark running and drop its settings.
 session <- function(master = "", appName = "", sparkHome = NULL, sparkConfig = list(),
                     sparkJars = "", sparkPackages = "", enableHiveSupport = NA, ...) {
+  compat$need("attach")
   named <- list(spark.master = master, spark.app.name = appName, spark.jars = sparkJars,
                 spark.jars.packages = sparkPackages,
                 spark.sql.catalogImplementation = if (isTRUE(enableHiveSupport)) "hive" else "")
@@ -60,26 +65,20 @@ session <- function(master = "", appName = "", sparkHome = NULL, sparkConfig = l
   details <- need_spark("SPARKR", utils::modifyList(settings, c(as.list(sparkConfig), list(...))))
   if (!identical(details$application, application())) {
     let_go()
-    connect(".sparkRsession", details)
+    connect(details)
   }
-  get(".sparkRsession", state)
+  compat$spark_session()
 }
 
-connect <- function(wanted, details = need_spark("SPARKR")) {
+connect <- function(details = need_spark("SPARKR")) {
   if (!may_attach) stop("Spark has not started")
   force(details)
-  forget()
-  Sys.setenv(EXISTING_SPARKR_BACKEND_PORT = details$port, SPARKR_BACKEND_AUTH_SECRET = details$secret)
-  on.exit({
-    Sys.unsetenv(c("EXISTING_SPARKR_BACKEND_PORT", "SPARKR_BACKEND_AUTH_SECRET"))
-    if (is.null(gateway)) let_go()
-  })
+  on.exit(if (is.null(gateway)) let_go())
   # It warns even where only the last digit of the versions differs.
   if (startsWith(details$version, format(packageVersion("SparkR")[, 1:2]))) quietly <- suppressWarnings
   else quietly <- identity
-  quietly(suppressMessages(own_session(enableHiveSupport = FALSE)))
+  compat$attach_to(details, function() quietly(suppressMessages(own_session(enableHiveSupport = FALSE))))
   gateway <<- details
-  get(wanted, state)
 }
 
 application <- function() gateway$application
@@ -87,38 +86,47 @@ application <- function() gateway$application
 # The answer to the interrupted call would be taken for that of the next.
 after_interrupt <- function() {
   if (is.null(gateway)) return()
-  close(state$.sparkRCon)
-  SparkR:::connectBackend("localhost", gateway$port, 6000, gateway$secret)
+  if (compat$has("reconnect")) compat$reconnect(gateway) else let_go()
+}
+
+call_driver <- function(class, method, frame, ...) {
+  java_frame <- compat$to_java(frame)
+  SparkR::sparkR.callJStatic(compat$driver_class(class), method, java_frame, ...)
 }
 
 # A frame that has been collected would use again what its functions gave with the old packages.
 plan_again <- function() {
-  for (name in if (!is.null(gateway)) ls(globalenv(), all.names = TRUE)) try(silent = TRUE, {
+  if (is.null(gateway)) return()
+  if (!compat$has("frames")) return(say(compat$excuse("frames")))
+  for (name in ls(globalenv(), all.names = TRUE)) try(silent = TRUE, {
     frame <- if (!bindingIsActive(name, globalenv())) get(name, globalenv())
-    if (inherits(frame, "SparkDataFrame")) {
-      again <- SparkR:::callJStatic("envspark.driver.sql.StaleResults", "plannedAgain", frame@sdf)
-      if (!is.null(again)) frame@sdf <- again
-      assign(name, frame, globalenv())
-    }
+    again <- if (inherits(frame, "SparkDataFrame")) call_driver("StaleResults", "plannedAgain", frame)
+    if (!is.null(again)) assign(name, compat$with_plan(frame, again), globalenv())
   })
 }
 
 view_of <- function(value) {
   if (!inherits(value, "SparkDataFrame")) return(NULL)
+  java_frame <- compat$to_java(value)
   name <- new_view_name()
-  SparkR:::callJMethod(value@sdf, "createGlobalTempView", name)
+  SparkR::sparkR.callJMethod(java_frame, "createGlobalTempView", name)
   name
 }
 
 frame_of <- function(view) {
-  if (is.null(state)) refuse("it is a Spark frame. Add r-sparkr to the environment.")
+  if (is.null(own_session)) refuse("it is a Spark frame. Add r-sparkr to the environment.")
+  compat$need("attach")
   SparkR::tableToDF(paste0(SparkR::sparkR.conf("spark.sql.globalTempDatabase", "global_temp"), ".", view))
 }
 
 table <- function(value, limit) {
-  if (inherits(value, "SparkDataFrame")) {
-    from_json(SparkR:::callJStatic("envspark.driver.sql.Tables", "json", value@sdf, as.integer(limit)))
-  }
+  if (inherits(value, "SparkDataFrame")) from_json(call_driver("Tables", "json", value, as.integer(limit)))
+}
+
+# Returns the very rows that it has kept.
+keep_rows <- function(value, limit, file) {
+  if (!inherits(value, "SparkDataFrame")) return(value)
+  compat$from_java(call_driver("SavedRows", "keep", value, as.integer(limit), file))
 }
 
 report <- function(error) {

@@ -10,9 +10,12 @@ local(envir = new.env(parent = baseenv()), {
                  "values")) {
     sys.source(file.path(folder, paste0(part, ".R")), worker)
   }
+  client <- Sys.getenv("ENVSPARK_CLIENT")
+  compat <- new.env(parent = baseenv())
+  for (part in c("compat.R", paste0(client, "_compat.R"))) sys.source(file.path(folder, part), compat)
   # sparkr.R or sparklyr.R, which define the same functions.
   spark <- new.env(parent = worker)
-  sys.source(file.path(folder, paste0(Sys.getenv("ENVSPARK_CLIENT"), ".R")), spark)
+  sys.source(file.path(folder, paste0(client, ".R")), spark)
   Sys.unsetenv(c("ENVSPARK_WORKER", "ENVSPARK_CLIENT", "ENVSPARK_HOST"))
   options(device = open_plot)
 

@@ -62,6 +62,7 @@ final class RLanguage extends Language {
               + workspace.spark().scala
               + ". Use a newer r-sparklyr.");
     }
+    String client = sparklyr ? "sparklyr" : "sparkr";
     Cache.Scratch scratch = workspace.environments().cache().scratch();
     resources.add(scratch);
     for (String file :
@@ -75,8 +76,9 @@ final class RLanguage extends Language {
             "settings",
             "sharing",
             "values",
-            "sparkr",
-            "sparklyr")) {
+            "compat",
+            client,
+            client + "_compat")) {
       Payload.copy("r/" + file + ".R", scratch.folder);
     }
     List<String> command =
@@ -98,7 +100,7 @@ final class RLanguage extends Language {
     variables.put("TMPDIR", scratch.folder.toString());
     variables.put(EnvsparkVariables.Internal.WORKER, scratch.folder.resolve("r").toString());
     variables.put(EnvsparkVariables.Internal.HOST, host.kind().name());
-    variables.put(EnvsparkVariables.Internal.CLIENT, sparklyr ? "sparklyr" : "sparkr");
+    variables.put(EnvsparkVariables.Internal.CLIENT, client);
     return process;
   }
 }

@@ -1,0 +1,86 @@
+# Every use of sparklyr that is private or differs by version, and every patch of it. See compat.R.
+
+PACKAGE <- "sparklyr"
+capabilities <- list()
+
+SOCKETS <- c("backend", "monitoring", "gateway")
+
+capabilities$attach <- list(
+  name = "attach sparklyr to the application",
+  without = "sparklyr cells cannot use Spark. Use R cells, or another r-sparklyr.",
+  probe = function() {
+    mentions("spark_connect", "spark_connect_method(")
+    mentions("as_spark_method", "spark_method_")
+    mentions("core_invoke_socket", "sc$backend", "sc$monitoring")
+    internal("new_spark_gateway_connection")
+  })
+
+# Makes spark_connect(method = "envspark") connect to the driver that `gateway()` describes.
+register_method <- function(gateway) {
+  open_connection <- function(x, method, master, config, ...) {
+    # On any error sparklyr would cancel all jobs, those of other languages too. This stops it.
+    state <- list2env(list(cancelling_all_jobs = TRUE))
+    if (!has("cancel")) config$sparklyr.cancellable <- FALSE
+    internal("new_spark_gateway_connection")(c(
+      list(master = master, method = "gateway", app_name = gateway()$name, config = config,
+           state = state, home_version = numeric_version(sub("-.*", "", gateway()$version))),
+      sapply(SOCKETS, function(name) open_socket(gateway()), simplify = FALSE)))
+  }
+  registerS3method("spark_connect_method", "spark_method_envspark", open_connection,
+                   asNamespace(PACKAGE))
+}
+
+open_socket <- function(gateway) {
+  # sparklyr polls: a read that gives up each second lets R notice a cancel.
+  socket <- socketConnection("127.0.0.1", gateway$port, blocking = TRUE, open = "wb", timeout = 1)
+  writeBin(charToRaw(gateway$secret), socket)
+  class(socket) <- c(class(socket), "shell_backend")
+  socket
+}
+
+disconnect <- function(connection) {
+  for (socket in connection[SOCKETS]) try(close(socket), silent = TRUE)
+}
+
+# Every table holds a copy of sc with the socket's number in it, so the new socket must get that
+# number: R takes the lowest that is free.
+reconnect <- function(connection, gateway) {
+  number <- as.integer(connection$backend)
+  close(getConnection(number))
+  opened <- list(open_socket(gateway))
+  while (as.integer(opened[[1]]) < number) opened <- c(list(open_socket(gateway)), opened)
+  lapply(opened[-1], close)
+  # Kept, or R would close it as unused.
+  connection$state$reopened <- opened[[1]]
+  connection$state$status <- list()
+}
+
+capabilities$cancel <- list(
+  name = "keep sparklyr from cancelling the jobs of other cells",
+  without = paste("Its setting sparklyr.cancellable is turned off. If it ignores that, an error in a",
+                  "sparklyr cell cancels all running jobs."),
+  probe = function() mentions("core_invoke_cancel_running", "sc$state$cancelling_all_jobs"))
+
+capabilities$tasks <- list(
+  name = "see spark_apply call its function",
+  without = "What it prints, and its error, stay in the executor's log. Write 'logs' in a session cell.",
+  # The script in sparklyr's jar is made of these same functions.
+  probe = function() for (name in names(task$hooks)) stopifnot(task$hooks[[name]]$fits(internal(name))))
+
+# For task.R, which describes the parts.
+task <- list(
+  own_stop = "originalStop",
+  hooks = list(
+    spark_worker_execute_closure = list(
+      fits = function(own) identical(utils::tail(names(formals(own)), 1), "partition_index"),
+      wrap = function(own, watch, report) {
+        environment(own) <- list2env(list(worker_log = function(...) NULL), parent = globalenv())
+        function(...) watch(...elt(...length()), own(...))
+      }),
+    # sparklyr catches what goes wrong around the function, and only logs it.
+    worker_log_error = list(
+      fits = function(own) identical(names(formals(own)), "..."),
+      wrap = function(own, watch, report) function(...) {
+        report(simpleError(paste0(...)))
+        own(...)
+      })))

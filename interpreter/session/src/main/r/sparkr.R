@@ -129,6 +129,7 @@ keep_rows <- function(value, limit, file) {
   compat$from_java(call_driver("SavedRows", "keep", value, as.integer(limit), file))
 }
 
+# For the errors of the JVM, in which the session can find a cause. Some come without their trace.
 report <- function(error) {
-  if (grepl("\n\tat ", conditionMessage(error), fixed = TRUE)) conditionMessage(error)
+  if (grepl("\n\tat |^Error in \\w+ : analysis error - ", conditionMessage(error))) conditionMessage(error)
 }

@@ -147,7 +147,7 @@ class Attach(Capability):
 class AttachAtFirstUse(Capability):
     name = "wait for Python's first use of Spark"
     without = "Every Python cell starts Spark, so give its settings in a session cell."
-    # Whatever reaches for Spark without the notebook's names, such as a library, reads one of these.
+    # Whatever reaches for Spark without spark or sc, such as a library, reads one of these.
     _STATE = {"pyspark:SparkContext": ("_active_spark_context", "_gateway", "_jvm"),
               "pyspark.sql:SparkSession": ("_instantiatedSession", "_activeSession")}
 

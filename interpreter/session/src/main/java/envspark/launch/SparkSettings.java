@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
-import envspark.packer.support.Locales;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
@@ -26,10 +25,12 @@ public final class SparkSettings {
   private static final List<String> HADOOP_FOLDERS = List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR");
 
   private final Map<String, String> values = new TreeMap<>();
+  private final Map<String, String> variables;
   private final boolean yarn;
 
   public SparkSettings(
       Map<String, String> site, Map<String, String> user, Map<String, String> variables) {
+    this.variables = Map.copyOf(variables);
     values.putAll(site);
     values.putAll(user);
     String master =
@@ -44,20 +45,14 @@ public final class SparkSettings {
     values.put("spark.master", master);
     if (yarn) {
       values.put("spark.yarn.isPython", "true");
-      // Containers often have no locale, and then Java and R mangle all text beyond ASCII.
-      values.putIfAbsent("spark.executorEnv.LC_CTYPE", Locales.portableUtf8());
-      values.putIfAbsent("spark.yarn.appMasterEnv.LC_CTYPE", Locales.portableUtf8());
-    } else {
-      values.putIfAbsent("spark.driver.host", "127.0.0.1");
-      values.putIfAbsent("spark.driver.bindAddress", "127.0.0.1");
     }
     refuseOtherEnvironment();
-    // Otherwise a Python UDF in SQL starts in a subfolder, where ./environment is not.
-    values.putIfAbsent("spark.sql.artifact.isolation.enabled", "false");
+    SparkDefaults.forEveryApplication(this);
   }
 
-  private SparkSettings(boolean yarn) {
+  private SparkSettings(boolean yarn, Map<String, String> variables) {
     this.yarn = yarn;
+    this.variables = variables;
   }
 
   public static boolean hasCluster(Map<String, String> variables) {
@@ -90,6 +85,11 @@ public final class SparkSettings {
 
   public String get(String key) {
     return values.getOrDefault(key, "");
+  }
+
+  /** One of the site's process variables, as spark-env.sh has left it. Empty if it is not set. */
+  String variable(String name) {
+    return variables.getOrDefault(name, "");
   }
 
   public void put(String key, String value) {
@@ -155,51 +155,21 @@ public final class SparkSettings {
     }
   }
 
-  /**
-   * Shortens the start of an application whose master only asks for executors, as in client mode.
-   */
   public void startQuickly() {
-    values.merge(
-        "spark.yarn.am.extraJavaOptions",
-        "-XX:TieredStopAtLevel=1",
-        (own, ours) -> ours + " " + own);
-    putIfAbsent("spark.yarn.scheduler.initial-allocation.interval", "50ms");
-    putIfAbsent("spark.yarn.clientLaunchMonitorInterval", "100ms");
-    // HDFS waits 400 ms to close each small file. More retries keep its total patience the same.
-    putIfAbsent("spark.hadoop.dfs.client.block.write.locateFollowingBlock.initial.delay.ms", "25");
-    putIfAbsent("spark.hadoop.dfs.client.block.write.locateFollowingBlock.retries", "9");
-    // Spark waits for its executors because their cores decide how the first job is split. Where
-    // they do not, it need not.
-    boolean twoCores =
-        !get("spark.dynamicAllocation.enabled").equals("true")
-            && get("spark.executor.instances").matches("[12]?")
-            && get("spark.executor.cores").matches("1?");
-    if (twoCores || !get("spark.default.parallelism").isEmpty()) {
-      putIfAbsent("spark.scheduler.minRegisteredResourcesRatio", "0");
-    }
+    SparkDefaults.forClient(this);
   }
 
-  /**
-   * Has a notebook's JVMs optimise code only once it has run some more. They would otherwise spend
-   * a quarter of their start on code that runs just then.
-   */
   public void compileLater() {
-    for (String side : List.of("driver", "executor")) {
-      values.merge(
-          "spark." + side + ".defaultJavaOptions",
-          "-XX:Tier3InvocationThreshold=1000 -XX:Tier3CompileThreshold=6000 -XX:Tier4InvocationThreshold=50000"
-              + " -XX:Tier4MinInvocationThreshold=6000 -XX:Tier4CompileThreshold=150000 -XX:Tier4BackEdgeThreshold=400000",
-          (own, ours) -> ours + " " + own);
-    }
+    SparkDefaults.forNotebook(this, "");
   }
 
   /** For a JVM that only talks to HDFS and YARN, and need not fetch or load a job's files. */
   public SparkSettings forUtility() {
-    SparkSettings few = new SparkSettings(yarn);
+    SparkSettings few = new SparkSettings(yarn, variables);
     values.forEach(
         (key, value) -> {
           if (key.matches(
-              "spark\\.(master|hadoop\\..*|kerberos\\..*|envspark\\..*|yarn\\.(stagingDir|queue|keytab|principal)|driver\\.extra.*)")) {
+              "spark\\.(master|hadoop\\..*|kerberos\\..*|envspark\\..*|yarn\\.(stagingDir|queue|keytab|principal)|driver\\.(extra|default).*)")) {
             few.put(key, value);
           }
         });

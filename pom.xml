@@ -9,6 +9,7 @@
   <modules>
     <module>packer</module>
     <module>interpreter/driver</module>
+    <module>interpreter/guard</module>
     <module>interpreter/session</module>
     <module>interpreter/zeppelin</module>
     <module>interpreter/jupyter</module>

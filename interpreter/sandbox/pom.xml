@@ -12,6 +12,18 @@
   <dependencies>
     <dependency>
       <groupId>org.envspark</groupId>
+      <artifactId>envspark-guard</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- For the guard. -->
+      <groupId>org.javassist</groupId>
+      <artifactId>javassist</artifactId>
+      <version>3.30.2-GA</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.envspark</groupId>
       <artifactId>envspark-driver</artifactId>
       <version>${project.version}</version>
     </dependency>

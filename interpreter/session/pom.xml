@@ -21,6 +21,13 @@
       <artifactId>envspark-driver</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only to be embedded below. -->
+    <dependency>
+      <groupId>org.envspark</groupId>
+      <artifactId>envspark-guard</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-launcher_2.12</artifactId>
@@ -67,7 +74,7 @@
               <goal>copy-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>envspark-driver</includeArtifactIds>
+              <includeArtifactIds>envspark-driver,envspark-guard</includeArtifactIds>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.outputDirectory}/envspark/session</outputDirectory>
             </configuration>

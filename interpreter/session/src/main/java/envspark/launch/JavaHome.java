@@ -22,7 +22,7 @@ public final class JavaHome {
       List.of("/usr/lib/jvm", "/usr/java", "/usr/jdk64", "/opt/java");
   private static final Pattern VERSION = Pattern.compile("(?m)^JAVA_VERSION=\"(?:1\\.)?(\\d+)");
 
-  /** From Java 23 on, Hadoop cannot tell who its user is. */
+  /** From Java 23 on, a Hadoop that is not made for it cannot tell who its user is. */
   private static final int NEWEST_FOR_HADOOP = 22;
 
   public final Path folder;
@@ -33,6 +33,14 @@ public final class JavaHome {
   private JavaHome(Path folder, OptionalInt version) {
     this.folder = folder;
     this.version = version;
+  }
+
+  /** The Java that these variables name if this Spark supports it, or else another that it does. */
+  public static JavaHome forSpark(Map<String, String> variables, SparkHome spark)
+      throws IOException {
+    int oldest = spark.isAtLeast(4, 0) ? 17 : 8;
+    int newest = spark.isAtLeast(4, 2) ? 25 : spark.isAtLeast(4, 0) ? 21 : 17;
+    return choose(variables, oldest, newest, "Spark " + spark.version);
   }
 
   /**

@@ -1,5 +1,6 @@
 package envspark.launch;
 
+import java.util.Arrays;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.prefix.Python;
@@ -18,6 +19,12 @@ import java.util.regex.Pattern;
 public final class SparkHome {
   private static final Pattern CORE_JAR =
       Pattern.compile("spark-core_([\\d.]+)-((\\d+)\\.(\\d+).*)\\.jar");
+
+  /** The range of Sparks that the tests run on. An older one is refused. */
+  public static final String OLDEST = "3.3";
+
+  /** A newer Spark is used, with a notice. */
+  public static final String NEWEST_TESTED = "4.1";
 
   public final Path folder;
   public final String version;
@@ -47,7 +54,7 @@ public final class SparkHome {
           folder
               + " is Spark "
               + spark.version
-              + ", and envspark needs 3.3 or newer. Point SPARK_HOME at another, or unset it.");
+              + ", and envspark needs " + OLDEST + " or newer. Point SPARK_HOME at another, or unset it.");
     }
     return spark;
   }
@@ -57,7 +64,27 @@ public final class SparkHome {
   }
 
   private boolean isSupported() {
-    return isAtLeast(3, 3);
+    return compareTo(OLDEST) >= 0;
+  }
+
+  /** The status line for a Spark that is newer than any that was tested. */
+  public Optional<String> untestedNotice() {
+    return compareTo(NEWEST_TESTED) <= 0
+        ? Optional.empty()
+        : Optional.of(
+            "Spark "
+                + version
+                + " is newer than the Sparks that this envspark was tested with, "
+                + OLDEST
+                + " to "
+                + NEWEST_TESTED
+                + ". If something fails, run 'envspark doctor', or upgrade envspark.");
+  }
+
+  /** Compares with a release such as "4.1", whatever the patch. */
+  private int compareTo(String release) {
+    int[] other = Arrays.stream(release.split("\\.")).mapToInt(Integer::parseInt).toArray();
+    return Arrays.compare(new int[] {major, minor}, other);
   }
 
   public boolean isAtLeast(int otherMajor, int otherMinor) {

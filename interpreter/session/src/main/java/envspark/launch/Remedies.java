@@ -8,11 +8,17 @@ public final class Remedies {
       Pattern.compile(
           "Client cannot authenticate via|Kerberos tgt|GSS initiate failed|Ticket expired");
 
+  /** A server forgets a token within an hour of its end. */
+  private static final Pattern EXPIRED_TOKEN =
+      Pattern.compile("(?i)token \\(.*\\) (is expired|can't be found in cache)|InvalidToken.*has expired");
+
   private Remedies() {}
 
   /** Nothing where the error is not one of them. */
   public static String of(String error) {
-    if (NO_TICKET.matcher(error).find()) {
+    if (EXPIRED_TOKEN.matcher(error).find()) {
+      return "The application's Kerberos tokens have expired. Run kinit and try again; if that does not help, run 'restart' in a session cell. For work that outlasts a ticket, set spark.kerberos.principal and spark.kerberos.keytab.";
+    } else if (NO_TICKET.matcher(error).find()) {
       return "There is no Kerberos ticket, or it has expired. Run kinit, or set spark.kerberos.principal and spark.kerberos.keytab.";
     } else if (error.contains("is not allowed to impersonate")
         || error.contains("Unauthorized connection for super-user")) {

@@ -1,5 +1,6 @@
 package envspark.zeppelin;
 
+import envspark.packer.support.EnvsparkVariables;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -23,7 +24,7 @@ final class Login {
   static Map<String, String> variables(Optional<String> user) {
     // With impersonation this process is the user's already.
     return user.filter(name -> !name.equals(System.getProperty("user.name")))
-        .map(name -> Map.of("HADOOP_USER_NAME", name, "ENVSPARK_LOGIN", name))
+        .map(name -> Map.of("HADOOP_USER_NAME", name, EnvsparkVariables.Internal.LOGIN, name))
         .orElse(Map.of());
   }
 }

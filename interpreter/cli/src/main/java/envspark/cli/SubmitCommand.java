@@ -73,7 +73,7 @@ class SubmitCommand implements Callable<Integer> {
     spec.optionsMap()
         .forEach((option, details) -> takesValue.put(option, details.arity().max() > 0));
     arguments = new SubmitArguments(all, takesValue);
-    return arguments.envsparks();
+    return arguments.ownOptions();
   }
 
   /** The program in Spark's bin folder. */

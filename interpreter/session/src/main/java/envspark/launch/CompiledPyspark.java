@@ -1,5 +1,6 @@
 package envspark.launch;
 
+import envspark.packer.cache.CacheLayout;
 import envspark.launch.process.Background;
 import envspark.launch.process.Payload;
 import envspark.packer.cache.Cache;
@@ -36,7 +37,7 @@ public final class CompiledPyspark {
     }
     Path folder =
         cache
-            .folder("code")
+            .folder(CacheLayout.CODE)
             .resolve(
                 Digests.key(
                     List.of(

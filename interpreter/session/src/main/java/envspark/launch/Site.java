@@ -1,5 +1,7 @@
 package envspark.launch;
 
+import envspark.packer.support.EnvsparkVariables;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.Environment;
 import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
@@ -23,9 +25,6 @@ import java.util.Set;
  * defaults. Notebooks, jobs and the doctor all start from it.
  */
 public final class Site implements Closeable {
-  /** Set to {@code false}, it leaves only {@code SPARK_HOME} to name an installed Spark. */
-  public static final String SEARCH = "ENVSPARK_FIND_SPARK";
-
   /** The Spark for those who have none. */
   private static final String PYSPARK = "pyspark=4.1";
 
@@ -93,7 +92,7 @@ public final class Site implements Closeable {
     }
     Path home = SparkHome.at(Path.of(chosen).toAbsolutePath()).folder;
 
-    Path envs = cache.folder("envs");
+    Path envs = cache.folder(CacheLayout.ENVS);
     if (home.startsWith(envs)) {
       return Optional.of(
           of(
@@ -145,7 +144,7 @@ public final class Site implements Closeable {
   }
 
   private static boolean maySearch(Map<String, String> host) {
-    return !host.getOrDefault(SEARCH, "").equalsIgnoreCase("false");
+    return !host.getOrDefault(EnvsparkVariables.FIND_SPARK, "").equalsIgnoreCase("false");
   }
 
   /** The first spark-submit that leads to a Spark that envspark can use. */
@@ -206,7 +205,7 @@ public final class Site implements Closeable {
     }
     Path mirror =
         cache
-            .folder("code")
+            .folder(CacheLayout.CODE)
             .resolve(
                 Digests.key(
                     List.of(

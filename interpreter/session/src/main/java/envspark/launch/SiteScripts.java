@@ -1,5 +1,6 @@
 package envspark.launch;
 
+import envspark.packer.support.EnvsparkVariables.Internal;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.process.Payload;
@@ -22,7 +23,7 @@ final class SiteScripts {
   private static final String MARK = "\0envspark-site\0";
   private static final Duration PATIENCE = Duration.ofMinutes(1);
   private static final String SHELLS_OWN =
-      "_|SHLVL|PWD|OLDPWD|BASH_ENV|ENVSPARK_(BASH_ENV|PROBE)|SPARK_BEELINE_OPTS";
+      "_|SHLVL|PWD|OLDPWD|BASH_ENV|SPARK_BEELINE_OPTS|" + Internal.BASH_ENV + "|" + Internal.PROBE;
 
   final Map<String, String> variables;
 
@@ -40,10 +41,10 @@ final class SiteScripts {
     Map<String, String> probing = new HashMap<>(host);
     String[] parts;
     try (Cache.Scratch scratch = cache.scratch()) {
-      probing.put("ENVSPARK_PROBE", Payload.copy("site_probe.sh", scratch.folder).toString());
-      probing.put("ENVSPARK_BASH_ENV", host.getOrDefault("BASH_ENV", ""));
+      probing.put(Internal.PROBE, Payload.copy("site_probe.sh", scratch.folder).toString());
+      probing.put(Internal.BASH_ENV, host.getOrDefault("BASH_ENV", ""));
       // Bash expands this once, so the path may hold any character.
-      probing.put("BASH_ENV", "$ENVSPARK_PROBE");
+      probing.put("BASH_ENV", "$" + Internal.PROBE);
       parts =
           new Command(List.of(program.toString(), "--version"), probing)
               .limit(

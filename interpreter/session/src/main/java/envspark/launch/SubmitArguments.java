@@ -41,31 +41,31 @@ public final class SubmitArguments {
           "spark.driver.extraClassPath");
 
   private final Map<String, String> settings = new HashMap<>();
-  private final Map<String, String> own = new HashMap<>();
+  private final Map<String, String> intercepted = new HashMap<>();
   private final List<String> rest = new ArrayList<>();
-  private final List<String> ours = new ArrayList<>();
+  private final List<String> ownOptions = new ArrayList<>();
   private final Optional<String> job;
   private final int options;
 
-  /** Sets apart the options that are {@code envsparks}, by whether each takes a value. */
-  public SubmitArguments(List<String> arguments, Map<String, Boolean> envsparks) {
+  /** {@code takesValue} has the names of envspark's own options, which are set apart. */
+  public SubmitArguments(List<String> arguments, Map<String, Boolean> takesValue) {
     Deque<String> ahead = new ArrayDeque<>(arguments);
     // Options end at the job's file; what follows is the job's own.
     while (!ahead.isEmpty() && ahead.peek().startsWith("-")) {
       String[] option = ahead.pop().split("=", 2);
       String name = option[0];
-      if (SWITCHES.contains(name) || !envsparks.getOrDefault(name, true)) {
+      if (SWITCHES.contains(name) || !takesValue.getOrDefault(name, true)) {
         // --verbose is both Spark's and ours.
         if (SWITCHES.contains(name)) {
           rest.add(name);
         }
-        if (envsparks.containsKey(name)) {
-          ours.add(name);
+        if (takesValue.containsKey(name)) {
+          ownOptions.add(name);
         }
       } else if (option.length == 1 && ahead.isEmpty()) {
         throw new EnvsparkException(name + " needs a value.");
       } else {
-        take(name, option.length == 2 ? option[1] : ahead.pop(), envsparks.containsKey(name));
+        take(name, option.length == 2 ? option[1] : ahead.pop(), takesValue.containsKey(name));
       }
     }
     job = Optional.ofNullable(ahead.peek());
@@ -75,7 +75,7 @@ public final class SubmitArguments {
 
   private void take(String name, String value, boolean isOurs) {
     if (isOurs) {
-      ours.add(name + "=" + value);
+      ownOptions.add(name + "=" + value);
     } else if (name.equals("--conf") || name.equals("-c")) {
       int equals = value.indexOf('=');
       if (equals < 0) {
@@ -85,14 +85,15 @@ public final class SubmitArguments {
     } else if (AS_SETTINGS.containsKey(name)
         || name.equals("--archives")
         || name.equals("--properties-file")) {
-      own.put(name, value);
+      intercepted.put(name, value);
     } else {
       rest.addAll(List.of(name, value));
     }
   }
 
-  public List<String> envsparks() {
-    return ours;
+  /** The options that are envspark's own, with their values. */
+  public List<String> ownOptions() {
+    return ownOptions;
   }
 
   public Optional<String> job() {
@@ -102,18 +103,18 @@ public final class SubmitArguments {
   /** In spark-submit's order: options over --conf over the properties file. */
   public Map<String, String> settings() throws IOException {
     Map<String, String> all = new HashMap<>();
-    if (own.containsKey("--properties-file")) {
-      all.putAll(SparkSettings.load(Path.of(own.get("--properties-file"))));
+    if (intercepted.containsKey("--properties-file")) {
+      all.putAll(SparkSettings.load(Path.of(intercepted.get("--properties-file"))));
     }
     all.putAll(settings);
     AS_SETTINGS.forEach(
         (option, key) ->
-            Optional.ofNullable(own.get(option)).ifPresent(value -> all.put(key, value)));
+            Optional.ofNullable(intercepted.get(option)).ifPresent(value -> all.put(key, value)));
     return all;
   }
 
   public Optional<String> archives() {
-    return Optional.ofNullable(own.get("--archives"));
+    return Optional.ofNullable(intercepted.get("--archives"));
   }
 
   public Optional<String> proxyUser() {

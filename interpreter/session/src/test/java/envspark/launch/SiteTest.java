@@ -3,6 +3,7 @@ package envspark.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.cache.Cache;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -112,7 +113,7 @@ class SiteTest {
   @Test
   void theSearchCanBeTurnedOff() throws Exception {
     wrapper("spark-submit", spark("spark", "3.5.1"));
-    host.put(Site.SEARCH, "false");
+    host.put(EnvsparkVariables.FIND_SPARK, "false");
     assertThat(Site.installed(host, cache)).isEmpty();
   }
 

@@ -1,5 +1,6 @@
 package envspark.launch.cluster;
 
+import envspark.packer.support.EnvsparkVariables.Internal;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.RSupport;
@@ -50,7 +51,7 @@ public final class Distribution {
         settings.get("spark.python.use.daemon").equalsIgnoreCase("false") ? "worker" : "daemon";
     String key = "spark.python." + role + ".module";
     settings.putIfAbsent(key, "pyspark." + role);
-    settings.put("spark.executorEnv.ENVSPARK_PYTHON_MODULE", settings.get(key));
+    settings.put("spark.executorEnv." + Internal.PYTHON_MODULE, settings.get(key));
     settings.put(key, TASK_MODULE);
     cluster.shipModule(Payload.copy("python/task.py", folder, TASK_FILE));
   }

@@ -1,5 +1,6 @@
 package envspark.launch.cluster;
 
+import envspark.packer.cache.CacheLayout;
 import envspark.launch.Site;
 import envspark.launch.SparkSettings;
 import envspark.launch.process.Payload;
@@ -75,7 +76,7 @@ public final class ShippedJava {
         identity.add(file + " " + Files.size(file) + " " + Files.getLastModifiedTime(file));
       }
       files.put("bin/java", starter);
-      Path folder = cache.folder("code").resolve(Digests.key(identity));
+      Path folder = cache.folder(CacheLayout.CODE).resolve(Digests.key(identity));
       Path zip = folder.resolve(folder.getFileName() + ".zip");
       holder.accept(cache.use(folder));
       try (Closeable unused = cache.build(folder, progress)) {

@@ -1,5 +1,6 @@
 package envspark.launch.cluster;
 
+import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.launch.Site;
 import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
@@ -90,7 +91,7 @@ final class Yarn extends Cluster {
         hasDriver ? List.of("executorEnv", "yarn.appMasterEnv") : List.of("executorEnv")) {
       String variable = "spark." + side + ".BASH_ENV";
       if (!settings.get(variable).isEmpty()) {
-        settings.put("spark." + side + ".ENVSPARK_BASH_ENV", settings.get(variable));
+        settings.put("spark." + side + "." + Internal.BASH_ENV, settings.get(variable));
       }
       settings.put(
           variable,

@@ -1,5 +1,6 @@
 package envspark.launch.driver;
 
+import envspark.packer.cache.CacheLayout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -28,7 +29,7 @@ final class DriverLog implements Closeable {
   private final StringBuilder tail = new StringBuilder();
 
   DriverLog(Cache cache) throws IOException, InterruptedException {
-    Path folder = cache.folder("logs");
+    Path folder = cache.folder(CacheLayout.LOGS);
     List<Path> old =
         Folders.list(folder).stream()
             .filter(log -> log.getFileName().toString().matches("driver-\\d+-\\d+\\.log"))

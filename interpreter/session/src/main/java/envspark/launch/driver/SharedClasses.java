@@ -1,5 +1,7 @@
 package envspark.launch.driver;
 
+import envspark.packer.support.EnvsparkVariables.Internal;
+import envspark.packer.cache.CacheLayout;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -55,13 +57,13 @@ final class SharedClasses implements Closeable {
     list = scratch.resolve("envspark-classes");
     if (!settings.get(SETTING).equals("false")) {
       variables.put(
-          "ENVSPARK_HOOK",
+          Internal.HOOK,
           Payload.copy("share_classes.sh", Files.createDirectory(scratch.resolve("envspark-hook")))
               .toString());
-      variables.put("ENVSPARK_BASH_ENV", variables.getOrDefault("BASH_ENV", ""));
-      variables.put("BASH_ENV", "$ENVSPARK_HOOK");
-      variables.put("ENVSPARK_CLASSES", cache.folder("classes").toString());
-      variables.put("ENVSPARK_CLASS_LIST", list.toString());
+      variables.put(Internal.BASH_ENV, variables.getOrDefault("BASH_ENV", ""));
+      variables.put("BASH_ENV", "$" + Internal.HOOK);
+      variables.put(Internal.CLASSES, cache.folder(CacheLayout.CLASSES).toString());
+      variables.put(Internal.CLASS_LIST, list.toString());
       lookLater();
     }
   }
@@ -84,7 +86,7 @@ final class SharedClasses implements Closeable {
       if (done && classes != null) {
         String[] command = Files.readString(Path.of(list + ".command")).split("\0", -1);
         dump(
-            cache.folder("classes").resolve(command[0]),
+            cache.folder(CacheLayout.CLASSES).resolve(command[0]),
             command[1],
             command[2],
             classes.substring(0, classes.lastIndexOf('\n') + 1));
@@ -96,7 +98,7 @@ final class SharedClasses implements Closeable {
   }
 
   private void dump(Path folder, String java, String classPath, String classes) throws IOException {
-    Optional<String> shareable = withoutFolders(classPath, cache.folder("classes"));
+    Optional<String> shareable = withoutFolders(classPath, cache.folder(CacheLayout.CLASSES));
     if (shareable.isEmpty()
         || Files.exists(folder.resolve("classes.jsa"))
         || !Background.claim(folder, "Spark's classes")) {

@@ -1,5 +1,6 @@
 package envspark.launch.process;
 
+import envspark.packer.support.EnvsparkVariables.Internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
@@ -53,7 +54,7 @@ public final class Child {
 
   public static Child start(Starter starter, Listener listener) throws IOException {
     String nonce = Long.toHexString(ThreadLocalRandom.current().nextLong() | Long.MIN_VALUE);
-    Child child = new Child(starter.start(Map.of("ENVSPARK_FRAME", nonce)), listener);
+    Child child = new Child(starter.start(Map.of(Internal.FRAME, nonce)), listener);
     Thread out = child.read("stdout", child.process.getInputStream(), nonce);
     Thread err = child.read("stderr", child.process.getErrorStream(), nonce);
     Tasks.daemon("child-end", () -> child.awaitEnd(out, err)).start();

@@ -1,5 +1,9 @@
 package envspark.launch.workspace;
 
+import static java.util.stream.Collectors.joining;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.stream.Stream;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Source;
@@ -15,7 +19,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
-/** The options by which a paragraph or a command names its environment. */
+/**
+ * How a cell or a command names its environment. Both come here in one form, the options of an env
+ * cell, and this is the only class that knows what each option means.
+ */
 public final class EnvironmentChoice {
   public static final Set<String> OPTIONS =
       Set.of(
@@ -40,7 +47,7 @@ public final class EnvironmentChoice {
   private final Path folder;
   private UnaryOperator<Source.Builder> adjustment = source -> source;
 
-  /** Flags among the {@code options} are there only if they are on. */
+  /** Relative paths in the {@code options} and the {@code body} start from the {@code folder}. */
   public EnvironmentChoice(Map<String, String> options, String body, Path folder) {
     this.options = options;
     this.body = body;
@@ -60,7 +67,30 @@ public final class EnvironmentChoice {
     }
   }
 
-  /** Has {@code next} add to the source. */
+  /**
+   * This choice with the options of a command line over its own. Their paths start from the working
+   * directory, and their code is added to the cell's.
+   */
+  public EnvironmentChoice under(Map<String, String> commandLine) {
+    Map<String, String> given = new HashMap<>(commandLine);
+    given.values().removeIf(String::isEmpty);
+    given.computeIfPresent("lock", (name, path) -> absolute(path));
+    given.computeIfPresent(
+        "code",
+        (name, paths) ->
+            Stream.concat(
+                    Arrays.stream(paths.split(":")).map(EnvironmentChoice::absolute),
+                    items("code").stream())
+                .collect(joining(":")));
+    options.forEach(given::putIfAbsent);
+    return new EnvironmentChoice(given, body, folder).adjusted(adjustment);
+  }
+
+  private static String absolute(String path) {
+    return Path.of(path).toAbsolutePath().toString();
+  }
+
+  /** Lets the caller give the source what no option can, such as a notebook's saved lock. */
   public EnvironmentChoice adjusted(UnaryOperator<Source.Builder> next) {
     adjustment = next;
     return this;
@@ -115,9 +145,18 @@ public final class EnvironmentChoice {
         .groups(items("groups"))
         .glibc(text("glibc"))
         .platform(options.getOrDefault("platform", Platforms.host()))
-        .update(options.containsKey("update"))
-        .slim(options.containsKey("slim"))
+        .update(isOn(options, "update"))
+        .slim(isOn(options, "slim"))
         .code(code);
+  }
+
+  /** Reads an option that is true or false. Its name alone, as in {@code (slim)}, means true. */
+  public static boolean isOn(Map<String, String> options, String name) {
+    String value = options.getOrDefault(name, "false").toLowerCase(Locale.ROOT);
+    if (!Set.of("true", "false", name).contains(value)) {
+      throw new EnvsparkException(name + "=" + value + " is not understood. Write true or false.");
+    }
+    return !value.equals("false");
   }
 
   private String text(String option) {

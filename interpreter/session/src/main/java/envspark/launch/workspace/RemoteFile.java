@@ -1,5 +1,6 @@
 package envspark.launch.workspace;
 
+import envspark.packer.cache.CacheLayout;
 import envspark.launch.Remedies;
 import envspark.launch.Site;
 import envspark.launch.driver.DriverClient;
@@ -44,7 +45,7 @@ final class RemoteFile implements Closeable {
       Replies.FileState state = utility.driver.call(new ToDriver.Stat(uri));
       Path folder =
           cache
-              .folder("downloads")
+              .folder(CacheLayout.DOWNLOADS)
               .resolve(Digests.key(List.of(state.uri, state.bytes + " " + state.time)));
       Path file = folder.resolve(uri.substring(uri.lastIndexOf('/') + 1));
       Closeable lease = cache.use(folder);

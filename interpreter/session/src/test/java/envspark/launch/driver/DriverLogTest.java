@@ -1,5 +1,7 @@
 package envspark.launch.driver;
 
+import envspark.packer.support.EnvsparkVariables.Internal;
+import envspark.packer.cache.CacheLayout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.packer.cache.Cache;
@@ -13,14 +15,14 @@ import org.junit.jupiter.api.io.TempDir;
 class DriverLogTest {
   @Test
   void rotationSparesTheLogOfALiveDriver(@TempDir Path root) throws Exception {
-    Cache cache = Cache.open(Map.of("ENVSPARK_CACHE_DIR", root.toString()));
+    Cache cache = Cache.open(Map.of(Internal.CACHE_DIR, root.toString()));
     try (DriverLog live = new DriverLog(cache)) {
       for (int i = 0; i < 30; i++) {
-        Files.createFile(cache.folder("logs").resolve("driver-9999999999-" + i + ".log"));
+        Files.createFile(cache.folder(CacheLayout.LOGS).resolve("driver-9999999999-" + i + ".log"));
       }
       new DriverLog(cache).close();
       assertThat(live.file).exists();
-      assertThat(Folders.list(cache.folder("logs"))).hasSize(22);
+      assertThat(Folders.list(cache.folder(CacheLayout.LOGS))).hasSize(22);
     }
   }
 }

@@ -1,9 +1,9 @@
 package envspark.launch;
 
-import envspark.packer.cache.CacheLayout;
 import envspark.launch.process.Background;
 import envspark.launch.process.Payload;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.prefix.Python;
 import envspark.packer.support.Digests;
 import java.io.Closeable;

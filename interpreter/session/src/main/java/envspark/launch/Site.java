@@ -1,12 +1,12 @@
 package envspark.launch;
 
-import envspark.packer.support.EnvsparkVariables;
-import envspark.packer.cache.CacheLayout;
 import envspark.packer.Environment;
 import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Command;
 import envspark.packer.support.Digests;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.io.Closeable;
@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * What spark-submit would see on this host: Spark, its Java, Hadoop's settings and Spark's
@@ -60,6 +61,7 @@ public final class Site implements Closeable {
 
   private final SiteScripts scripts;
   private final Closeable lease;
+  private final AtomicInteger users = new AtomicInteger(1);
 
   private Site(
       SparkHome spark, JavaHome java, Origin origin, SiteScripts scripts, Closeable lease) {
@@ -74,13 +76,15 @@ public final class Site implements Closeable {
   public static Site find(
       Map<String, String> host, Optional<Path> prefix, Environments environments, Progress progress)
       throws IOException, InterruptedException {
-    Optional<Site> installed = installed(host, environments.cache());
-    return installed.isPresent()
-        ? installed.get()
-        : withoutOwnSpark(host, prefix, environments, progress);
+    try (Site installed = installed(host, environments.cache()).orElse(null)) {
+      return choose(Optional.ofNullable(installed), host, prefix, environments, progress);
+    }
   }
 
-  /** Empty where no Spark is installed. */
+  /**
+   * Empty where no Spark is installed. This runs the site's scripts, which can be slow, so callers
+   * pass the result on instead of asking again.
+   */
   public static Optional<Site> installed(Map<String, String> host, Cache cache)
       throws IOException, InterruptedException {
     String chosen = host.getOrDefault("SPARK_HOME", "");
@@ -111,10 +115,18 @@ public final class Site implements Closeable {
             () -> {}));
   }
 
-  /** For a host where {@link #installed} has found none. */
-  public static Site withoutOwnSpark(
-      Map<String, String> host, Optional<Path> prefix, Environments environments, Progress progress)
+  /** As {@link #find}, for a caller that has the {@code installed} site already, and closes it. */
+  public static Site choose(
+      Optional<Site> installed,
+      Map<String, String> host,
+      Optional<Path> prefix,
+      Environments environments,
+      Progress progress)
       throws IOException, InterruptedException {
+    if (installed.isPresent()) {
+      installed.get().users.incrementAndGet();
+      return installed.get();
+    }
     Map<String, String> variables = withUsualHadoop(host);
     Optional<Path> own = prefix.isPresent() ? SparkHome.pysparkIn(prefix.get()) : Optional.empty();
     if (own.isPresent()) {
@@ -257,6 +269,8 @@ public final class Site implements Closeable {
 
   @Override
   public void close() throws IOException {
-    lease.close();
+    if (users.decrementAndGet() == 0) {
+      lease.close();
+    }
   }
 }

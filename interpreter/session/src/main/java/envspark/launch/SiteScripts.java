@@ -1,11 +1,11 @@
 package envspark.launch;
 
-import envspark.packer.support.EnvsparkVariables.Internal;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.process.Payload;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Command;
+import envspark.packer.support.EnvsparkVariables.Internal;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

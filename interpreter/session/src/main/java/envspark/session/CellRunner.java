@@ -15,9 +15,13 @@ import envspark.session.execution.CellContext;
 import envspark.session.settings.CellOptions;
 import envspark.session.settings.Settings;
 import envspark.session.sql.SqlCompletion;
+import envspark.session.state.EnvironmentChanges;
+import envspark.session.state.Installs;
 import envspark.session.state.NeedsRestart;
-import envspark.session.state.Outline;
 import envspark.session.state.Reconciler;
+import envspark.session.state.SettingChanges;
+import envspark.session.state.SetupCells;
+import envspark.session.worker.Worker;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -31,24 +35,35 @@ import org.apache.commons.io.IOUtils;
  * guards.
  */
 final class CellRunner implements Closeable {
-  private final Host host;
   private final CellContext context;
   private final Reconciler reconciler;
+  private final Engine engine;
+  private final EnvironmentChanges changes;
+  private final SettingChanges settings;
+  private final SessionCommands commands;
+  private final WorkerRequests inCell;
+  private final WorkerRequests betweenCells;
   private final SharedValues shared;
   private final EnvironmentFollower environment;
   private final EnvCells envCells;
-  private final Outline outline = new Outline();
+  private final SetupCells setupCells = new SetupCells();
 
   CellRunner(Host host, Processes processes, CellContext context) {
-    this.host = host;
     this.context = context;
-    this.reconciler = new Reconciler(host, processes, context);
-    this.shared = new SharedValues(host, context);
-    this.environment = new EnvironmentFollower(host, reconciler);
-    this.envCells = new EnvCells(environment, reconciler, context);
+    reconciler = new Reconciler(host, processes, context);
+    engine = reconciler.engine;
+    changes = new EnvironmentChanges(reconciler, processes, context);
+    settings = new SettingChanges(reconciler, context);
+    shared = new SharedValues(host, context);
+    environment = new EnvironmentFollower(host, changes);
+    envCells = new EnvCells(environment, changes, context);
+    commands = new SessionCommands(host, reconciler, this::afterRestart, context);
+    Installs installs = new Installs(reconciler, processes, context);
+    inCell = new WorkerRequests(engine, settings, installs, shared, context, true);
+    betweenCells = new WorkerRequests(engine, settings, installs, shared, context, false);
   }
 
-  /** Tells whether the cell succeeded, where it has shown its failure itself. */
+  /** Returns false if the cell has failed and has shown why. Any other failure is thrown. */
   boolean run(Cell cell) throws IOException, InterruptedException {
     // Refuses a mistyped option before anything is built.
     CellOptions unused = CellOptions.of(cell);
@@ -57,15 +72,10 @@ final class CellRunner implements Closeable {
       envCells.run(cell);
       reconciler.warmUp();
     } else if (cell.isCommand()) {
-
-      new SessionCommands(host, reconciler, shared, context)
-          .run(cell.body().strip(), () -> outline.deleted(context.output()));
-      if (cell.body().strip().matches("restart|stop")) {
-        environment.restarted();
-      }
+      commands.run(cell.body().strip());
     } else if (cell.kind() == Cell.Kind.SESSION) {
-      reconciler.useSettings(cell);
-      if (reconciler.running().isPresent() || cell.options().containsKey("restart")) {
+      settings.useCell(cell);
+      if (engine.isRunning() || cell.options().containsKey("restart")) {
         reconciler.warmUp();
       }
     } else {
@@ -75,6 +85,13 @@ final class CellRunner implements Closeable {
       return runCode(cell);
     }
     return true;
+  }
+
+  /** Forgets what lasts only until a restart or a stop. */
+  private void afterRestart() throws IOException {
+    shared.clear();
+    settings.dropCells(setupCells.deleted(context.output()));
+    environment.restarted();
   }
 
   /** Runs a cell, and keeps the table that it shows under a {@code name}, with its types. */
@@ -92,31 +109,28 @@ final class CellRunner implements Closeable {
   }
 
   void keepParameters(Cell.Kind kind, Set<String> names) throws IOException, InterruptedException {
-    Optional<Engine> engine = reconciler.running();
-    if (engine.isPresent()) {
-      shared.parameters.putAll(shared.export(engine.get(), kind, names));
-      // The form still takes the text of -p for one that cannot cross, such as a path.
-      shared.parameters.values().removeIf(value -> !value.refusal.isEmpty());
-    }
+    shared.parameters.putAll(shared.export(engine, kind, names));
+    // A value that cannot go to SQL, such as a path, leaves the form with the text that -p gave.
+    shared.parameters.values().removeIf(value -> !value.refusal.isEmpty());
   }
 
   private boolean restoreAbove(Cell cell) throws IOException, InterruptedException {
-    List<Cell> cells = outline.toRestore(cell, context.output());
+    List<Cell> cells = setupCells.toRestore(cell, context.output());
     for (Cell above : cells) {
       boolean isEnvironment = above.kind() == Cell.Kind.ENV;
       try {
         if (isEnvironment) {
           envCells.restore(above);
         } else {
-          reconciler.useSettings(above);
+          settings.useCell(above);
           context.status(
               "restored from a session paragraph above: "
                   + String.join(", ", Settings.parse(above.body()).keySet()));
         }
-        outline.ran(above);
+        setupCells.ran(above);
       } catch (EnvsparkException e) {
         if (e instanceof NeedsRestart) { // The restart applies it.
-          outline.ran(above);
+          setupCells.ran(above);
         }
         throw new EnvsparkException(
             (isEnvironment ? "The env" : "A session")
@@ -133,24 +147,24 @@ final class CellRunner implements Closeable {
     if (environment.follow()) {
       reconciler.warmUp();
     }
-    reconciler.followCode();
-    Engine engine = reconciler.engine();
-    if (!engine.letPythonFollow(cell, requests(true))) {
+    changes.followCode();
+    reconciler.start(); // An edit may have restarted an engine that had nothing to lose.
+    engine.spark.dropIfOver();
+    if (!engine.letPythonFollow(cell, inCell)) {
       return false;
     } else if (cell.kind() == Cell.Kind.SQL) {
       engine.runSql(cell, new SqlSources(engine, shared));
       return true;
     }
-    return variables.run(engine, shared, requests(true));
+    return variables.run(engine, shared, inCell);
   }
 
-  boolean deliver(JsonNode message) throws IOException {
-    Optional<Engine> engine = reconciler.running();
-    return engine.isPresent() && engine.get().deliver(message, requests(true));
+  boolean deliver(JsonNode message) throws IOException, InterruptedException {
+    return engine.deliver(message, inCell);
   }
 
   boolean finishWrites() throws IOException, InterruptedException {
-    return reconciler.finishWrites();
+    return engine.spark.finishWrites();
   }
 
   void share(String name, String value) throws IOException, InterruptedException {
@@ -158,25 +172,18 @@ final class CellRunner implements Closeable {
   }
 
   void answerWaiting() throws IOException {
-    Optional<Engine> engine = reconciler.running();
-    if (engine.isPresent()) {
-      engine.get().answerWaiting(requests(false));
-    }
+    engine.workers.answerWaiting(betweenCells);
   }
 
-  private WorkerRequests requests(boolean inCell) {
-    return new WorkerRequests(reconciler, context, shared, inCell);
-  }
-
+  /** Answers a request such as for completion, if that worker runs. It starts nothing. */
   Optional<JsonNode> ask(Cell.Kind kind, Request<JsonNode> request) throws InterruptedException {
-    Optional<Engine> engine = reconciler.running();
-    return engine.isPresent() ? engine.get().ask(kind, request) : Optional.empty();
+    Optional<Worker> worker = engine.workers.ifAlive(kind);
+    return worker.isPresent() ? worker.get().ask(request) : Optional.empty();
   }
 
   /** Empty unless the application runs: it never starts one. */
   Optional<List<String>> sqlNames(String code) throws InterruptedException {
-    Optional<SparkApplication> application =
-        reconciler.running().flatMap(engine -> engine.spark.used());
+    Optional<SparkApplication> application = engine.spark.used();
     return application.isPresent()
         ? Optional.of(SqlCompletion.names(code, application.get().driver()))
         : Optional.empty();

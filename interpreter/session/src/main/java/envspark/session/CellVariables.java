@@ -10,8 +10,6 @@ import envspark.session.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -28,8 +26,8 @@ final class CellVariables {
   private final Set<String> inputs = new LinkedHashSet<>();
   private final Set<String> outputs = new LinkedHashSet<>();
 
-  /** Without that line. */
-  final Cell cell;
+  /** The cell without its line of flags. */
+  private final Cell cell;
 
   CellVariables(Cell given) {
     boolean isR = given.kind() == Cell.Kind.R || given.kind() == Cell.Kind.SPARKLYR;
@@ -69,7 +67,7 @@ final class CellVariables {
   }
 
   private static boolean move(
-      Collection<String> names,
+      Set<String> names,
       Cell.Kind from,
       Cell.Kind to,
       Engine engine,
@@ -79,12 +77,8 @@ final class CellVariables {
     if (names.isEmpty()) {
       return true;
     }
-    Map<String, String> files = new HashMap<>();
+    Map<String, ToWorker.Shared> values = shared.export(engine, from, names);
     try {
-      for (String name : names) {
-        files.put(name, shared.newFile().toString());
-      }
-      Map<String, ToWorker.Shared> values = engine.export(from, files);
       String absent =
           names.stream().filter(name -> !values.containsKey(name)).collect(joining(", "));
       if (!absent.isEmpty()) {
@@ -95,8 +89,8 @@ final class CellVariables {
       }
       return engine.receive(to, values, requests);
     } finally {
-      for (String file : files.values()) {
-        Files.deleteIfExists(Path.of(file));
+      for (ToWorker.Shared value : values.values()) {
+        Files.deleteIfExists(Path.of(value.file));
       }
     }
   }

@@ -5,9 +5,9 @@ import envspark.packer.project.FolderEnvironment;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.api.Cell;
 import envspark.session.api.Host;
+import envspark.session.state.EnvironmentChanges;
 import envspark.session.state.EnvironmentFiles;
 import envspark.session.state.NeedsRestart;
-import envspark.session.state.Reconciler;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,31 +18,28 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Names the notebook's environment, by a cell or by its folder, and applies later edits to its
- * files.
+ * Decides which environment the notebook has: that of its last env cell, or else that of the files
+ * in its folder. When the user edits the environment's files, it applies them before the next cell.
  */
 final class EnvironmentFollower {
   private final Host host;
-  private final Reconciler reconciler;
+  private final EnvironmentChanges changes;
 
   /** Whether an env cell has run, even one that failed. */
   private boolean named;
 
-  /** By cell, since a restart may put one that had to wait in place of the running one. */
+  /** The files of each env cell. A restart may make a deferred cell the current one, so all are kept. */
   private final Map<Cell, EnvironmentFiles> seen = new HashMap<>();
 
-  /**
-   * Those whose files could not be applied. That is not tried for every cell, so that work can go
-   * on.
-   */
+  /** The cells whose edited files could not be applied. They are tried again after a restart. */
   private final Set<Cell> failed = new HashSet<>();
 
-  /** Those of the changes that wait for a restart, which writes their lock files. */
+  /** The files of deferred changes. The restart writes their lock files, and that is no edit. */
   private final List<EnvironmentFiles> waiting = new ArrayList<>();
 
-  EnvironmentFollower(Host host, Reconciler reconciler) {
+  EnvironmentFollower(Host host, EnvironmentChanges changes) {
     this.host = host;
-    this.reconciler = reconciler;
+    this.changes = changes;
   }
 
   /** Runs an env cell. Its status line ends with the {@code origin}. */
@@ -52,22 +49,22 @@ final class EnvironmentFollower {
   }
 
   /**
-   * Brings the environment up to date for a cell of code, and tells whether it was named only now.
+   * Brings the environment up to date before a cell of code. Tells whether it has only now been found, in the folder.
    */
   boolean follow() throws IOException, InterruptedException {
-    if (!reconciler.hasEnvironment()) {
+    if (changes.cell().isEmpty()) {
       useFolder();
       return true;
     }
-    Cell last = reconciler.environmentCell();
+    Cell last = changes.cell().orElseThrow();
     EnvironmentFiles files = seen.get(last);
     if (files != null && !files.isEdited()) {
       return false;
     }
     EnvironmentFiles now = files(last);
-    now.settle();
+    now.noteLockFile();
     try {
-      // With a lock of its own, a folder's spec extends that, as an env cell's does.
+      // The folder is not searched again if it had a lock, so that the edit extends that lock.
       if (named || last.options().containsKey("lock")) {
         use(last, " | its file has changed");
       } else {
@@ -84,9 +81,9 @@ final class EnvironmentFollower {
     }
   }
 
-  /** After a restart or a stop, the files count again as they are. */
+  /** After a restart or a stop, an edit that failed is tried again. */
   void restarted() {
-    waiting.forEach(EnvironmentFiles::settle);
+    waiting.forEach(EnvironmentFiles::noteLockFile);
     waiting.clear();
     seen.keySet().removeAll(failed);
   }
@@ -95,14 +92,14 @@ final class EnvironmentFollower {
     Cell key = next.lasting().withLock("");
     EnvironmentFiles files = files(next);
     try {
-      reconciler.useEnvironment(next, origin);
+      changes.useCell(next, origin);
       failed.remove(key);
     } catch (EnvsparkException e) {
-      files.settle();
+      files.noteLockFile();
       refuse(key, files, e);
       throw e;
     }
-    files.settle();
+    files.noteLockFile();
     seen.put(key, files);
   }
 

@@ -13,47 +13,42 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.apache.commons.text.WordUtils;
 
 /** What a session cell can hold in place of settings: status, logs, doctor, restart and stop. */
 final class SessionCommands {
   private final Host host;
   private final Reconciler reconciler;
-  private final SharedValues shared;
+  private final Hook afterRestart;
   private final CellContext context;
 
-  SessionCommands(Host host, Reconciler reconciler, SharedValues shared, CellContext context) {
-    this.shared = shared;
+  /** {@code afterRestart} runs when a restart or a stop has ended the workers. */
+  SessionCommands(Host host, Reconciler reconciler, Hook afterRestart, CellContext context) {
     this.host = host;
     this.reconciler = reconciler;
+    this.afterRestart = afterRestart;
     this.context = context;
   }
 
-  /** The settings of {@code deleted} cells last until a restart or a stop. */
-  void run(String command, Supplier<Predicate<String>> deleted)
-      throws IOException, InterruptedException {
+  interface Hook {
+    void run() throws IOException;
+  }
+
+  void run(String command) throws IOException, InterruptedException {
     switch (command) {
       case "status":
         context.stream("stdout", String.join("\n", status()) + "\n");
         break;
       case "logs":
-        Optional<Engine> engine = reconciler.running();
-        context.stream(
-            "stdout",
-            engine.isEmpty()
-                ? "No application is running.\n"
-                : engine.get().spark.logs(engine.get().workspace().environments().cache()));
+        context.stream("stdout", reconciler.engine.spark.logs());
         break;
       case "doctor":
         doctor();
         break;
       case "restart":
         reconciler.restart();
-        forget(deleted.get());
-        boolean kept = reconciler.hasEnvironment() && reconciler.engine().spark.begun().isPresent();
+        afterRestart.run();
+        boolean kept = reconciler.hasEnvironment() && reconciler.start().spark.begun().isPresent();
         context.status(
             "restarted: variables are cleared, and "
                 + (kept ? "so is Spark's session. The application stays." : "Spark starts again"));
@@ -61,7 +56,7 @@ final class SessionCommands {
         break;
       case "stop":
         reconciler.stop();
-        forget(deleted.get());
+        afterRestart.run();
         context.status("stopped: the application has ended, and variables are cleared");
         break;
       default:
@@ -69,17 +64,9 @@ final class SessionCommands {
     }
   }
 
-  private void forget(Predicate<String> deleted) throws IOException {
-    shared.clear();
-    Set<String> dropped = reconciler.dropSettings(deleted);
-    if (!dropped.isEmpty()) {
-      context.status("dropped the settings of deleted cells: " + String.join(", ", dropped));
-    }
-  }
-
   private void doctor() throws IOException, InterruptedException {
     Optional<Engine> engine =
-        reconciler.hasEnvironment() ? Optional.of(reconciler.engine()) : Optional.empty();
+        reconciler.hasEnvironment() ? Optional.of(reconciler.start()) : Optional.empty();
     new Doctor(host, reconciler.settings(), context)
         .examine(
             engine.map(
@@ -87,7 +74,7 @@ final class SessionCommands {
                     new Doctor.Notebook() {
                       @Override
                       public Environment environment() {
-                        return running.workspace().environment();
+                        return running.workspace.get().environment();
                       }
 
                       @Override
@@ -102,8 +89,8 @@ final class SessionCommands {
     if (!reconciler.hasEnvironment()) {
       return List.of("No environment is named yet.");
     }
-    Engine engine = reconciler.engine();
-    Environment environment = engine.workspace().environment();
+    Engine engine = reconciler.start();
+    Environment environment = engine.workspace.get().environment();
     List<String> lines =
         new ArrayList<>(
             List.of(
@@ -111,7 +98,6 @@ final class SessionCommands {
                     + environment.hash().substring(0, 12)
                     + " at "
                     + environment.prefix()));
-    engine.spark.dropIfOver();
     lines.addAll(engine.spark.status());
     if (!reconciler.describeDeferred().isEmpty()) {
       lines.add("on restart   " + reconciler.describeDeferred());

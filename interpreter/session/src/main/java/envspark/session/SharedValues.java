@@ -11,6 +11,7 @@ import envspark.session.api.Cell;
 import envspark.session.api.Host;
 import envspark.session.engine.Engine;
 import envspark.session.execution.CellContext;
+import envspark.session.worker.Worker;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -152,12 +153,16 @@ final class SharedValues implements Closeable {
   /** Those of these variables that a language has, each in a new file. */
   Map<String, ToWorker.Shared> export(Engine engine, Cell.Kind kind, Set<String> names)
       throws IOException, InterruptedException {
+    Optional<Worker> worker = engine.workers.ifAlive(kind);
+    if (worker.isEmpty()) {
+      return Map.of();
+    }
     Map<String, String> files = new HashMap<>();
     try {
       for (String name : names) {
         files.put(name, newFile().toString());
       }
-      Map<String, ToWorker.Shared> values = engine.export(kind, Map.copyOf(files));
+      Map<String, ToWorker.Shared> values = worker.get().call(new ToWorker.Export(Map.copyOf(files))).values;
       files.keySet().removeAll(values.keySet());
       return values;
     } finally {

@@ -6,30 +6,31 @@ import envspark.packer.support.EnvsparkException;
 import envspark.session.api.Cell;
 import envspark.session.engine.Engine;
 import envspark.session.execution.CellContext;
-import envspark.session.state.InstallArguments;
-import envspark.session.state.Reconciler;
+import envspark.session.state.Installs;
+import envspark.session.state.SettingChanges;
 import envspark.session.worker.Worker;
 import java.io.IOException;
-import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Answers what workers ask, on the thread whose turn it is. */
 final class WorkerRequests implements Worker.Requests {
-  private final Reconciler reconciler;
-  private final CellContext context;
+  private final Engine engine;
+  private final SettingChanges settings;
+  private final Installs installs;
   private final SharedValues shared;
+  private final CellContext context;
+
+  /** False between cells, when only a worker's background threads ask. */
   private final boolean inCell;
 
-  /** Outside a cell, only the worker's background threads ask. */
-  WorkerRequests(Reconciler reconciler, CellContext context, SharedValues shared, boolean inCell) {
-    this.reconciler = reconciler;
-    this.context = context;
+  WorkerRequests(
+      Engine engine, SettingChanges settings, Installs installs, SharedValues shared, CellContext context, boolean inCell) {
+    this.engine = engine;
+    this.settings = settings;
+    this.installs = installs;
     this.shared = shared;
+    this.context = context;
     this.inCell = inCell;
-  }
-
-  private Engine engine() {
-    return reconciler.running().orElseThrow();
   }
 
   @Override
@@ -43,28 +44,23 @@ final class WorkerRequests implements Worker.Requests {
       FromWorker.Z call = (FromWorker.Z) question;
       return shared.call(call.method, call.arguments);
     } else if (question instanceof FromWorker.DropResults) {
-      engine().freshness.drop(((FromWorker.DropResults) question).changed);
+      engine.freshness.drop(((FromWorker.DropResults) question).changed);
       return null;
     } else if (!inCell) { // No cancel could reach it, and every cell would wait behind it.
       throw new EnvsparkException(
           "A thread cannot install packages, run a SQL magic or ask for input once its cell has ended. Do that in a cell.");
     } else if (question instanceof FromWorker.NeedTool) {
-      return engine().tool(((FromWorker.NeedTool) question).name).toString();
+      return engine.workers.tool(((FromWorker.NeedTool) question).name).toString();
     } else if (question instanceof FromWorker.RunSql) {
       FromWorker.RunSql sql = (FromWorker.RunSql) question;
-      engine()
+      engine
           .runSqlWithin(
               Cell.of(Cell.Kind.SQL, Cell.parseMagicOptions(sql.options), sql.text),
               sql.show,
-              new SqlSources(engine(), shared));
+              new SqlSources(engine, shared));
       return null;
     } else if (question instanceof FromWorker.Install) {
-      FromWorker.Install install = (FromWorker.Install) question;
-      reconciler.install(
-          install.remove
-              ? InstallArguments.parseRemoval(install.words)
-              : InstallArguments.parse(install.tool, install.words, Path.of(install.folder)));
-      return engine().workspace().forWorkers();
+      return installs.run((FromWorker.Install) question);
     }
     FromWorker.Input input = (FromWorker.Input) question;
     return context.output().input(input.prompt, input.password);
@@ -72,17 +68,17 @@ final class WorkerRequests implements Worker.Requests {
 
   private ToWorker.Attachment spark(FromWorker.NeedSpark need)
       throws IOException, InterruptedException {
-    return (need.use ? reconciler.useSpark(need.settings) : engine().spark.await())
+    return (need.use ? settings.useSpark(need.settings) : engine.spark.await())
         .attach(need.client);
   }
 
   @Override
   public String explain(String report) {
-    return engine().spark.explain(report);
+    return engine.spark.explain(report);
   }
 
   @Override
   public void cancelSpark(Worker.Interruption code) throws IOException {
-    engine().spark.cancelCell(code);
+    engine.spark.cell().cancel(code);
   }
 }

@@ -1,7 +1,7 @@
 /**
  * One notebook's environment, Spark application and workers. Hosts only translate: they turn what
- * the user typed into a {@link envspark.session.Cell}, and show what comes to their {@link
- * envspark.session.Output}.
+ * the user typed into a {@link envspark.session.api.Cell}, and show what comes to their {@link
+ * envspark.session.api.Output}.
  *
  * <pre>{@code
  * try (Session session = new Session(host)) {

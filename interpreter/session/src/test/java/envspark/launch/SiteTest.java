@@ -3,8 +3,8 @@ package envspark.launch;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.cache.Cache;
+import envspark.packer.support.EnvsparkVariables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

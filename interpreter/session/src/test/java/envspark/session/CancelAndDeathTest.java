@@ -12,8 +12,10 @@ import envspark.packer.support.Tasks;
 import envspark.session.api.Cell;
 import envspark.session.api.Output;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
@@ -113,6 +115,25 @@ class CancelAndDeathTest {
     notebook.ok(python("spark"));
     assertThat(notebook.workersStarted).isEqualTo(2);
     assertThat(notebook.applications).hasSize(1);
+  }
+
+  @Test
+  void aCancelNamesTheCellThatItIsFor() {
+    List<String> seen = new CopyOnWriteArrayList<>();
+    notebook.application().hook =
+        message -> {
+          if (message instanceof ToDriver.BeginCell begin) {
+            seen.add("begin " + begin.number);
+          } else if (message instanceof ToDriver.PrepareCancel prepare) {
+            seen.add("prepare " + prepare.cell);
+          } else if (message instanceof ToDriver.CancelCell cancel) {
+            seen.add("cancel " + cancel.cell);
+          }
+        };
+    notebook.fails(python("die"));
+    notebook.fails(python("die"));
+    assertThat(seen.stream().distinct())
+        .containsExactly("begin 2", "prepare 2", "cancel 2", "begin 3", "prepare 3", "cancel 3");
   }
 
   @Test

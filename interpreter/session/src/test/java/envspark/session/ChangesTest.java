@@ -46,6 +46,33 @@ class ChangesTest {
   }
 
   @Test
+  void anEnvCellProbesTheSiteOnceAndAnInstallNotAtAll() {
+    notebook.ok(env("a=1"), python("install b=1"));
+    assertThat(notebook.siteProbes).isOne();
+  }
+
+  @Test
+  void editedCodeIsShippedOnceBeforeTheNextCell() {
+    notebook.ok(env("a=1"), python("spark"));
+    notebook.code++;
+    assertThat(notebook.ok(python("x"))).contains("shipped the edited code, on the driver and every");
+    assertThat(notebook.ok(python("x"))).isEmpty();
+    assertThat(notebook.application().contents.code()).containsExactly("code 1");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "r-base=4 b=1, r-base=4 b=2, true",
+    "r-base=4 b=1, r-base=4, true",
+    "r-base=4 b=1, r-base=4 b=1 c=1, false",
+    "b=1, b=2, false"
+  })
+  void resultsOfRAreDroppedWhenAPackageBesideItMovesOrGoes(String before, String after, boolean dropped) {
+    notebook.ok(env(before), python("spark"), env(after));
+    assertThat(notebook.application().messages.contains("DropResults")).isEqualTo(dropped);
+  }
+
+  @Test
   void aFailedFirstBuildEndsTheDriverThatWasLaunchedForIt() {
     assertThat(notebook.fails(env("typo=1"))).contains("cannot be solved");
     assertThat(notebook.application().closed).isTrue();

@@ -9,7 +9,7 @@ import static org.mockito.Mockito.when;
 import envspark.session.api.Cell;
 import envspark.session.api.Output;
 import envspark.session.execution.CellContext;
-import envspark.session.state.Reconciler;
+import envspark.session.state.EnvironmentChanges;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class EnvCellsTest {
-  private final Reconciler reconciler = mock(Reconciler.class);
+  private final EnvironmentChanges changes = mock(EnvironmentChanges.class);
   private final Output output = new RecordedOutput();
   private final List<Cell> used = new ArrayList<>();
   private final EnvCells cells;
@@ -27,11 +27,10 @@ class EnvCellsTest {
   EnvCellsTest() throws Exception {
     EnvironmentFollower follower = mock(EnvironmentFollower.class);
     doAnswer(call -> used.add(call.getArgument(0))).when(follower).useCell(any(), any());
-    when(reconciler.hasEnvironment()).thenAnswer(call -> !used.isEmpty());
-    when(reconciler.environmentCell()).thenAnswer(call -> used.get(used.size() - 1));
+    when(changes.cell()).thenAnswer(call -> used.stream().reduce((earlier, later) -> later));
     CellContext context = new CellContext();
     context.switchTo(output);
-    cells = new EnvCells(follower, reconciler, context);
+    cells = new EnvCells(follower, changes, context);
   }
 
   private static Cell env(String id, String lock) {
@@ -40,7 +39,7 @@ class EnvCellsTest {
 
   /** Returns the lock that the cell's solve was given. */
   private String run(String id, String lock) throws Exception {
-    when(reconciler.lockToCarry()).thenReturn(Optional.of(lock));
+    when(changes.lockToCarry()).thenReturn(Optional.of(lock));
     cells.run(env(id, lock));
     return used.get(used.size() - 1).lock();
   }
@@ -63,7 +62,7 @@ class EnvCellsTest {
   })
   void onlyTheSameVersionsAreCalledRestored(String saved, String solved, String status)
       throws Exception {
-    when(reconciler.lockToCarry())
+    when(changes.lockToCarry())
         .thenReturn(Optional.ofNullable(solved).map(lock -> lock.replace(';', '\n')));
     cells.restore(env("a", saved.replace(';', '\n')));
 

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -55,7 +56,7 @@ final class FakeApplication {
     void on(Message request) throws InterruptedException;
   }
 
-  FakeApplication(Map<String, String> user) throws Exception {
+  FakeApplication(Map<String, String> user, Set<String> lacking, boolean startsSlowly) throws Exception {
     settings = new ConcurrentHashMap<>(user);
     DriverClient driver =
         mock(
@@ -73,6 +74,8 @@ final class FakeApplication {
     when(mock.state()).thenAnswer(call -> state);
     when(mock.cause()).thenReturn("The application has ended.");
     when(mock.hasItsFiles()).thenReturn(true);
+    when(mock.has(any()))
+        .thenAnswer(call -> state == State.STARTING || !lacking.contains(call.<String>getArgument(0)));
     when(mock.ui()).thenReturn("");
     when(mock.lastRError()).thenReturn("");
     when(mock.announcement()).thenReturn(List.of("application started"));
@@ -82,7 +85,7 @@ final class FakeApplication {
                 contents = call.<Workspace>getArgument(0).contents();
                 atStart = call.<SparkSettings>getArgument(1).asMap();
                 applied = atStart;
-                state = "nope".equals(user.get("spark.yarn.queue")) ? State.FAILED : State.RUNNING;
+                state = "nope".equals(user.get("spark.yarn.queue")) ? State.FAILED : startsSlowly ? State.STARTING : State.RUNNING;
               }
               return null;
             })
@@ -92,6 +95,8 @@ final class FakeApplication {
             call -> {
               if (state == State.FAILED) {
                 throw new EnvsparkException("Spark did not start.");
+              } else if (state == State.STARTING) {
+                state = State.RUNNING;
               }
               return null;
             })
@@ -105,6 +110,7 @@ final class FakeApplication {
     when(mock.reset())
         .thenAnswer(
             call -> {
+              messages.add("Reset");
               applied = atStart;
               settings.clear();
               settings.putAll(user);
@@ -123,6 +129,9 @@ final class FakeApplication {
           .allMatch(FakeApplication::isModifiable);
       answer(new ToDriver.Configure(set, unset));
       applied = wanted;
+    }
+    if (contents.needsUpdateFor(next.contents())) {
+      messages.add("Update");
     }
     contents = next.contents();
     return null;
@@ -157,6 +166,8 @@ final class FakeApplication {
     } else if (message instanceof ToDriver.AwaitWrites) {
       overwrites = List.of();
       return new Replies.WritesOver(List.of("it is over."), true, List.of());
+    } else if (message instanceof ToDriver.DropResults) {
+      return new Replies.Names(List.of());
     } else if (message instanceof ToDriver.Sql) {
       return new Replies.Rows(List.of(), List.of(), false);
     }

@@ -8,6 +8,7 @@ import static org.mockito.Mockito.when;
 import static org.mockito.Mockito.withSettings;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.launch.Site;
 import envspark.launch.SparkSettings;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Client;
@@ -65,6 +66,16 @@ final class FakeNotebook implements AutoCloseable {
 
   List<String> deleted = List.of();
   int workersStarted;
+  int siteProbes;
+
+  /** The version of the project's code on disk. */
+  int code;
+
+  /** The capabilities that Spark lacks. */
+  Set<String> lacking = Set.of();
+
+  /** Whether applications stay in their start until a cell waits for them. */
+  boolean startsSlowly;
 
   /** The packages that the last Python cell ran with. */
   String packages = "";
@@ -72,10 +83,16 @@ final class FakeNotebook implements AutoCloseable {
   FakeNotebook() throws Exception {
     Processes processes = mock(Processes.class, withSettings().stubOnly());
     when(processes.isForPython(any())).thenReturn(true);
-    when(processes.open(any(), any(), any(), any()))
+    when(processes.open(any(), any(), any(), any(), any()))
         .thenAnswer(call -> workspace(call.getArgument(0), call.getArgument(1)));
-    when(processes.launchEarly(any()))
-        .thenAnswer(call -> Optional.of(application(call.getArgument(0))));
+    when(processes.launchEarly(any(), any()))
+        .thenAnswer(call -> Optional.of(application(call.getArgument(1))));
+    when(processes.findSite())
+        .thenAnswer(
+            call -> {
+              siteProbes++;
+              return Optional.empty();
+            });
     when(processes.launch(any(), any())).thenAnswer(call -> application(call.getArgument(1)));
     when(processes.start(any(), any(), any())).thenAnswer(call -> worker());
     session =
@@ -85,7 +102,7 @@ final class FakeNotebook implements AutoCloseable {
   }
 
   private SparkApplication application(Settings settings) throws Exception {
-    applications.add(new FakeApplication(settings.spark()));
+    applications.add(new FakeApplication(settings.spark(), lacking, startsSlowly));
     return application().mock;
   }
 
@@ -132,14 +149,23 @@ final class FakeNotebook implements AutoCloseable {
         .thenAnswer(call -> List.of(call.<Change>getArgument(0).name()));
     when(environment.hash()).thenReturn(lock.hash());
     when(environment.packages()).thenReturn(new TreeMap<>(versions));
+    return workspace(environment, lock, text);
+  }
+
+  private Workspace workspace(Environment environment, Lock lock, String text) throws Exception {
+    int version = code;
     Workspace workspace = mock(Workspace.class, withSettings().stubOnly());
+    Site site = mock(Site.class, withSettings().stubOnly());
+    when(workspace.site()).thenReturn(site);
+    when(workspace.withEditedCode(any())).thenAnswer(call -> workspace(environment, lock, text));
     when(workspace.environment()).thenReturn(environment);
     when(workspace.describe()).thenReturn("environment " + text);
     when(workspace.contents())
-        .thenReturn(Contents.of(text, Optional.of(lock), false, false, "4", List.of(), Set.of()));
+        .thenReturn(Contents.of(text, Optional.of(lock), false, text.contains("r-base"), "4", List.of("code " + version), Set.of()));
     when(workspace.forWorkers()).thenReturn(new ToWorker.Environment(text, "", Map.of()));
-    Code code = mock(Code.class, withSettings().stubOnly());
-    when(workspace.code()).thenReturn(code);
+    Code files = mock(Code.class, withSettings().stubOnly());
+    when(files.isEdited()).thenAnswer(call -> code != version);
+    when(workspace.code()).thenReturn(files);
     when(workspace.settings(any()))
         .thenAnswer(
             call ->
@@ -156,7 +182,7 @@ final class FakeNotebook implements AutoCloseable {
               open.incrementAndGet();
               return workspace;
             });
-    when(workspace.reopen(any())).thenAnswer(call -> workspace.retain());
+    when(workspace.reopen(any())).thenAnswer(call -> workspace(environment, lock, text));
     doAnswer(call -> open.decrementAndGet()).when(workspace).close();
     return workspace.retain();
   }

@@ -5,6 +5,7 @@ import envspark.launch.SparkSettings;
 import envspark.launch.cluster.Cluster;
 import envspark.launch.cluster.Distribution;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.driver.DriverCommand;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import java.io.IOException;
@@ -30,24 +31,17 @@ public final class Launcher {
         Optional.of(workspace));
   }
 
-  /** Launches before there is an environment, where the JVM does not depend on which it will be. */
-  public Optional<SparkApplication> launchEarly() throws IOException, InterruptedException {
-    Cache cache = Cache.open(request.variables());
-    try (Site site = Site.installed(request.variables(), cache).orElse(null)) {
-      if (site == null) {
-        return Optional.empty();
-      }
-      SparkSettings settings = site.settings(request.settings());
-      return Cluster.of(settings, site).executorsInheritVariables()
-          ? Optional.empty()
-          : Optional.of(launch(cache, site, settings, Optional.empty()));
-    }
+  /** Launches while the environment is being built, unless the JVM needs that one's variables. */
+  public Optional<SparkApplication> launchEarly(Site site) throws IOException, InterruptedException {
+    SparkSettings settings = site.settings(request.settings());
+    return Cluster.of(settings, site).executorsInheritVariables()
+        ? Optional.empty()
+        : Optional.of(launch(Cache.open(request.variables()), site, settings, Optional.empty()));
   }
 
   private SparkApplication launch(
       Cache cache, Site site, SparkSettings settings, Optional<Workspace> workspace)
       throws IOException, InterruptedException {
-    settings.checkHadoopFolder(site.variables());
     settings.putIfAbsent("spark.app.name", "envspark: " + request.name());
     // What pyspark sets when it makes the context itself.
     settings.putIfAbsent("spark.rdd.compress", "true");
@@ -62,15 +56,19 @@ public final class Launcher {
       Distribution distribution = new Distribution(scratch.folder, cluster);
       distribution.usePython();
       ApplicationStatus status = new ApplicationStatus(listener);
-      Map<String, String> variables =
-          variables(
-              site,
-              settings,
-              distribution.link(),
-              workspace.filter(unused -> cluster.executorsInheritVariables()));
-      DriverClient driver =
-          DriverClient.launch(
-              site.spark, settings, variables, request.folder(), cache, scratch, status);
+      DriverCommand command = new DriverCommand(site, settings, request.folder(), scratch);
+      Map<String, String> variables = command.variables;
+      Path link = distribution.link();
+      // SparkLauncher cannot unset a variable, only empty it.
+      variables.put("PYTHONPATH", "");
+      if (cluster.executorsInheritVariables()) {
+        variables.putAll(throughLink(workspace.orElseThrow(), settings, link));
+      }
+      variables.put("PYTHONHOME", "");
+      variables.put("PYSPARK_PYTHON", settings.executorPython(link));
+      variables.put("PYSPARK_DRIVER_PYTHON", link + "/bin/python");
+      cluster.configure(command, distribution.codeLink());
+      DriverClient driver = DriverClient.launch(command, cache, status);
       cluster.prepare(driver);
       return new SparkApplication(
           driver, status, settings, cluster, distribution, request.uiUrl(), scratch);
@@ -80,40 +78,17 @@ public final class Launcher {
     }
   }
 
-  private static Map<String, String> variables(
-      Site site, SparkSettings settings, Path link, Optional<Workspace> inherited)
-      throws IOException {
-    Map<String, String> variables = site.variables();
-    // SparkLauncher cannot unset a variable, only empty it.
-    variables.put("PYTHONPATH", "");
-    if (inherited.isPresent()) {
-      // Through the link, which moves when packages are added. Spark itself stays where it is.
-      String prefix = inherited.get().environment().prefix().toString();
-      inherited
-          .get()
-          .driverVariables(settings)
-          .forEach(
-              (name, value) ->
-                  variables.put(
-                      name,
-                      name.matches("SPARK_HOME|PYTHONPATH")
-                          ? value
-                          : value.replace(prefix, link.toString())));
-    }
-    if (!settings.isYarn()
-        && site.java.version.orElse(0) > 17) { // For the guard of sparklyr's ports.
-      variables.merge(
-          "SPARK_SUBMIT_OPTS", "-Djava.security.manager=allow", (own, ours) -> own + " " + ours);
-    }
-    // For the workers that Spark 4 starts on the driver, which do not pass through task.py. On YARN
-    // Spark hands this variable on to the containers, so there it names no folder of this machine.
-    variables.merge(
-        "PYTHONPATH",
-        settings.isYarn() ? "envspark-code" : link.resolveSibling("envspark-code").toString(),
-        (rest, code) -> rest.isEmpty() ? code : code + ":" + rest);
-    variables.put("PYTHONHOME", "");
-    variables.put("PYSPARK_PYTHON", settings.executorPython(link));
-    variables.put("PYSPARK_DRIVER_PYTHON", link + "/bin/python");
+  /**
+   * The environment's variables, with their paths leading through the {@code link}, which moves when
+   * packages are added. Spark itself stays where it is.
+   */
+  private static Map<String, String> throughLink(
+      Workspace workspace, SparkSettings settings, Path link) throws IOException {
+    String prefix = workspace.environment().prefix().toString();
+    Map<String, String> variables = workspace.driverVariables(settings);
+    variables.replaceAll(
+        (name, value) ->
+            name.matches("SPARK_HOME|PYTHONPATH") ? value : value.replace(prefix, link.toString()));
     return variables;
   }
 }

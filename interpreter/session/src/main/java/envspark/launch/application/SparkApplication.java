@@ -58,10 +58,12 @@ public final class SparkApplication implements Closeable {
   private final Distribution distribution;
   private final String uiTemplate;
   private final Closeable files;
+
+  /** The workspace that it started with. It stays open, since Spark itself may lie in it. */
   private @Nullable Workspace first;
 
-  /** What executors have. */
-  private @Nullable Workspace present;
+  /** What executors were last sent. The notebook may have moved on while Spark was starting. */
+  private @Nullable Workspace shipped;
 
   /** The notebook's settings as Spark was started with them, and as they are now. */
   private Map<String, String> atStart = Map.of();
@@ -110,14 +112,13 @@ public final class SparkApplication implements Closeable {
   }
 
   /**
-   * Starts Spark on this environment in the background, unless it has begun already. It was
-   * launched with the notebook's {@code given} settings.
+   * Starts Spark on this workspace in the background, unless it has begun already. The {@code given}
+   * settings are the notebook's, with which later changes are compared.
    */
   public void begin(Workspace workspace, SparkSettings given) {
     if (first == null) {
-      // The first one stays open, since Spark itself may lie in it.
       first = workspace.retain();
-      present = workspace.retain();
+      shipped = workspace.retain();
       atStart = given.asMap();
       applied = atStart;
       status.starting("Starting Spark");
@@ -178,10 +179,10 @@ public final class SparkApplication implements Closeable {
     }
   }
 
-  /** The status lines of one that has started. */
+  /** The status lines that tell the user that it has started. */
   public List<String> announcement() throws IOException, InterruptedException {
     return Stream.concat(
-            Stream.of(cluster.describe(requireNonNull(present), status.started().id)),
+            Stream.of(cluster.describe(requireNonNull(shipped), status.started().id)),
             Tasks.await(start).stream())
         .collect(toList());
   }
@@ -197,15 +198,15 @@ public final class SparkApplication implements Closeable {
     return status.started().ui;
   }
 
-  /** Not once the cache has been deleted under it. */
+  /** False once the cache has been deleted under it. */
   public boolean hasItsFiles() {
     return distribution.hasItsFiles()
-        && (present == null || Files.exists(present.environment().prefix()));
+        && (shipped == null || Files.exists(shipped.environment().prefix()));
   }
 
-  /** What it has been given, for one that has begun. */
+  /** The packages and the code that its executors have. It must have begun. */
   public Contents contents() {
-    return requireNonNull(present).contents();
+    return requireNonNull(shipped).contents();
   }
 
   /** The notebook's settings that it has now. */
@@ -228,10 +229,10 @@ public final class SparkApplication implements Closeable {
       driver.callToTheEnd(new ToDriver.Configure(set, unset));
       applied = values;
     }
-    Workspace before = requireNonNull(present);
+    Workspace before = requireNonNull(shipped);
     if (!before.equals(next)) {
       distribution.update(driver, before, next, progress);
-      present = next.retain();
+      shipped = next.retain();
       before.close();
     }
   }
@@ -272,15 +273,12 @@ public final class SparkApplication implements Closeable {
 
   /** The end of the driver's log, and of each executor's, without Spark's routine messages. */
   public String recentLogs(Cache cache) throws IOException, InterruptedException {
-    String text = "driver, from " + driver.log() + "\n" + Logs.recent(driver.log());
-    if (!settings.isYarn() || status.started().id.isEmpty()) {
-      return text;
-    }
-    return text
-        + Logs.recentOfContainers(driver, status.started().id, cache)
-        + "For all of it, run: envspark logs "
-        + status.started().id
-        + "\n";
+    String id = status.started().id;
+    return "driver, from "
+        + driver.log()
+        + "\n"
+        + Logs.recent(driver.log())
+        + (id.isEmpty() ? "" : cluster.recentLogs(driver, id, cache));
   }
 
   /** The error and call stack of the last R function that failed in this cell. */
@@ -318,7 +316,7 @@ public final class SparkApplication implements Closeable {
     }
     boolean killed = driver.wasKilled();
     start.cancel(true);
-    try (Closeable unused = () -> IOUtils.close(present, workspace)) {
+    try (Closeable unused = () -> IOUtils.close(shipped, workspace)) {
       IOUtils.close(driver, files);
       if (workspace != null && killed) {
         cluster.withdraw(tag, workspace);

@@ -28,7 +28,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -51,9 +50,10 @@ public final class Submission {
   private final SubmitArguments arguments;
   private final SparkSettings settings;
   private final String program;
-  private final boolean cluster;
+  private final Cluster cluster;
+  private final boolean clusterMode;
 
-  /** Its id, once it has failed in cluster mode. */
+  /** The application's id, once it has failed in cluster mode. */
   private volatile String application = "";
 
   private Submission(
@@ -62,8 +62,9 @@ public final class Submission {
     this.workspace = workspace;
     this.arguments = arguments;
     this.settings = settings;
+    cluster = Cluster.of(settings, workspace.site());
     // A shell is always a client, whatever the site's default is.
-    cluster =
+    clusterMode =
         program.equals("spark-submit") && settings.get("spark.submit.deployMode").equals("cluster");
   }
 
@@ -83,26 +84,16 @@ public final class Submission {
   private void prepare(Progress progress) throws IOException, InterruptedException {
     notes.addAll(workspace.record());
     checkLanguage();
-    if (cluster && !settings.isYarn()) {
-      throw new EnvsparkException(
-          "Cluster mode needs a cluster. Set HADOOP_CONF_DIR, or use client mode.");
+    if (clusterMode) {
+      cluster.checkClusterMode();
     }
     settings.usePython(workspace.environment().prefix());
-    settings.useR(workspace.environment().prefix(), cluster);
-    settings.put("spark.submit.deployMode", cluster ? "cluster" : "client");
-    if (cluster) {
+    settings.useR(workspace.environment().prefix(), clusterMode);
+    settings.put("spark.submit.deployMode", clusterMode ? "cluster" : "client");
+    if (clusterMode) {
       settings.put("spark.pyspark.driver.python", settings.get("spark.pyspark.python"));
     }
-    arguments
-        .archives()
-        .ifPresent(
-            archives -> {
-              if (settings.isYarn()) {
-                settings.append("spark.yarn.dist.archives", archives);
-              } else {
-                settings.put("spark.archives", archives);
-              }
-            });
+    arguments.archives().ifPresent(cluster::shipArchives);
     settings.refuseOtherEnvironment();
     boolean turnsHiveOn =
         !program.equals("spark-submit") || arguments.job().orElse("").matches("(?i).*\\.r");
@@ -111,25 +102,14 @@ public final class Submission {
             settings, arguments.rest(), workspace.site().variables(), Path.of(""))) {
       settings.putIfAbsent("spark.sql.catalogImplementation", "in-memory");
     }
-    Cache cache = workspace.environments().cache();
-    if (settings.isYarn()) {
-
-      try (UtilityDriver utility =
-          UtilityDriver.launch(workspace.site(), settings, asUser(), cache)) {
-        String tag = "envspark-" + UUID.randomUUID();
-        settings.append("spark.yarn.tags", tag);
-        Cluster.of(settings, workspace.site())
-            .ship(workspace, utility.driver, tag, progress)
-            .ifPresent(notes::add);
-      }
-    }
-    if (!cluster) {
+    cluster.shipForJob(workspace, asUser(), progress).ifPresent(notes::add);
+    if (!clusterMode) {
       settings.startQuickly();
     }
   }
 
   public String describe() throws IOException {
-    return Cluster.of(settings, workspace.site()).describe(workspace, "");
+    return cluster.describe(workspace, "");
   }
 
   /** Returns the job's exit status. */
@@ -147,7 +127,7 @@ public final class Submission {
               "--master",
               settings.get("spark.master"),
               "--deploy-mode",
-              cluster ? "cluster" : "client"));
+              clusterMode ? "cluster" : "client"));
       line.addAll(arguments.rest());
       ProcessBuilder builder = new ProcessBuilder(line).inheritIO();
       builder.environment().clear();
@@ -157,7 +137,7 @@ public final class Submission {
           .merge(
               "PYTHONPATH", workspace.code().folder.toString(), (rest, code) -> code + ":" + rest);
       DriverCommand.passKerberosSettings(builder.environment());
-      if (cluster) { // Spark 3.3 and some sites log to stdout.
+      if (clusterMode) { // Spark 3.3 and some sites log to stdout.
         builder
             .redirectOutput(ProcessBuilder.Redirect.PIPE)
             .redirectError(ProcessBuilder.Redirect.PIPE);
@@ -186,21 +166,19 @@ public final class Submission {
   }
 
   /**
-   * Those that a notebook has, without which a start on YARN can fail, and saved tables would be
-   * empty or forgotten.
+   * Puts our jar on the driver's class path, with the listener that a notebook has too. Without that
+   * one, saved tables would be empty or forgotten.
    */
   private void addListeners(Path scratch) throws IOException {
     String key = "spark.driver.extraClassPath";
     Path jar = Payload.copy("envspark-driver.jar", scratch);
-    if (cluster) {
+    if (clusterMode) {
       settings.append("spark.yarn.dist.files", SparkSettings.uri(jar));
-    } else if (settings.isYarn()) {
-      settings.append("spark.extraListeners", "envspark.driver.yarn.UiFilterWait");
     }
     settings.put(
         key,
         (settings.get(key).isEmpty() ? "" : settings.get(key) + ":")
-            + (cluster ? jar.getFileName() : jar));
+            + (clusterMode ? jar.getFileName() : jar));
     settings.append("spark.extraListeners", "envspark.driver.sql.Warehouse");
   }
 

@@ -4,34 +4,59 @@ import envspark.launch.Site;
 import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.driver.DriverCommand;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
+import envspark.packer.cache.Cache;
 import envspark.packer.support.Progress;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
-/** Where executors run, and all that is done differently for that place. */
+/**
+ * Where executors run: in {@link Yarn}'s containers, or in the {@link Local} driver's own JVM.
+ * Whatever has to be done differently for the two is a method here.
+ */
 public abstract class Cluster {
+  /** The name of the project's code in a container, and of the driver's link to it. */
+  static final String CODE = "envspark-code";
+
   final SparkSettings settings;
+  final Site site;
 
-  Cluster(SparkSettings settings) {
+  Cluster(SparkSettings settings, Site site) {
     this.settings = settings;
+    this.site = site;
   }
 
+  /** The cluster that the {@code settings} name. Its methods add to those settings. */
   public static Cluster of(SparkSettings settings, Site site) {
-    return settings.isYarn() ? new Yarn(settings, site) : new Local(settings);
+    return settings.isYarn() ? new Yarn(settings, site) : new Local(settings, site);
   }
 
-  /** Whether the driver JVM must be launched with the environment's variables. */
+  /** Whether executors have the driver JVM's variables, so that it needs the environment's. */
   public abstract boolean executorsInheritVariables();
 
-  /** Does on this machine what shipping the environment needs. */
-  public abstract void pack(Workspace workspace, Progress progress)
-      throws IOException, InterruptedException;
+  /** Whether tasks run in this machine's prefix, and not in a copy of it. */
+  public abstract boolean tasksUseDriversPrefix();
+
+  /** Packs the environment ahead of {@link #ship}, if it has to be packed. */
+  public void pack(Workspace workspace, Progress progress) throws IOException, InterruptedException {}
+
+  /**
+   * Adjusts the command that launches a notebook's driver. Spark 4 starts some Python workers on the
+   * driver, and those must find the project's {@code code} on their path.
+   */
+  public abstract void configure(DriverCommand command, Path code) throws IOException;
+
+  static void prependPythonPath(DriverCommand command, String folder) {
+    command.variables.merge(
+        "PYTHONPATH", folder, (rest, first) -> rest.isEmpty() ? first : first + ":" + rest);
+  }
 
   /** Lets a driver that was just launched do what need not wait for the environment. */
-  public abstract void prepare(DriverClient driver);
+  public void prepare(DriverClient driver) {}
 
   /**
    * Points the settings at the environment, for the application with this {@code tag}. Returns a
@@ -41,31 +66,50 @@ public abstract class Cluster {
       Workspace workspace, DriverClient driver, String tag, Progress progress)
       throws IOException, InterruptedException;
 
+  /**
+   * The same for a batch job or a shell, which has no driver of ours. The {@code user}'s variables
+   * say on whose behalf it runs.
+   */
+  public abstract Optional<String> shipForJob(
+      Workspace workspace, Map<String, String> user, Progress progress)
+      throws IOException, InterruptedException;
+
+  /** Fails unless a job's driver can run on the cluster. */
+  public void checkClusterMode() {}
+
+  /** Gives executors the archives of spark-submit's {@code --archives}. */
+  public abstract void shipArchives(String archives);
+
   /** Gives executors a file, and returns their name for it. */
   abstract String shipFile(Path file);
 
   /** Lets the Python of executors import a module, which lies alone in its folder. */
   abstract void shipModule(Path file);
 
-  abstract void shipSparkR(SparkHome spark);
+  void shipSparkR(SparkHome spark) {}
 
   /**
-   * Writes to {@code draft} the change that executors need for {@code next}, if they need one, and
-   * returns what they will have. They have {@code before}, with the listing {@code shipped} if that
-   * was a change too.
+   * Writes into {@code draft} the files by which {@code next} differs from what executors have, and
+   * returns the listing that they will have then. They have {@code before}, whose listing is {@code
+   * shipped} if it came as a change too. Empty where executors need no files.
    */
   abstract Optional<Listing> packChange(
       Workspace before, Optional<Listing> shipped, Workspace next, Path draft, Progress progress)
       throws IOException, InterruptedException;
 
-  /** Ends the application with this {@code tag}, whose driver was killed. */
-  public abstract void withdraw(String tag, Workspace workspace)
+  /** The end of the executors' logs, where those are not part of the driver's. */
+  public abstract String recentLogs(DriverClient driver, String application, Cache cache)
       throws IOException, InterruptedException;
+
+  /** Ends the application with this {@code tag}, if it has outlived a driver that was killed. */
+  public void withdraw(String tag, Workspace workspace) throws IOException, InterruptedException {}
 
   abstract String name();
 
   /** What to add to the status line, if anything. */
-  abstract String hint(Workspace workspace) throws IOException;
+  String hint(Workspace workspace) throws IOException {
+    return "";
+  }
 
   /** The status line. The {@code application} may be empty. */
   public final String describe(Workspace workspace, String application) throws IOException {

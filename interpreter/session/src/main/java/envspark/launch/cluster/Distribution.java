@@ -1,6 +1,5 @@
 package envspark.launch.cluster;
 
-import envspark.packer.support.EnvsparkVariables.Internal;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.RSupport;
@@ -10,6 +9,7 @@ import envspark.launch.process.Payload;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
+import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.io.IOException;
@@ -30,7 +30,7 @@ public final class Distribution {
   private final Cluster cluster;
   private int updates;
 
-  /** What executors have, once that is no longer the first environment. */
+  /** The files that executors have, once those are no longer the first environment's. */
   private Optional<Listing> shipped = Optional.empty();
 
   /** The {@code folder} is the driver's, and its link {@code environment} leads to the prefix. */
@@ -42,6 +42,11 @@ public final class Distribution {
 
   public Path link() {
     return folder.resolve("environment");
+  }
+
+  /** The link that leads to the project's code. */
+  public Path codeLink() {
+    return folder.resolve(Cluster.CODE);
   }
 
   /** Has Spark start the environment's Python, with task.py in place of its own first module. */
@@ -69,7 +74,7 @@ public final class Distribution {
 
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
   public List<String> first(Workspace workspace) throws IOException, InterruptedException {
-    point(workspace);
+    pointLinksAt(workspace);
     settings.append("spark.plugins", "envspark.executor.Updates,envspark.executor.TaskOutput");
     Optional<Path> pyspark = workspace.compiledPyspark(workspace::hold);
     if (pyspark.isPresent()) { // For task.py.
@@ -110,10 +115,13 @@ public final class Distribution {
       files.add(listing.isPresent() ? numbered(draft(), "packages") : newWorkers());
     }
     if (!next.contents().code().equals(before.contents().code())) {
-      files.add(code(next));
+      files.add(
+          cluster.tasksUseDriversPrefix()
+              ? newWorkers()
+              : numbered(next.code().pack(draft()), "code"));
     }
     // First, since local executors follow the link as soon as they hear of the update.
-    point(next);
+    pointLinksAt(next);
     if (!files.isEmpty()) {
       // A cancel must not come between the driver's getting these and the session's knowing so.
       driver.callToTheEnd(new ToDriver.Update(files));
@@ -127,19 +135,13 @@ public final class Distribution {
     driver.callToTheEnd(new ToDriver.Update(List.of(reset)));
   }
 
+  /** An update with no files, after which tasks get new workers. */
   private String newWorkers() throws IOException {
     return numbered(Files.writeString(draft(), ""), "restart");
   }
 
   private Path draft() {
     return folder.resolve("envspark-draft");
-  }
-
-  private String code(Workspace workspace) throws IOException {
-    if (!settings.isYarn()) { // Local executors follow the link.
-      return newWorkers();
-    }
-    return numbered(workspace.code().pack(draft()), "code");
   }
 
   private String numbered(Path draft, String kind) throws IOException {
@@ -150,8 +152,8 @@ public final class Distribution {
     return SparkSettings.uri(file);
   }
 
-  private void point(Workspace workspace) throws IOException {
+  private void pointLinksAt(Workspace workspace) throws IOException {
     Folders.link(link(), workspace.environment().prefix());
-    Folders.link(folder.resolve("envspark-code"), workspace.code().folder);
+    Folders.link(codeLink(), workspace.code().folder);
   }
 }

@@ -1,19 +1,23 @@
 package envspark.launch.cluster;
 
-import envspark.launch.SparkHome;
+import envspark.launch.Site;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.driver.DriverCommand;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
+import envspark.packer.cache.Cache;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
 /** Executors in the driver's own JVM, which use the environment where it is. */
 final class Local extends Cluster {
-  Local(SparkSettings settings) {
-    super(settings);
+  Local(SparkSettings settings, Site site) {
+    super(settings, site);
   }
 
   @Override
@@ -22,15 +26,39 @@ final class Local extends Cluster {
   }
 
   @Override
-  public void pack(Workspace workspace, Progress progress) {}
+  public boolean tasksUseDriversPrefix() {
+    return true;
+  }
 
   @Override
-  public void prepare(DriverClient driver) {}
+  public void configure(DriverCommand command, Path code) {
+    prependPythonPath(command, code.toString());
+    if (site.java.version.orElse(0) > 17) { // For the guard of sparklyr's ports.
+      command.addJavaOption("-Djava.security.manager=allow");
+    }
+  }
 
   @Override
   public Optional<String> ship(
       Workspace workspace, DriverClient driver, String tag, Progress progress) {
     return Optional.empty();
+  }
+
+  @Override
+  public Optional<String> shipForJob(
+      Workspace workspace, Map<String, String> user, Progress progress) {
+    return Optional.empty();
+  }
+
+  @Override
+  public void checkClusterMode() {
+    throw new EnvsparkException(
+        "Cluster mode needs a cluster. Set HADOOP_CONF_DIR, or use client mode.");
+  }
+
+  @Override
+  public void shipArchives(String archives) {
+    settings.put("spark.archives", archives);
   }
 
   @Override
@@ -45,27 +73,20 @@ final class Local extends Cluster {
     settings.put(key, Folders.parent(file) + (own.isEmpty() ? "" : ":" + own));
   }
 
-  @Override
-  void shipSparkR(SparkHome spark) {}
-
-  /** Local executors follow the link. */
+  /** These executors follow the driver's link to the new prefix. */
   @Override
   Optional<Listing> packChange(
       Workspace before, Optional<Listing> shipped, Workspace next, Path draft, Progress progress) {
     return Optional.empty();
   }
 
-  /** It has ended with its driver. */
   @Override
-  public void withdraw(String tag, Workspace workspace) {}
+  public String recentLogs(DriverClient driver, String application, Cache cache) {
+    return "";
+  }
 
   @Override
   String name() {
     return settings.get("spark.master") + " (this machine only, no cluster)";
-  }
-
-  @Override
-  String hint(Workspace workspace) {
-    return "";
   }
 }

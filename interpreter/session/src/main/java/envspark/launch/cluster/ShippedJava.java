@@ -1,10 +1,10 @@
 package envspark.launch.cluster;
 
-import envspark.packer.cache.CacheLayout;
 import envspark.launch.Site;
 import envspark.launch.SparkSettings;
 import envspark.launch.process.Payload;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Digests;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;

@@ -11,6 +11,7 @@ import envspark.launch.driver.UtilityDriver;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.packer.Environments;
+import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Sizes;
@@ -28,7 +29,7 @@ public final class StoreClient {
 
   public static final String LIMIT = "spark.envspark.store.maxSize";
 
-  /** With a number, the name of a file that YARN leaves packed. */
+  /** A container's changes have this name and a number. YARN does not unpack them. */
   static final String CHANGE = "envspark-change-";
 
   private static final Duration LOOKING = Duration.ofMinutes(1);
@@ -37,30 +38,35 @@ public final class StoreClient {
   private final SparkSettings settings;
   private final long limit;
   private final String store;
-  private final String jars;
+  private final SparkHome spark;
+
+  /** Whether the site has put Spark's jars on its nodes or on HDFS itself. */
+  private final boolean jarsAreStaged;
 
   public StoreClient(SparkSettings settings, SparkHome spark) {
     this.settings = settings;
     store = settings.get(SETTING);
     limit = Sizes.parse(LIMIT, settings.get(LIMIT).isEmpty() ? "20G" : settings.get(LIMIT));
-    // A site that has put Spark on its nodes or on HDFS knows best.
-    boolean staged =
-        !(settings.get("spark.yarn.archive") + settings.get("spark.yarn.jars")).isEmpty();
-    jars = staged ? "" : spark.folder.resolve("jars").toString();
+    this.spark = spark;
+    jarsAreStaged = !(settings.get("spark.yarn.archive") + settings.get("spark.yarn.jars")).isEmpty();
+  }
+
+  private String jars() {
+    return jarsAreStaged ? "" : spark.folder.resolve("jars").toString();
   }
 
   private boolean isOff() {
     return store.equals("off");
   }
 
-  /** Starts on Spark's jars, which need not wait for the environment. */
+  /** Begins to publish Spark's jars, which need not wait for the environment. */
   void publishJars(DriverClient driver) {
     if (!isOff()) {
-      driver.send(new ToDriver.Publish(store, jars, "", ""));
+      driver.send(new ToDriver.Publish(store, jars(), "", ""));
     }
   }
 
-  /** Whether it has all of these already. */
+  /** Whether the store has all of these archives already. */
   boolean has(DriverClient driver, List<Path> archives) throws InterruptedException {
     List<String> names = archives.stream().map(Path::toString).collect(toList());
     return !isOff()
@@ -97,7 +103,7 @@ public final class StoreClient {
     Replies.Published published =
         isOff()
             ? new Replies.Published("", "", List.of(), "")
-            : driver.call(new ToDriver.Publish(store, jars, archive.toString(), tag));
+            : driver.call(new ToDriver.Publish(store, jars(), archive.toString(), tag));
     if (!Remedies.of(published.obstacle).isEmpty()) {
       // Spark would meet the same fault, and spark-submit would answer with a stack trace.
       throw new EnvsparkException(Remedies.after(published.obstacle));
@@ -120,24 +126,27 @@ public final class StoreClient {
       Map<String, String> user, Map<String, String> host, Instant before, Progress progress)
       throws IOException, InterruptedException {
     Environments environments = new Environments(host);
-    Optional<Site> installed = Site.installed(host, environments.cache());
-    if (installed.isEmpty() && !Site.hasHadoop(host)) {
-      return Optional.empty();
-    }
-    try (Site site =
-        installed.isPresent()
-            ? installed.get()
-            : Site.withoutOwnSpark(host, Optional.empty(), environments, progress)) {
-      SparkSettings settings = site.settings(user);
-      StoreClient client = new StoreClient(settings, site.spark);
-      if (client.isOff() || !(settings.isYarn() || SparkSettings.hasCluster(site.variables()))) {
+    try (Site installed = Site.installed(host, environments.cache()).orElse(null)) {
+      if (installed == null && !Site.hasHadoop(host)) {
         return Optional.empty();
       }
-      try (UtilityDriver utility =
-          UtilityDriver.launch(site, settings, Map.of(), environments.cache())) {
-        return Optional.of(
-            utility.driver.call(new ToDriver.ListStore(client.store, before.toEpochMilli())));
+      try (Site site =
+          Site.choose(Optional.ofNullable(installed), host, Optional.empty(), environments, progress)) {
+        return list(site, site.settings(user), environments.cache(), before);
       }
+    }
+  }
+
+  private static Optional<Replies.StoreListing> list(
+      Site site, SparkSettings settings, Cache cache, Instant before)
+      throws IOException, InterruptedException {
+    StoreClient client = new StoreClient(settings, site.spark);
+    if (client.isOff() || !(settings.isYarn() || SparkSettings.hasCluster(site.variables()))) {
+      return Optional.empty();
+    }
+    try (UtilityDriver utility = UtilityDriver.launch(site, settings, Map.of(), cache)) {
+      return Optional.of(
+          utility.driver.call(new ToDriver.ListStore(client.store, before.toEpochMilli())));
     }
   }
 }

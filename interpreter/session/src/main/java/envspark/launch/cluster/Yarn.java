@@ -1,16 +1,19 @@
 package envspark.launch.cluster;
 
-import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.launch.Site;
 import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.driver.DriverCommand;
+import envspark.launch.driver.Logs;
 import envspark.launch.driver.UtilityDriver;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
+import envspark.packer.cache.Cache;
 import envspark.packer.contents.Toolchain;
 import envspark.packer.model.Platforms;
+import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Sizes;
 import java.io.IOException;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
 
 /** Executors in YARN's containers, which get the environment as an archive. */
 final class Yarn extends Cluster {
@@ -31,7 +35,7 @@ final class Yarn extends Cluster {
   private final StoreClient store;
 
   Yarn(SparkSettings settings, Site site) {
-    super(settings);
+    super(settings, site);
     store = new StoreClient(settings, site.spark);
   }
 
@@ -41,12 +45,24 @@ final class Yarn extends Cluster {
   }
 
   @Override
+  public boolean tasksUseDriversPrefix() {
+    return false;
+  }
+
+  @Override
+  public void configure(DriverCommand command, Path code) throws IOException {
+    command.workInOwnFolder();
+    // Spark hands this variable on to the containers, so it must name no folder of this machine.
+    prependPythonPath(command, CODE);
+  }
+
+  @Override
   public void pack(Workspace workspace, Progress progress)
       throws IOException, InterruptedException {
     archives(workspace, progress);
   }
 
-  /** By the name that each has in a container. */
+  /** The archives that executors need, by the name that each has in a container. */
   private Map<String, Path> archives(Workspace workspace, Progress progress)
       throws IOException, InterruptedException {
     List<Path> parts = workspace.environment().forNodes().archives(progress);
@@ -86,9 +102,8 @@ final class Yarn extends Cluster {
       ShippedJava.use(settings);
     }
     // The only hook that runs before a container's JVM, whose PATH cannot be changed later.
-    boolean hasDriver = settings.get("spark.submit.deployMode").equals("cluster");
     for (String side :
-        hasDriver ? List.of("executorEnv", "yarn.appMasterEnv") : List.of("executorEnv")) {
+        isClusterMode() ? List.of("executorEnv", "yarn.appMasterEnv") : List.of("executorEnv")) {
       String variable = "spark." + side + ".BASH_ENV";
       if (!settings.get(variable).isEmpty()) {
         settings.put("spark." + side + "." + Internal.BASH_ENV, settings.get(variable));
@@ -102,10 +117,33 @@ final class Yarn extends Cluster {
     if (!workspace.code().isEmpty()) {
       settings.append(
           "spark.yarn.dist.archives",
-          SparkSettings.uri(workspace.code().pack()) + "#envspark-code");
+          SparkSettings.uri(workspace.code().pack()) + "#" + CODE);
     }
     progress.report("Publishing", Progress.UNKNOWN);
     return store.publish(driver, archives, tag);
+  }
+
+  private boolean isClusterMode() {
+    return settings.get("spark.submit.deployMode").equals("cluster");
+  }
+
+  @Override
+  public Optional<String> shipForJob(Workspace workspace, Map<String, String> user, Progress progress)
+      throws IOException, InterruptedException {
+    if (!isClusterMode()) { // Without it a start can fail, as in a notebook.
+      settings.append("spark.extraListeners", "envspark.driver.yarn.UiFilterWait");
+    }
+    try (UtilityDriver utility =
+        UtilityDriver.launch(site, settings, user, workspace.environments().cache())) {
+      String tag = "envspark-" + UUID.randomUUID();
+      settings.append("spark.yarn.tags", tag);
+      return ship(workspace, utility.driver, tag, progress);
+    }
+  }
+
+  @Override
+  public void shipArchives(String archives) {
+    settings.append("spark.yarn.dist.archives", archives);
   }
 
   @Override
@@ -134,6 +172,15 @@ final class Yarn extends Cluster {
     Listing present =
         shipped.isPresent() ? shipped.get() : before.environment().forNodes().listing();
     return Optional.of(next.environment().forNodes().packChange(present, draft, progress));
+  }
+
+  @Override
+  public String recentLogs(DriverClient driver, String application, Cache cache)
+      throws IOException, InterruptedException {
+    return Logs.recentOfContainers(driver, application, cache)
+        + "For all of it, run: envspark logs "
+        + application
+        + "\n";
   }
 
   /** It may still be waiting in the queue, where nothing else would end it. */

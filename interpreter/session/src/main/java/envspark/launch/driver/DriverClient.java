@@ -1,8 +1,6 @@
 package envspark.launch.driver;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import envspark.launch.SparkHome;
-import envspark.launch.SparkSettings;
 import envspark.launch.process.Child;
 import envspark.launch.protocol.Codec;
 import envspark.launch.protocol.FromDriver;
@@ -17,8 +15,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -37,24 +33,17 @@ public final class DriverClient implements Closeable {
     this.child = child;
   }
 
-  public static DriverClient launch(
-      SparkHome spark,
-      SparkSettings settings,
-      Map<String, String> variables,
-      Path folder,
-      Cache cache,
-      Cache.Scratch own,
-      Listener listener)
+  public static DriverClient launch(DriverCommand command, Cache cache, Listener listener)
       throws IOException, InterruptedException {
-    Map<String, String> all = new HashMap<>(variables);
-    SharedClasses classes = new SharedClasses(cache, own.folder, settings, all);
-    Child.Starter command = DriverCommand.prepare(spark, settings, all, folder, own);
+    SharedClasses classes =
+        new SharedClasses(cache, command.own.folder, command.settings, command.variables);
+    Child.Starter starter = command.prepare();
     DriverLog log = new DriverLog(cache);
     return new DriverClient(
         log,
         classes,
         Child.start(
-            command,
+            starter,
             new Child.Listener() {
               /** Read and written only by the thread that reads stdout. */
               private boolean ready;

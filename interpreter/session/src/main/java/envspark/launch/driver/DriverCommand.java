@@ -1,5 +1,6 @@
 package envspark.launch.driver;
 
+import envspark.launch.Site;
 import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
 import envspark.launch.process.Child;
@@ -10,7 +11,6 @@ import envspark.packer.support.LocalPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,52 +18,58 @@ import org.apache.spark.launcher.SparkLauncher;
 
 /** How spark-submit is run for a driver JVM. */
 public final class DriverCommand {
-  private DriverCommand() {}
+  /** The JVM's process variables, which may be changed until it is launched. */
+  public final Map<String, String> variables;
 
-  /**
-   * Writes the JVM's files into its {@code own} folder. The user's relative paths start at {@code
-   * folder}.
-   */
-  static Child.Starter prepare(
-      SparkHome spark,
-      SparkSettings settings,
-      Map<String, String> variables,
-      Path folder,
-      Cache.Scratch own)
-      throws IOException {
-    Path scratch = own.folder;
+  final SparkSettings settings;
+  final Cache.Scratch own;
+  private final SparkHome spark;
+  private final Path folder;
+  private Path workingFolder;
+
+  /** The user's relative paths start at {@code folder}, and the JVM's files go into its {@code own}. */
+  public DriverCommand(Site site, SparkSettings settings, Path folder, Cache.Scratch own) {
+    this.settings = settings;
+    this.folder = folder;
+    this.own = own;
+    spark = site.spark;
+    variables = site.variables();
+    workingFolder = folder;
+    settings.checkHadoopFolder(variables);
+  }
+
+  /** Writes the JVM's files. */
+  Child.Starter prepare() throws IOException {
     // Spark's spill can be large, so it stays on the system's disk.
     Path temporary = own.local();
-    Path jar = Payload.copy("envspark-driver.jar", scratch);
+    Path jar = Payload.copy("envspark-driver.jar", own.folder);
     for (String key : List.of("spark.kerberos.keytab", "spark.yarn.keytab")) {
       // Spark looks for it from the JVM's own folder.
       if (settings.get(key).matches("[^:/][^:]*")) {
         settings.put(key, LocalPaths.resolve(folder, settings.get(key)).toString());
       }
     }
-    Path properties = settings.write(scratch.resolve("envspark-spark.properties"));
-    if (settings.isYarn()) {
-      linkEntries(folder, scratch);
-    }
+    Path properties = settings.write(own.folder.resolve("envspark-spark.properties"));
+    addProperty(variables, "java.io.tmpdir", temporary.toString());
+    passKerberosSettings(variables);
+    variables.putIfAbsent("SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
     return frame -> {
-      Map<String, String> all = new HashMap<>(variables);
-      all.putAll(frame);
-      addProperty(all, "java.io.tmpdir", temporary.toString());
-      passKerberosSettings(all);
-      all.putIfAbsent("SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
-      if (settings.isYarn()) {
-        workElsewhere(all, folder);
-      }
-      return new SparkLauncher(all)
+      variables.putAll(frame);
+      return new SparkLauncher(variables)
           .setSparkHome(spark.folder.toString())
           .setPropertiesFile(properties.toString())
           .setMaster(settings.get("spark.master"))
           .setDeployMode("client")
           .setAppResource(SparkSettings.uri(jar))
           .setMainClass("envspark.driver.DriverMain")
-          .directory((settings.isYarn() ? scratch : folder).toFile())
+          .directory(workingFolder.toFile())
           .launch();
     };
+  }
+
+  /** Adds an option after the site's own, so that it wins. */
+  public void addJavaOption(String option) {
+    variables.merge("SPARK_SUBMIT_OPTS", option, (sites, ours) -> sites + " " + ours);
   }
 
   /**
@@ -71,7 +77,9 @@ public final class DriverCommand {
    * table functions and data sources. So the JVM works in a scratch folder, where that link can be
    * made, and is told to resolve the user's relative paths from their own folder.
    */
-  private static void workElsewhere(Map<String, String> variables, Path folder) {
+  public void workInOwnFolder() throws IOException {
+    workingFolder = own.folder;
+    linkUsersFiles();
     addProperty(variables, "user.dir", folder.toString());
     addProperty(variables, "derby.system.home", folder.toString());
     for (String name : List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")) {
@@ -85,10 +93,10 @@ public final class DriverCommand {
    * {@code java.io} ignores {@code user.dir}, so a relative jaas.conf or trust store is looked for
    * where the JVM works. The names that envspark writes there are left out.
    */
-  private static void linkEntries(Path folder, Path scratch) throws IOException {
+  private void linkUsersFiles() throws IOException {
     for (Path entry : Files.isReadable(folder) ? Folders.list(folder) : List.<Path>of()) {
       if (!entry.getFileName().toString().matches("environment|envspark-.*")) {
-        Files.createSymbolicLink(scratch.resolve(entry.getFileName()), entry);
+        Files.createSymbolicLink(own.folder.resolve(entry.getFileName()), entry);
       }
     }
   }
@@ -103,6 +111,6 @@ public final class DriverCommand {
   private static void addProperty(Map<String, String> variables, String name, String value) {
     String quoted = value.replace("\\", "\\\\").replace("\"", "\\\"");
     variables.merge(
-        "SPARK_SUBMIT_OPTS", "\"-D" + name + "=" + quoted + "\"", (own, ours) -> ours + " " + own);
+        "SPARK_SUBMIT_OPTS", "\"-D" + name + "=" + quoted + "\"", (sites, ours) -> ours + " " + sites);
   }
 }

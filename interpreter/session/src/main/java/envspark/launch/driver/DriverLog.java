@@ -1,11 +1,11 @@
 package envspark.launch.driver;
 
-import envspark.packer.cache.CacheLayout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Folders;
 import java.io.Closeable;
 import java.io.IOException;

@@ -1,7 +1,5 @@
 package envspark.launch.driver;
 
-import envspark.packer.support.EnvsparkVariables.Internal;
-import envspark.packer.cache.CacheLayout;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -9,7 +7,9 @@ import envspark.launch.SparkSettings;
 import envspark.launch.process.Background;
 import envspark.launch.process.Payload;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Digests;
+import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.packer.support.Folders;
 import java.io.Closeable;
 import java.io.IOException;

@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.apache.commons.io.IOUtils;
 
-/** A driver JVM that starts no application: for a word with HDFS or YARN outside a notebook. */
+/** A driver JVM that starts no application, and only talks to HDFS or YARN for a command. */
 public final class UtilityDriver implements Closeable {
   public final DriverClient driver;
   private final Cache.Scratch scratch;
@@ -26,26 +26,22 @@ public final class UtilityDriver implements Closeable {
     return launchWithAll(site, settings.forUtility(), extra, cache);
   }
 
-  /** For one that is to start a trial application after all. */
+  /** With all the settings, for the doctor's trial application. */
   public static UtilityDriver launchWithAll(
       Site site, SparkSettings settings, Map<String, String> extra, Cache cache)
       throws IOException, InterruptedException {
-    Map<String, String> variables = site.variables();
-    variables.putAll(extra);
-    settings.checkHadoopFolder(variables);
-    variables.merge(
-        "SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1", (own, ours) -> own + " " + ours);
     Cache.Scratch scratch = cache.scratch();
-    return new UtilityDriver(
-        DriverClient.launch(
-            site.spark,
-            settings,
-            variables,
-            Path.of("").toAbsolutePath(),
-            cache,
-            scratch,
-            new DriverClient.Listener() {}),
-        scratch);
+    try {
+      DriverCommand command = new DriverCommand(site, settings, Path.of("").toAbsolutePath(), scratch);
+      command.variables.putAll(extra);
+      command.addJavaOption("-XX:TieredStopAtLevel=1");
+      command.workInOwnFolder();
+      return new UtilityDriver(
+          DriverClient.launch(command, cache, new DriverClient.Listener() {}), scratch);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      scratch.close();
+      throw e;
+    }
   }
 
   @Override

@@ -1,6 +1,5 @@
 package envspark.launch.process;
 
-import envspark.packer.support.EnvsparkVariables.Internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
@@ -13,6 +12,7 @@ import envspark.launch.protocol.Request;
 import envspark.launch.protocol.ToWorker;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.packer.support.Json;
 import envspark.packer.support.Tasks;
 import java.io.IOException;

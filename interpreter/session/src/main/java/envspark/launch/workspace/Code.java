@@ -37,7 +37,7 @@ public final class Code implements Closeable {
   /** Its files, for Python's path. The folder is named by its content. */
   public final Path folder;
 
-  /** Of the zips that it was made of, which are named by their content. */
+  /** The names of the zips that it was made of. They change when the content does. */
   final List<String> names;
 
   private final Environment environment;
@@ -125,7 +125,8 @@ public final class Code implements Closeable {
   }
 
   /**
-   * Modules, and the data in packages. A notebook's results may lie beside those, and are no edit.
+   * The size and time of each module, and of the data in packages. Other files do not count as code,
+   * since a notebook may write its results there.
    */
   private List<String> stamp() throws IOException {
     List<String> rows = new ArrayList<>();

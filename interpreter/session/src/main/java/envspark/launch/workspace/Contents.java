@@ -1,16 +1,18 @@
 package envspark.launch.workspace;
 
 import com.google.auto.value.AutoValue;
+import envspark.packer.model.Change;
 import envspark.packer.model.Lock;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What decides whether running processes can go over from one workspace to another. */
+/** The facts about a workspace that decide whether running processes can move to another. */
 @AutoValue
 public abstract class Contents {
   Contents() {}
 
+  /** The hash of the environment. */
   public abstract String hash();
 
   /** Empty for an environment that was installed or packed by someone else. */
@@ -31,6 +33,18 @@ public abstract class Contents {
   /** Whether executors would get the same files of the two environments. */
   public final boolean hasSameFiles(Contents other) {
     return hash().equals(other.hash()) && slim() == other.slim();
+  }
+
+  /** Whether executors that have this would need an update in order to have the {@code other}. */
+  public final boolean needsUpdateFor(Contents other) {
+    return !hasSameFiles(other) || !code().equals(other.code());
+  }
+
+  /** The packages that differ. None are known where one of the two has no lock. */
+  public final List<Change> changesTo(Contents other) {
+    return lock().isPresent() && other.lock().isPresent()
+        ? Change.between(lock().get(), other.lock().get())
+        : List.of();
   }
 
   public static Contents of(

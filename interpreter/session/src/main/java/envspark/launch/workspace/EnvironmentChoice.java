@@ -1,9 +1,6 @@
 package envspark.launch.workspace;
 
 import static java.util.stream.Collectors.joining;
-import java.util.HashMap;
-import java.util.Locale;
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Source;
@@ -13,11 +10,14 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.LocalPaths;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * How a cell or a command names its environment. Both come here in one form, the options of an env

@@ -1,6 +1,5 @@
 package envspark.launch.workspace;
 
-import envspark.packer.cache.CacheLayout;
 import envspark.launch.Remedies;
 import envspark.launch.Site;
 import envspark.launch.driver.DriverClient;
@@ -9,6 +8,7 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.packer.Environments;
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -33,13 +33,14 @@ final class RemoteFile implements Closeable {
 
   static RemoteFile fetch(
       String uri,
+      Optional<Site> installed,
       Environments environments,
       Map<String, String> user,
       Map<String, String> host,
       Progress progress)
       throws IOException, InterruptedException {
     Cache cache = environments.cache();
-    try (Site site = Site.find(host, Optional.empty(), environments, progress);
+    try (Site site = Site.choose(installed, host, Optional.empty(), environments, progress);
         UtilityDriver utility = UtilityDriver.launch(site, site.settings(user), Map.of(), cache)) {
       progress.report("Fetching " + uri, Progress.UNKNOWN);
       Replies.FileState state = utility.driver.call(new ToDriver.Stat(uri));

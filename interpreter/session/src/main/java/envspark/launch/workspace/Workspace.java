@@ -2,6 +2,7 @@ package envspark.launch.workspace;
 
 import static java.util.stream.Collectors.toList;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import envspark.launch.CompiledPyspark;
 import envspark.launch.PythonSupport;
 import envspark.launch.RSupport;
@@ -33,43 +34,80 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.commons.io.IOUtils;
 
-/** What a job or a notebook starts from: one environment, its project's code, and a Spark. */
+/**
+ * What a job or a notebook starts from: one environment, its project's code, and a Spark. It never
+ * changes, and it keeps its files in the cache until its last user has closed it.
+ */
 public final class Workspace implements Closeable {
   private final Environments environments;
   private final Environment environment;
+  private final Map<String, String> host;
+
+  /** The local copy of the file that names the environment, if that file is on HDFS. */
+  private final Optional<Path> download;
+
+  /** The site as it was found, and the same with the environment's SparkR added to its Spark. */
+  private final Site found;
+
   private final Site site;
   private final Code code;
-  private final Map<String, String> host;
 
   /** The site's variables with the environment activated. */
   private final Map<String, String> activated;
 
-  /** A remote file's download, which a reopened workspace needs as well. */
-  private final Optional<Path> download;
+  private final ToWorker.Environment forWorkers;
 
-  private final Deque<Closeable> held;
+  /** The workspace that holds the environment and the site open. After a code edit it is another. */
+  private final Workspace base;
+
+  private final Deque<Closeable> held = new ConcurrentLinkedDeque<>();
   private final AtomicInteger users = new AtomicInteger(1);
 
-  /** The one that holds the environment and the site open. */
-  private Workspace owner = this;
-
+  /** Takes over the {@code environment}, and closes it on failure too. */
   private Workspace(
       Environments environments,
       Environment environment,
-      Site site,
-      Code code,
-      Map<String, String> host,
-      Map<String, String> activated,
+      Optional<Site> installed,
       Optional<Path> download,
-      Deque<Closeable> held) {
+      Map<String, String> host,
+      Progress progress)
+      throws IOException, InterruptedException {
     this.environments = environments;
-    this.environment = environment;
-    this.site = site;
-    this.code = code;
-    this.host = host;
-    this.activated = activated;
+    this.environment = hold(environment);
     this.download = download;
-    this.held = held;
+    this.host = host;
+    base = this;
+    try {
+      Cache cache = environments.cache();
+      if (download.isPresent()) {
+        hold(cache.use(Folders.parent(download.get())));
+      }
+      Path prefix = environment.prefix();
+      found = hold(Site.choose(installed, host, Optional.of(prefix), environments, progress));
+      site = hold(found.withSparkR(environment, cache, progress));
+      code = hold(Code.of(environment, site.spark, cache, progress));
+      Map<String, String> clean = site.variables();
+      clean.keySet().removeAll(List.of("PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP"));
+      clean.put("PYTHONNOUSERSITE", "1");
+      activated = Activation.variables(prefix, clean);
+      forWorkers = describeForWorkers();
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private Workspace(Workspace base, Code edited) {
+    this.base = hold(base.retain());
+    code = hold(edited);
+    environments = base.environments;
+    environment = base.environment;
+    download = base.download;
+    host = base.host;
+    found = base.found;
+    site = base.site;
+    activated = base.activated;
+    forWorkers = describeForWorkers();
   }
 
   /**
@@ -84,12 +122,25 @@ public final class Workspace implements Closeable {
       Map<String, String> host,
       Progress progress)
       throws IOException, InterruptedException {
+    try (Site installed = Site.installed(host, Cache.open(host)).orElse(null)) {
+      return open(choice, forPython, Optional.ofNullable(installed), settings, host, progress);
+    }
+  }
+
+  /** The same, for a caller that has looked for the {@code installed} Spark already. */
+  public static Workspace open(
+      EnvironmentChoice choice,
+      boolean forPython,
+      Optional<Site> installed,
+      Map<String, String> settings,
+      Map<String, String> host,
+      Progress progress)
+      throws IOException, InterruptedException {
     Environments environments = new Environments(host);
     Optional<String> uri = choice.remote();
-    Optional<Site> installed = Site.installed(host, environments.cache());
     try (RemoteFile remote =
         uri.isPresent()
-            ? RemoteFile.fetch(uri.get(), environments, settings, host, progress)
+            ? RemoteFile.fetch(uri.get(), installed, environments, settings, host, progress)
             : null) {
       Optional<Path> download = Optional.ofNullable(remote).map(fetched -> fetched.file);
       PythonRange pythons = PythonSupport.range(installed);
@@ -98,96 +149,37 @@ public final class Workspace implements Closeable {
               .source(download, forPython ? pythons : pythons.preferred())
               .withDriver(true)
               .build();
-      return around(
-          environments,
-          environments.prepare(source, progress),
-          installed,
-          download,
-          host,
-          progress);
-    } catch (IOException | InterruptedException | RuntimeException e) {
-      IOUtils.close(installed.orElse(null));
-      throw e;
+      return new Workspace(
+          environments, environments.prepare(source, progress), installed, download, host, progress);
     }
   }
 
   /**
    * The same packages as they were installed, whatever has happened to the cache since, with the
-   * code as it is now.
+   * code and the site as they are now.
    */
   public Workspace reopen(Progress progress) throws IOException, InterruptedException {
-    Optional<Site> installed = Site.installed(host, environments.cache());
-    try {
-      return around(
-          environments, environment.reopen(progress), installed, download, host, progress);
-    } catch (IOException | InterruptedException | RuntimeException e) {
-      IOUtils.close(installed.orElse(null));
-      throw e;
+    try (Site installed = Site.installed(host, environments.cache()).orElse(null)) {
+      return new Workspace(
+          environments,
+          environment.reopen(progress),
+          Optional.ofNullable(installed),
+          download,
+          host,
+          progress);
     }
   }
 
-  /** The same, with the code as it is now. */
+  /** This workspace with the project's code as it is now. */
   public Workspace withEditedCode(Progress progress) throws IOException, InterruptedException {
-    Code edited = Code.of(environment, site.spark, environments.cache(), progress);
-    Workspace next =
-        new Workspace(
-            environments,
-            environment,
-            site,
-            edited,
-            host,
-            activated,
-            download,
-            new ConcurrentLinkedDeque<>(List.of(edited, owner.retain())));
-    next.owner = owner;
-    return next;
-  }
-
-  /** Takes over the {@code environment} at once, and the {@code installed} site if it succeeds. */
-  private static Workspace around(
-      Environments environments,
-      Environment environment,
-      Optional<Site> installed,
-      Optional<Path> download,
-      Map<String, String> host,
-      Progress progress)
-      throws IOException, InterruptedException {
-    Deque<Closeable> held = new ConcurrentLinkedDeque<>(List.of(environment));
-    try {
-      Cache cache = environments.cache();
-      if (download.isPresent()) {
-        held.push(cache.use(Folders.parent(download.get())));
-      }
-
-      Site found =
-          installed.isPresent()
-              ? installed.get()
-              : hold(
-                  held,
-                  Site.withoutOwnSpark(
-                      host, Optional.of(environment.prefix()), environments, progress));
-      Site site = hold(held, found.withSparkR(environment, cache, progress));
-      Code code = hold(held, Code.of(environment, site.spark, cache, progress));
-      Map<String, String> clean = site.variables();
-      clean.keySet().removeAll(List.of("PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP"));
-      clean.put("PYTHONNOUSERSITE", "1");
-      Map<String, String> activated = Activation.variables(environment.prefix(), clean);
-      installed.ifPresent(held::push);
-      return new Workspace(environments, environment, site, code, host, activated, download, held);
-    } catch (IOException | InterruptedException | RuntimeException e) {
-      IOUtils.close(held.toArray(new Closeable[0]));
-      throw e;
-    }
-  }
-
-  private static <T extends Closeable> T hold(Deque<Closeable> held, T resource) {
-    held.push(resource);
-    return resource;
+    return new Workspace(base, Code.of(environment, site.spark, environments.cache(), progress));
   }
 
   /** Closes the {@code lease} along with this. */
-  public void hold(Closeable lease) {
+  @CanIgnoreReturnValue
+  public <T extends Closeable> T hold(T lease) {
     held.push(lease);
+    return lease;
   }
 
   /** Keeps it open until one more {@link #close}. */
@@ -204,13 +196,17 @@ public final class Workspace implements Closeable {
     return environment;
   }
 
-  /** The local copy of the file that names it, if that is on HDFS. */
   public Optional<Path> download() {
     return download;
   }
 
   public Site site() {
     return site;
+  }
+
+  /** The installed Spark as it was found for this workspace, if there is one. */
+  public Optional<Site> installedSite() {
+    return found.hasOwnSpark() ? Optional.of(found) : Optional.empty();
   }
 
   public SparkHome spark() {
@@ -221,7 +217,7 @@ public final class Workspace implements Closeable {
     return code;
   }
 
-  /** The host's variables, as they are. */
+  /** The process variables of the host, before the site's scripts and activation. */
   public Map<String, String> host() {
     return host;
   }
@@ -265,19 +261,24 @@ public final class Workspace implements Closeable {
         .map(Resolution::toCarriedText);
   }
 
-  /** The installs that are in it, as the notebook is to keep them. Empty unless it has a lock. */
+  /** The installs that the solve has kept, since an edited spec overrules some. Empty without a lock. */
   public Optional<Additions> additions() {
     return environment.forNodes().resolution().map(Resolution::additions);
   }
 
+  /** What a running worker needs in order to move to this workspace. */
   public ToWorker.Environment forWorkers() {
+    return forWorkers;
+  }
+
+  private ToWorker.Environment describeForWorkers() {
     Map<String, String> variables = new HashMap<>(activated);
     variables.entrySet().removeAll(site.variables().entrySet());
     return new ToWorker.Environment(
         environment.prefix().toString(), code.folder.toString(), variables);
   }
 
-  /** Empty until it is there. Its lease goes to the {@code holder}. */
+  /** See {@link CompiledPyspark#find}. */
   public Optional<Path> compiledPyspark(Consumer<Closeable> holder)
       throws IOException, InterruptedException {
     return CompiledPyspark.find(site.spark, environment.prefix(), environments.cache(), holder);

@@ -20,14 +20,14 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * Sees to it that no cell uses cached data that older code or packages computed. Python works out
- * what a change means for its functions, so this knows how far Python has followed the changes.
+ * Keeps cells from using cached data that older code or packages have computed. Python works out
+ * what a change means for its functions, so this class tracks which changes Python has seen.
  */
 public final class Freshness {
   private final ApplicationHolder spark;
   private final CellContext context;
 
-  /** What Python last said, as in fresh.py. Missing until it has run a cell. */
+  /** The prefix and the code that Python last reported (see fresh.py). Missing until it has run a cell. */
   private JsonNode followed = MissingNode.getInstance();
 
   Freshness(ApplicationHolder spark, CellContext context) {
@@ -35,15 +35,11 @@ public final class Freshness {
     this.context = context;
   }
 
-  /** Takes that part out of a reply of Python's. */
-  void take(JsonNode reply) {
+  /** Takes Python's report out of its reply, which goes on to the host. */
+  void takeFrom(JsonNode reply) {
     if (reply.has("followed")) {
       followed = ((ObjectNode) reply).remove("followed");
     }
-  }
-
-  void assumeFollowed(ToWorker.Environment present) {
-    followed = Json.object().put("prefix", present.prefix).put("code", present.code);
   }
 
   void forget() {
@@ -61,14 +57,20 @@ public final class Freshness {
     return followed.path("hasViews").asBoolean();
   }
 
-  /** For when there is no Python to ask, or for R, whose functions cannot be told apart. */
-  void dropAll(boolean python, boolean r) throws IOException {
-    drop(new ToDriver.DropResults(python, r, List.of(), List.of(), List.of()));
+  /** For when Python has died, and so cannot tell which of its functions have changed. */
+  void dropAllOfPython(ToWorker.Environment present) throws IOException {
+    drop(new ToDriver.DropResults(true, false, List.of(), List.of(), List.of()));
+    followed = Json.object().put("prefix", present.prefix).put("code", present.code);
   }
 
-  /** A cancel does not cut it short, since nothing would do it later. */
+  /** R's functions cannot be told apart, so a change that may affect one counts for all. */
+  public void dropAllOfR() throws IOException {
+    drop(new ToDriver.DropResults(false, true, List.of(), List.of(), List.of()));
+  }
+
+  /** Has the driver drop cached data. A cancel does not stop this, since nothing would do it later. */
   public void drop(ToDriver.DropResults changed) throws IOException {
-    Optional<SparkApplication> application = spark.used().flatMap(used -> spark.running());
+    Optional<SparkApplication> application = spark.usedAndRunning();
     if (application.isEmpty()) {
       return;
     }

@@ -1,7 +1,7 @@
 package envspark.session.engine;
 
 import envspark.launch.PythonSupport;
-import envspark.launch.RSupport;
+import envspark.launch.Site;
 import envspark.launch.application.LaunchRequest;
 import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;
@@ -9,12 +9,12 @@ import envspark.launch.cluster.Cluster;
 import envspark.launch.workspace.EnvironmentChoice;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Source;
+import envspark.packer.cache.Cache;
 import envspark.packer.model.Additions;
 import envspark.packer.prefix.Python;
 import envspark.session.api.Cell;
 import envspark.session.api.Host;
 import envspark.session.execution.CellContext;
-import envspark.session.settings.CellOptions;
 import envspark.session.settings.Settings;
 import envspark.session.worker.Language;
 import envspark.session.worker.Worker;
@@ -22,8 +22,8 @@ import java.io.IOException;
 import java.util.Optional;
 
 /**
- * Builds environments and starts processes for one notebook: all in a session that is slow or
- * leaves this JVM.
+ * Builds environments and starts processes for one notebook. Everything slow that a session does
+ * outside this JVM begins here, so tests replace only this class.
  */
 public final class Processes {
   private final Host host;
@@ -37,18 +37,24 @@ public final class Processes {
     this.onUnattended = onUnattended;
   }
 
-  /** What an env {@code cell} names, with the versions of the {@code running} one held. */
+  /** The Spark that is installed on this machine, if any. The caller closes it. */
+  public Optional<Site> findSite() throws IOException, InterruptedException {
+    return Site.installed(host.variables(), Cache.open(host.variables()));
+  }
+
+  /** Builds what an env {@code cell} names, with the versions of the {@code running} workspace held. */
   public Workspace open(
-      Cell cell, Additions additions, Optional<Workspace> running, Settings settings)
+      Cell cell, Additions additions, Optional<Workspace> running, Optional<Site> site, Settings settings)
       throws IOException, InterruptedException {
     Workspace workspace =
         Workspace.open(
-            choice(cell, additions, running), true, settings.spark(), host.variables(), context);
+            choice(cell, additions, running), true, site, settings.spark(), host.variables(), context);
     try {
       if (isForPython(workspace)) {
         PythonSupport.require(workspace.environment().prefix(), workspace.spark());
       }
-      if (running.isEmpty()) { // Here its progress shows, and the driver is starting meanwhile.
+      if (running.isEmpty()) {
+        // Packing it now shows its progress in this cell, while the driver JVM starts.
         Cluster.of(workspace.settings(settings.spark()), workspace.site()).pack(workspace, context);
       }
       return workspace;
@@ -58,22 +64,19 @@ public final class Processes {
     }
   }
 
-  /**
-   * The {@code running} versions of what the env {@code cell} itself asks for, as a notebook keeps
-   * them.
-   */
-  public Optional<String> lockWithoutAdditions(Cell cell, Workspace running)
+  /** A lock of what the env {@code cell} itself asks for, at the {@code running} versions. */
+  public String lockWithoutAdditions(Cell cell, Workspace running)
       throws IOException, InterruptedException {
     Source source =
         choice(cell, Additions.NONE, Optional.of(running))
             .source(running.download(), PythonSupport.range(Optional.of(running.site())))
             .build();
-    return Optional.of(running.environments().resolve(source, context).toCarriedText());
+    return running.environments().resolve(source, context).toCarriedText();
   }
 
   private EnvironmentChoice choice(Cell cell, Additions additions, Optional<Workspace> running) {
     return new EnvironmentChoice(
-            CellOptions.of(cell).withFlagsThatAreOn(), cell.body(), host.folder())
+            cell.options(), cell.body(), host.folder())
         .adjusted(
             source ->
                 source
@@ -83,19 +86,15 @@ public final class Processes {
                     .running(running.map(Workspace::environment)));
   }
 
-  /** R packages can bring in a Python that the user never meant to use. */
+  /** False where there is R, since R packages can bring in a Python that the user never meant to use. */
   public boolean isForPython(Workspace workspace) throws IOException {
-    return Python.in(workspace.environment().prefix()).isPresent() && !isForR(workspace);
-  }
-
-  public boolean isForR(Workspace workspace) {
-    return RSupport.isIn(workspace.environment().prefix());
+    return Python.in(workspace.environment().prefix()).isPresent() && !workspace.contents().hasR();
   }
 
   /** A driver for an environment that is yet to be built, where that can be done. */
-  public Optional<SparkApplication> launchEarly(Settings settings)
+  public Optional<SparkApplication> launchEarly(Optional<Site> site, Settings settings)
       throws IOException, InterruptedException {
-    return launcher(settings).launchEarly();
+    return site.isPresent() ? launcher(settings).launchEarly(site.get()) : Optional.empty();
   }
 
   public SparkApplication launch(Workspace workspace, Settings settings)

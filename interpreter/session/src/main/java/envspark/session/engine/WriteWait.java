@@ -44,6 +44,27 @@ final class WriteWait {
     GIVEN_UP
   }
 
+  /**
+   * Waits for the writes that are under way, and lets no more begin, because the workers or the
+   * application are about to end. Tells whether all were written. If the cell is cancelled
+   * meanwhile, writes may begin again.
+   */
+  static boolean finishAll(DriverClient driver, CellContext context)
+      throws IOException, InterruptedException {
+    try {
+      List<String> writes =
+          driver.ask(new ToDriver.HoldWrites(), SparkCell.REPLY).map(reply -> reply.names).orElse(List.of());
+      End end = writes.isEmpty() ? End.ALL_WRITTEN : new WriteWait(driver, context, writes, false).await();
+      if (end == End.CANCELLED || end == End.GIVEN_UP) {
+        throw new InterruptedException();
+      }
+      return end == End.ALL_WRITTEN;
+    } catch (InterruptedException cancelled) {
+      driver.callToTheEnd(new ToDriver.ReleaseWrites());
+      throw cancelled;
+    }
+  }
+
   End await() throws IOException {
     Future<Replies.WritesOver> outcomes =
         Tasks.start("writes", () -> driver.call(new ToDriver.AwaitWrites()));

@@ -1,5 +1,6 @@
 package envspark.session.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.Environment;
@@ -13,39 +14,44 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells the user of files that cells have written into the environment, since executors lack them.
  */
 final class WrittenFiles {
   /**
-   * A look at every file is taken after a cell that ran this many times as long as the last look.
+   * Checking every file takes time. It is done when the cell has failed, when a usual folder has
+   * changed, or when the cell took this many times as long as the last check.
    */
   private static final int CHEAP = 10;
-
-  private final Environment environment;
 
   /** Where downloads and installs go. Their times are quick to read after every cell. */
   private final List<Path> usual = new ArrayList<>();
 
   private final Set<Path> told = new HashSet<>();
-  private List<Long> times;
+  private @Nullable Environment environment;
+  private List<Long> times = List.of();
   private Duration lastLook = Duration.ofMillis(100);
 
-  WrittenFiles(Environment environment) throws IOException {
-    this.environment = environment;
-    Stream.of("", "bin", "etc", "lib", "share", "lib/R/library")
-        .map(environment.prefix()::resolve)
-        .forEach(usual::add);
-    Python.in(environment.prefix()).ifPresent(python -> usual.add(python.sitePackages));
-    times = times();
+  /** Starts afresh, unless it is watching that prefix already. */
+  void watch(Environment next) throws IOException {
+    Path prefix = next.prefix();
+    environment = next;
+    if (!usual.contains(prefix)) {
+      told.clear();
+      usual.clear();
+      Stream.of("", "bin", "etc", "lib", "share", "lib/R/library").map(prefix::resolve).forEach(usual::add);
+      Python.in(prefix).ifPresent(python -> usual.add(python.sitePackages));
+      times = times();
+    }
   }
 
   private List<Long> times() {
     return usual.stream().map(folder -> folder.toFile().lastModified()).collect(toList());
   }
 
-  /** A notice, if there are files that none has named yet. */
+  /** A notice for the user, if there are files that no earlier notice has named. */
   Optional<String> afterCell(Duration took, boolean failed) throws IOException {
     List<Long> before = times;
     times = times();
@@ -53,7 +59,7 @@ final class WrittenFiles {
       return Optional.empty();
     }
     long start = System.nanoTime();
-    List<Path> fresh = environment.writtenFiles().stream().filter(told::add).collect(toList());
+    List<Path> fresh = requireNonNull(environment).writtenFiles().stream().filter(told::add).collect(toList());
     lastLook = Duration.ofNanos(System.nanoTime() - start);
     return fresh.stream()
         .findFirst()

@@ -7,16 +7,15 @@ import envspark.launch.workspace.Contents;
 import envspark.packer.model.Change;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * What it takes to go from what runs to what is wanted. Working it out changes and asks nothing.
+ * What it takes to go from what runs to what is wanted. It is worked out from plain values, which
+ * the {@link Planner} gathers, and working it out changes nothing.
  */
 final class ChangePlan {
-  /** From the least to the most that is lost. */
+  /** The ways to carry out a change, from the one that loses least to the one that loses most. */
   enum Action {
     /** Workers and the application are given the packages, the code and the settings. */
     LIVE,
@@ -26,16 +25,32 @@ final class ChangePlan {
     RESTART
   }
 
-  /** Spark must be told of these as it starts, and keeps the files of the last two. */
+  /** What matters to a plan about the application. */
+  enum Trait {
+    /** The user's code has used it, so replacing it takes a restart of the workers too. */
+    USED,
+    /** Its executors have the process variables of the driver, which cannot change its own. */
+    EXECUTORS_INHERIT_VARIABLES,
+    /** This Spark lacks what sending packages or code to running executors needs. */
+    CANNOT_UPDATE_EXECUTORS
+  }
+
+  /**
+   * Spark is set up for these packages as it starts, so adding one takes a new application. So does
+   * another version of SparkR or sparklyr, since Spark keeps their files.
+   */
   private static final Set<String> NEEDED_AT_START = Set.of("r-base", "r-sparkr", "r-sparklyr");
 
   private static final int SHOWN = 10;
 
-  /** To keeping the workers. */
+  /** Why the Python and R processes would have to restart. */
   final List<Obstacle> obstacles = new ArrayList<>();
 
-  /** To keeping the application. */
+  /** Why the application would have to be replaced. */
   final List<Obstacle> applicationObstacles = new ArrayList<>();
+
+  /** Whether cached data that R functions have computed could now come out differently. */
+  final boolean outdatesResultsOfR;
 
   private final List<Change> changes;
   private final boolean slimChanged;
@@ -44,27 +59,26 @@ final class ChangePlan {
   /**
    * @param loaded the changes to packages that a worker has loaded
    * @param fixed the settings that differ, and that the application cannot change
-   * @param sparkUsed whether a new application would lose anything
    */
   ChangePlan(
-      Contents before,
-      Contents after,
-      Set<Change> loaded,
-      List<String> fixed,
-      boolean yarn,
-      boolean sparkUsed) {
-    changes = changes(before, after);
+      Contents before, Contents after, Set<Change> loaded, List<String> fixed, Set<Trait> application) {
+    changes = before.changesTo(after);
     slimChanged = before.slim() != after.slim();
     codeEdited = !before.code().equals(after.code());
+    outdatesResultsOfR =
+        before.hasR() && changes.stream().anyMatch(change -> change.kind() != Change.Kind.ADD);
     comparePackages(loaded);
     if (!before.sparkVersion().equals(after.sparkVersion())) {
       endsBoth(
           Obstacle.of(Obstacle.Kind.SPARK, before.sparkVersion() + " -> " + after.sparkVersion()));
     }
-
-    compareEnvironments(before, after, yarn);
+    compareEnvironments(before, after, application.contains(Trait.EXECUTORS_INHERIT_VARIABLES));
     fixed.forEach(key -> applicationObstacles.add(Obstacle.of(Obstacle.Kind.SETTING, key)));
-    if (sparkUsed) {
+    if (application.contains(Trait.CANNOT_UPDATE_EXECUTORS) && before.needsUpdateFor(after)) {
+      String what = before.hasSameFiles(after) ? "the edited code" : "the changed packages";
+      applicationObstacles.add(Obstacle.of(Obstacle.Kind.NO_UPDATES, what));
+    }
+    if (application.contains(Trait.USED)) {
       applicationObstacles.stream()
           .filter(obstacle -> !obstacles.contains(obstacle))
           .collect(toList())
@@ -72,19 +86,9 @@ final class ChangePlan {
     }
   }
 
-  /** None where one of the two has no lock. */
-  static List<Change> changes(Contents before, Contents after) {
-    return before.lock().isPresent() && after.lock().isPresent()
-        ? Change.between(before.lock().get(), after.lock().get())
-        : List.of();
-  }
-
-  static List<String> changedKeys(Map<String, String> before, Map<String, String> after) {
-    return Stream.concat(before.keySet().stream(), after.keySet().stream())
-        .distinct()
-        .sorted()
-        .filter(key -> !Objects.equals(before.get(key), after.get(key)))
-        .collect(toList());
+  /** With no workers, nothing stands in the way and nothing has to be sent. */
+  static ChangePlan withNothingRunning(Contents wanted) {
+    return new ChangePlan(wanted, wanted, Set.of(), List.of(), Set.of());
   }
 
   private void comparePackages(Set<Change> loaded) {
@@ -103,7 +107,7 @@ final class ChangePlan {
     }
   }
 
-  private void compareEnvironments(Contents before, Contents after, boolean yarn) {
+  private void compareEnvironments(Contents before, Contents after, boolean inherited) {
     boolean locked = before.lock().isPresent() && after.lock().isPresent();
     if (locked
         ? !before.lock().get().variables().equals(after.lock().get().variables())
@@ -111,12 +115,11 @@ final class ChangePlan {
       Obstacle obstacle =
           Obstacle.of(locked ? Obstacle.Kind.VARIABLES : Obstacle.Kind.OTHER_ENVIRONMENT, "");
       obstacles.add(obstacle);
-      // Without locks it is not known whether R has come.
-      if (!yarn || (!locked && after.hasR())) {
+      // Without locks it is not known whether R is new, and Spark would not be set up for it.
+      if (inherited || (!locked && after.hasR())) {
         applicationObstacles.add(obstacle);
       }
-    } else if (!yarn && !before.variables().equals(after.variables())) {
-      // Local executors have their variables from the driver, which cannot change its own.
+    } else if (inherited && !before.variables().equals(after.variables())) {
       String names =
           Stream.concat(before.variables().stream(), after.variables().stream())
               .filter(name -> before.variables().contains(name) != after.variables().contains(name))
@@ -141,7 +144,7 @@ final class ChangePlan {
     return list(obstacles.stream().map(Obstacle::describe).collect(toList()));
   }
 
-  /** Empty where only settings change. */
+  /** The packages and the code that change, for the status line. Empty if only settings do. */
   String describeShipment() {
     List<String> parts = new ArrayList<>();
     for (Change.Kind kind : List.of(Change.Kind.ADD, Change.Kind.MOVE, Change.Kind.REMOVE)) {

@@ -2,78 +2,69 @@ package envspark.session.state;
 
 import static java.util.stream.Collectors.joining;
 
-import envspark.launch.workspace.Workspace;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The changes that were refused for want of a restart. Only a restart applies them, and nothing
- * builds on them.
+ * The changes that were refused because they need a restart. The next restart applies them, and
+ * until then the notebook goes on as if they had not been asked for.
  */
 final class Deferred implements Closeable {
+  /** What asked for a new workspace. Only the latest request of each kind waits. */
+  enum Origin {
+    ENV_CELL,
+    INSTALL,
+    CODE_EDIT
+  }
+
+  private final Map<Origin, Proposal> workspaces = new EnumMap<>(Origin.class);
+
+  /** The settings that wait, and their plans, by the id of their cell. */
   private final Map<String, Map<String, String>> settings = new LinkedHashMap<>();
+
   private final Map<String, ChangePlan> plans = new LinkedHashMap<>();
-  private @Nullable Packages packages;
 
-  /** The packages that wait, with what asked for them. */
-  static final class Packages {
-    final DesiredState wanted;
-    final Workspace workspace;
-    private final ChangePlan plan;
-    private final boolean fromInstall;
+  Optional<Proposal> get(Origin origin) {
+    return Optional.ofNullable(workspaces.get(origin));
+  }
 
-    Packages(DesiredState wanted, Workspace workspace, ChangePlan plan, boolean fromInstall) {
-      this.wanted = wanted;
-      this.workspace = workspace;
-      this.plan = plan;
-      this.fromInstall = fromInstall;
+  void put(Origin origin, Proposal change) throws IOException {
+    forget(origin);
+    change.workspace.retain();
+    workspaces.put(origin, change);
+  }
+
+  void forget(Origin... origins) throws IOException {
+    for (Origin origin : origins) {
+      Proposal old = workspaces.remove(origin);
+      if (old != null) {
+        old.workspace.close();
+      }
     }
   }
 
-  Optional<Packages> packages() {
-    return Optional.ofNullable(packages);
+  void putSettings(String cell, Map<String, String> values, ChangePlan plan) {
+    forgetSettings(cell, values.keySet());
+    settings.put(cell, new HashMap<>(values));
+    plans.put(cell, plan);
   }
 
-  /** Tells whether it did: an install never displaces an edited env cell. */
-  boolean defer(Packages next) throws IOException {
-    forgetPackages(next.fromInstall);
-    if (packages != null) {
-      return false;
-    }
-    next.workspace.retain();
-    packages = next;
-    return true;
-  }
-
-  void forgetPackages(boolean onlyAnInstall) throws IOException {
-    Packages old = packages;
-    if (old != null && (old.fromInstall || !onlyAnInstall)) {
-      packages = null;
-      old.workspace.close();
-    }
-  }
-
-  void defer(String id, Map<String, String> values, ChangePlan plan) {
-    forgetSettings(id, values.keySet());
-    settings.put(id, new HashMap<>(values));
-    plans.put(id, plan);
-  }
-
-  /** For a cell that has run since, and has given these {@code keys} their values. */
-  void forgetSettings(String id, Set<String> keys) {
-    settings.remove(id);
-    plans.remove(id);
+  /** Forgets what waits from this {@code cell}, and what any cell has asked for these {@code keys}. */
+  void forgetSettings(String cell, Set<String> keys) {
+    settings.remove(cell);
+    plans.remove(cell);
     settings.values().forEach(values -> values.keySet().removeAll(keys));
   }
 
-  DesiredState withSettings(DesiredState state) {
+  /** The {@code state} with the waiting settings added. */
+  DesiredState addSettingsTo(DesiredState state) {
     DesiredState result = state;
     for (Map.Entry<String, Map<String, String>> cell : settings.entrySet()) {
       result = result.withSettings(cell.getKey(), cell.getValue());
@@ -81,17 +72,19 @@ final class Deferred implements Closeable {
     return result;
   }
 
+  /** Why the changes need a restart. Empty if none waits. */
   String describe() {
-    return Stream.concat(packages().map(waiting -> waiting.plan).stream(), plans.values().stream())
+    return Stream.concat(workspaces.values().stream().map(change -> change.plan), plans.values().stream())
         .map(ChangePlan::describeObstacles)
         .distinct()
         .collect(joining(", "));
   }
 
+  /** Forgets them all. */
   @Override
   public void close() throws IOException {
     settings.clear();
     plans.clear();
-    forgetPackages(false);
+    forget(Origin.values());
   }
 }

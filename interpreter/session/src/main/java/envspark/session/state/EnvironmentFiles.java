@@ -11,18 +11,18 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The files that an env cell reads, as they were when it ran. Looking at them is quick enough for
- * every cell.
+ * The sizes and times that the files of an env cell had when it ran. Comparing those is quick enough
+ * to do before every cell.
  */
 public final class EnvironmentFiles {
-  /** What an environment file may take from beside it. */
+  /** The files beside an environment file that can change what it means. */
   private static final List<String> NEIGHBOURS =
       List.of("pyproject.toml", "uv.toml", ".python-version", "requirements.txt");
 
   private final Map<Path, String> seen = new LinkedHashMap<>();
   private final Optional<Path> lock;
 
-  /** With {@code more} files that count. */
+  /** Looks at the files that the {@code cell} names, and at {@code more}. */
   public EnvironmentFiles(Cell cell, Path folder, List<Path> more) {
     lock =
         Optional.ofNullable(cell.options().get("lock"))
@@ -37,12 +37,12 @@ public final class EnvironmentFiles {
     more.forEach(this::look);
   }
 
-  /** For when the cell has run, and may have written its lock file. */
-  public void settle() {
+  /** Looks at the lock file. Call it after the cell has run, so that our own write is no edit. */
+  public void noteLockFile() {
     lock.ifPresent(this::look);
   }
 
-  /** Whether one has been saved since. One that is gone changes nothing. */
+  /** Whether one of the files has been saved since. Deleting a file does not count as an edit. */
   public boolean isEdited() {
     return seen.keySet().stream()
         .anyMatch(file -> Files.exists(file) && !stamp(file).equals(seen.get(file)));

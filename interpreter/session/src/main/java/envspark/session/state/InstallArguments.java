@@ -52,7 +52,7 @@ public final class InstallArguments {
         line.operands);
   }
 
-  /** R's install.packages() gives whole lines. */
+  /** From R's install.packages(), each word is one package, and there are no options. */
   private static Additions parseCran(List<String> lines) {
     for (String line : lines) {
       if (!RRequest.isWellFormed(line)) {
@@ -78,8 +78,8 @@ public final class InstallArguments {
   }
 
   /**
-   * What would make them part of the spec, in words that fit a YAML list in either style. A {@code
-   * project}'s file has a form of its own.
+   * Tells the user what to write into the environment file in order to keep an install. The items
+   * fit a YAML list in block or flow style. A {@code project}'s file is left to its own tool.
    */
   static String advice(Additions added, Optional<Lock> lock, boolean project) {
     String start = "to keep this beyond the session, ";

@@ -2,10 +2,16 @@ package envspark.session.state;
 
 import envspark.packer.support.EnvsparkException;
 
-/** A failure, so that 'run all' does not go on to compute with what is no longer asked for. */
+/**
+ * A change that was refused because it needs a restart. It fails its cell, so that 'run all' does
+ * not go on to compute with the old packages or settings.
+ */
 public final class NeedsRestart extends EnvsparkException {
   private static final long serialVersionUID = 1;
 
+  static final String OR_OPTION = ", or pass restart=true here";
+
+  /** The advice to restart goes on with the words in {@code then}. */
   NeedsRestart(ChangePlan plan, String then) {
     super(
         "This change needs a restart: "

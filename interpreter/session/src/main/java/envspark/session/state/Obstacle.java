@@ -5,16 +5,16 @@ import com.google.auto.value.AutoValue;
 /** Something in a change that running processes cannot follow. */
 @AutoValue
 abstract class Obstacle {
-  /** Each with its words, in which the subject takes the place of %s. */
+  /** Each kind has its words for the user, in which the subject takes the place of %s. */
   enum Kind {
     LOADED("%s, which this notebook has already loaded"),
     OTHER_ENVIRONMENT("the environment has changed"),
     VARIABLES("the variables have changed"),
-
     PART_OF_SPARK("%s"),
     SETTING("%s"),
     SPARK("Spark %s"),
-    ACTIVATION("the packages change %s");
+    ACTIVATION("the packages change %s"),
+    NO_UPDATES("%s, which envspark cannot send to running executors on this Spark");
 
     private final String words;
 

@@ -41,7 +41,7 @@ final class PipArguments {
   private static final Set<String> VALUED_WITHOUT_EFFECT =
       Set.of("--progress-bar", "--root-user-action");
 
-  /** These go into a requirements file, where other users cannot see a password. */
+  /** These go into a requirements file, since other users could read a password on a command line. */
   private static final Set<String> FOR_FILE = Set.of("--no-index", "--pre", "--prefer-binary");
 
   private static final Set<String> VALUED_FOR_FILE =
@@ -155,7 +155,7 @@ final class PipArguments {
     return whole;
   }
 
-  /** Those in the {@code sets}, and their {@code aliases}. */
+  /** The options in the {@code sets}, together with their {@code aliases}. */
   private static Set<String> names(Map<String, String> aliases, List<Set<String>> sets) {
     Set<String> names = sets.stream().flatMap(Collection::stream).collect(toSet());
     return Stream.concat(
@@ -171,7 +171,7 @@ final class PipArguments {
         : folder.resolve(place).normalize().toUri().toString();
   }
 
-  /** For a word that a requirements file would read as an option or a comment. */
+  /** Makes a URL of a path that a requirements file would read as an option or a comment. */
   private static String asFile(String word, Path folder) {
     if (!Files.exists(folder.resolve(word))) {
       throw notARequirement(word);

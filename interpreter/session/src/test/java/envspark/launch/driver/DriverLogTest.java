@@ -1,10 +1,10 @@
 package envspark.launch.driver;
 
-import envspark.packer.support.EnvsparkVariables.Internal;
-import envspark.packer.cache.CacheLayout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
+import envspark.packer.support.EnvsparkVariables.Internal;
 import envspark.packer.support.Folders;
 import java.nio.file.Files;
 import java.nio.file.Path;

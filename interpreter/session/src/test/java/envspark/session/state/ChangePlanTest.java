@@ -6,6 +6,7 @@ import envspark.launch.workspace.Contents;
 import envspark.packer.model.CondaPackage;
 import envspark.packer.model.Lock;
 import envspark.packer.model.PipPackage;
+import envspark.session.state.ChangePlan.Trait;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,8 +19,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The changes that {@code ChangesTest} cannot spell as a cell. */
 class ChangePlanTest {
-  private static final boolean YARN = true;
-  private static final boolean LOCAL = false;
+  private static final Set<Trait> YARN = Set.of(Trait.USED);
+  private static final Set<Trait> LOCAL = Set.of(Trait.USED, Trait.EXECUTORS_INHERIT_VARIABLES);
   private static final Lock LOCK =
       Lock.of(
           "linux-64",
@@ -41,8 +42,8 @@ class ChangePlanTest {
         Map.of());
   }
 
-  private static ChangePlan plan(boolean yarn, Contents wanted) {
-    return new ChangePlan(RUNNING, wanted, Set.of(), List.of(), yarn, true);
+  private static ChangePlan plan(Set<Trait> application, Contents wanted) {
+    return new ChangePlan(RUNNING, wanted, Set.of(), List.of(), application);
   }
 
   static Stream<Arguments> obstacles() {

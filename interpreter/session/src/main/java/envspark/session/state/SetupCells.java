@@ -13,20 +13,20 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a session knows of its notebook's env and session cells: which it has yet to run, and which
- * are gone.
+ * Tracks a notebook's setup cells, which are its env cells and its cells of settings. A notebook
+ * outlives its interpreter, so a new session must run again those that stand above a cell. It must
+ * also know which have been deleted, in order to drop their settings.
  */
-public final class Outline {
-  /**
-   * Those that were there before the session, and have not run in it. Null until the first look.
-   */
+public final class SetupCells {
+  /** The ids of those that were there before this session and have not run in it. Null at first. */
   private @Nullable Set<String> unrun;
 
+  /** The ids of the cells that have been deleted, or that no longer hold settings. */
   private final Set<String> gone = new HashSet<>();
 
   /**
-   * What must run before {@code cell} for it to mean what it meant before the interpreter was
-   * restarted: the settings above it and, for code, the last environment above it.
+   * The cells that must run before {@code cell}, so that it runs as it did in the last session: the
+   * settings above it and, if it is code, the last env cell above it.
    */
   public List<Cell> toRestore(Cell cell, Output output) {
     gone.addAll(output.deletedCells());
@@ -39,7 +39,7 @@ public final class Outline {
       return List.of();
     }
     List<Cell> notebook = output.notebook().orElse(List.of());
-    Set<String> present = notebook.stream().filter(Outline::isSetup).map(Cell::id).collect(toSet());
+    Set<String> present = notebook.stream().filter(SetupCells::isSetup).map(Cell::id).collect(toSet());
     Set<String> waiting = unrun == null ? new HashSet<>(present) : unrun;
     unrun = waiting;
     waiting.retainAll(present);
@@ -56,7 +56,7 @@ public final class Outline {
       cells.add(environments.remove(environments.size() - 1));
       environments.forEach(this::ran);
     }
-    // Nobody has asked to move versions or to lose variables just now.
+    // Without update= and restart=, since the user has not asked for either just now.
     return cells.stream()
         .filter(other -> waiting.contains(other.id()))
         .map(Cell::lasting)

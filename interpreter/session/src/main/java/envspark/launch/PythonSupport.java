@@ -2,6 +2,7 @@ package envspark.launch;
 
 import envspark.launch.process.Payload;
 import envspark.packer.model.PythonRange;
+import envspark.packer.model.Versions;
 import envspark.packer.prefix.Python;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Zips;
@@ -11,6 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Which Pythons a Spark works with, and what it needs added for some. */
 public final class PythonSupport {
@@ -29,14 +33,23 @@ public final class PythonSupport {
   }
 
   static PythonRange range(SparkHome spark) {
-    String name = "Spark " + spark.version;
-    if (spark.isAtLeast(4, 0)) {
-      return PythonRange.from(name, spark.isAtLeast(4, 1) ? 10 : 9);
+    return range(spark.version);
+  }
+
+  private static PythonRange range(String sparkVersion) {
+    Matcher release = Pattern.compile("\\d+\\.\\d+").matcher(sparkVersion);
+    if (!release.lookingAt()) { // A pyspark from git has a commit in place of a version.
+      return PythonRange.ANY;
+    }
+    Predicate<String> isAtLeast = other -> Versions.compare(release.group(), other) >= 0;
+    String name = "Spark " + sparkVersion;
+    if (isAtLeast.test("4.0")) {
+      return PythonRange.from(name, isAtLeast.test("4.1") ? 10 : 9);
     }
     // The cloudpickle of 3.3 fails on Python 3.11, and that of 3.5 on 3.14. Up to 3.4, pyspark
     // imports typing.io, which 3.13 dropped.
     return PythonRange.between(
-        name, 9, spark.isAtLeast(3, 5) ? 13 : spark.isAtLeast(3, 4) ? 12 : 10);
+        name, 9, isAtLeast.test("3.5") ? 13 : isAtLeast.test("3.4") ? 12 : 10);
   }
 
   /** Writes the zips that this Spark needs on this prefix's path into {@code folder}. */
@@ -59,9 +72,12 @@ public final class PythonSupport {
   }
 
   /**
-   * For the installed Spark. One that envspark brings takes any Python that is still maintained.
+   * For the installed Spark, else for the environment's own pyspark. The Spark that envspark brings
+   * takes any Python that is still maintained.
    */
   public static PythonRange range(Optional<Site> installed) {
-    return installed.map(site -> range(site.spark)).orElse(PythonRange.ANY);
+    return installed
+        .map(site -> range(site.spark))
+        .orElse(PythonRange.ofPackage("pyspark", PythonSupport::range));
   }
 }

@@ -30,37 +30,33 @@ def start_again_without_links() -> None:
              os.path.join(folder, "envspark-pyspark.zip")]
     variables["PYTHONPATH"] = ":".join([*filter(os.path.exists, first), variables["PYTHONPATH"]])
     python = prefix + "/bin/python"
-    os.execve(python, [python, __file__, folder, *sys.argv[1:]], variables)
+    program = "import envspark_task; envspark_task.run_sparks_module()"
+    os.execve(python, [python, "-c", program, folder, *sys.argv[1:]], variables)
 
 
-def begin_task(folder: str, task: Any, attempt_id: int) -> None:
-    vars(task)["attempt_id"] = attempt_id
-    again = f", attempt {task._attemptNumber + 1}" if task._attemptNumber else ""
-    name = f"t{attempt_id}~stage {task._stageId}, task {task._partitionId}{again}"
+def begin_task(folder: str, task: Any, descriptors: list[int]) -> None:
+    again = f", attempt {task.attemptNumber() + 1}" if task.attemptNumber() else ""
+    name = f"t{task.taskAttemptId()}~stage {task.stageId()}, task {task.partitionId()}{again}"
     try:
         file = os.open(os.path.join(folder, "envspark-output", name),
                        os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     except OSError:
         return  # Its output stays in the executor's log.
-    # Spark's own capture of a worker's logs, where that is on, reads them from stdout.
-    for descriptor in (2,) if "PYSPARK_SPARK_SESSION_UUID" in os.environ else (1, 2):
+    for descriptor in descriptors:
         os.dup2(file, descriptor)
     os.close(file)
 
 
-def run_sparks_module(folder: str) -> None:
+def run_sparks_module() -> None:
+    folder = sys.argv.pop(1)
     sys.path[0] = os.getcwd()  # As under -m.
-    from pyspark import TaskContext
-    # Every Spark's worker sets this last, once it knows which task it has.
-    TaskContext._taskAttemptId = property(
-        lambda task: vars(task).get("attempt_id"),
-        lambda task, attempt_id: begin_task(folder, task, attempt_id))
+    from envspark_compat import WATCH_TASKS
+    if WATCH_TASKS.available:
+        WATCH_TASKS.watch(lambda task: begin_task(
+            folder, task, [2] if WATCH_TASKS.spark_reads_stdout() else [1, 2]))
     runpy.run_module(os.environ.pop("ENVSPARK_PYTHON_MODULE", "pyspark.daemon"),
                      run_name="__main__", alter_sys=True)
 
 
 if __name__ == "__main__":
-    # Only a start by -m, which is Spark's, has a spec.
-    if globals()["__spec__"]:
-        start_again_without_links()
-    run_sparks_module(sys.argv.pop(1))
+    start_again_without_links()

@@ -7,9 +7,24 @@ local(envir = new.env(parent = baseenv()), {
   output <- NULL
   OWN <- "your function"
 
+  # What each library's worker is like. Its `hooks` are by the names of the functions that call the
+  # user's: whether one `fits` what is expected of it, and how to `wrap` it. Its `users_function` and
+  # `own_stop` are names in call stacks, and its `forking_script` sources a worker for each task.
+  libraries <- lapply(c("sparkr_compat.R", "sparklyr_compat.R"), function(name) {
+    source <- unz(file.path(dirname(folder), "envspark-modules.zip"), name)
+    on.exit(close(source))
+    compat <- new.env(parent = baseenv())
+    eval(parse(text = readLines(source), keep.source = FALSE), compat)
+    compat$task
+  })
+  of_libraries <- function(part) do.call(c, lapply(libraries, `[[`, part))
+  hooks <- of_libraries("hooks")
+  # The check in sparkr.R calls it by the second name.
+  own_names <- c(of_libraries("users_function"), "envspark_function")
+
   describe <- function(call) {
     # A call by do.call holds the function and its data themselves.
-    if (is.function(call[[1]]) || identical(call[[1]], quote(computeFunc))) return(OWN)
+    if (is.function(call[[1]]) || deparse(call[[1]])[[1]] %in% own_names) return(OWN)
     strtrim(deparse(call, width.cutoff = 200L, nlines = 1L), 100)
   }
 
@@ -20,7 +35,7 @@ local(envir = new.env(parent = baseenv()), {
     calls <- vapply(calls, describe, "")
     calls <- calls[cumsum(startsWith(calls, "withCallingHandlers(work,")) > 0]
     calls <- calls[cumsum(calls == OWN) > 0]
-    calls <- calls[cumsum(grepl("^(\\.handleSimpleError|originalStop)\\(", calls)) == 0]
+    calls <- calls[cumsum(sub("[(].*", "", calls) %in% c(".handleSimpleError", of_libraries("own_stop"))) == 0]
     # A check that the driver has put around the function is called the same.
     calls <- calls[!duplicated(calls) | calls != OWN]
     writeLines(c(paste("Error:", conditionMessage(error)),
@@ -52,31 +67,18 @@ local(envir = new.env(parent = baseenv()), {
       error = function(error) report(error, utils::head(sys.calls(), -1)))
   }
 
-  # By name, for the libraries' functions that call the user's.
-  wrappers <- list(
-    compute = function(own) function(mode, partition, ...) watch(partition, own(mode, partition, ...)),
-    spark_worker_execute_closure = function(own) {
-      environment(own) <- list2env(list(worker_log = function(...) NULL), parent = globalenv())
-      function(...) watch(...elt(...length()), own(...))
-    },
-    # sparklyr catches what goes wrong around the function, and only logs it.
-    worker_log_error = function(own) function(...) {
-      report(simpleError(paste0(...)))
-      own(...)
-    })
-
   run <- function(script) {
     for (step in parse(script, keep.source = FALSE)) {
       withCallingHandlers(eval(step, globalenv()), error = report)
       name <- if (is.call(step) && identical(step[[1]], quote(`<-`))) deparse(step[[2]])[[1]] else ""
-      if (name %in% names(wrappers)) {
-        assign(name, do.call(wrappers[[name]], list(get(name, globalenv()))), globalenv())
+      own <- if (name %in% names(hooks)) get(name, globalenv())
+      if (is.function(own) && hooks[[name]]$fits(own)) {
+        assign(name, do.call(hooks[[name]]$wrap, list(own, watch, report)), globalenv())
       }
     }
   }
 
-  if (basename(arguments[[1]]) == "daemon.R") {
-    # It forks, and sources a worker's script for each task.
+  if (basename(arguments[[1]]) %in% of_libraries("forking_script")) {
     sys.source(arguments[[1]], list2env(list(source = run), parent = globalenv()), keep.source = FALSE)
   } else {
     assign("commandArgs", function(trailingOnly = FALSE) arguments[-1], globalenv())

@@ -83,7 +83,7 @@ public abstract class Cluster {
   /** Gives executors a file, and returns their name for it. */
   abstract String shipFile(Path file);
 
-  /** Lets the Python of executors import a module, which lies alone in its folder. */
+  /** Lets the Python of executors import the modules of a zip. */
   abstract void shipModule(Path file);
 
   void shipSparkR(SparkHome spark) {}

@@ -22,9 +22,6 @@ import java.util.Optional;
 
 /** What one application's executors get: the environment at its start, and updates to it later. */
 public final class Distribution {
-  private static final String TASK_MODULE = "envspark_task";
-  private static final String TASK_FILE = "envspark-modules/" + TASK_MODULE + ".py";
-
   private final Path folder;
   private final SparkSettings settings;
   private final Cluster cluster;
@@ -57,13 +54,13 @@ public final class Distribution {
     String key = "spark.python." + role + ".module";
     settings.putIfAbsent(key, "pyspark." + role);
     settings.put("spark.executorEnv." + Internal.PYTHON_MODULE, settings.get(key));
-    settings.put(key, TASK_MODULE);
-    cluster.shipModule(Payload.copy("python/task.py", folder, TASK_FILE));
+    settings.put(key, TaskModules.MAIN);
+    cluster.shipModule(TaskModules.write(folder));
   }
 
   /** False once the cache has been deleted under the application. */
   public boolean hasItsFiles() {
-    return Files.exists(folder.resolve(TASK_FILE));
+    return Files.exists(folder.resolve(TaskModules.ZIP));
   }
 
   private Path script(String name) throws IOException {

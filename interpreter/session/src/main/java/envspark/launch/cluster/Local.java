@@ -8,7 +8,6 @@ import envspark.launch.workspace.Workspace;
 import envspark.packer.archive.Listing;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
-import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import java.nio.file.Path;
 import java.util.Map;
@@ -70,7 +69,7 @@ final class Local extends Cluster {
   void shipModule(Path file) {
     String key = "spark.executorEnv.PYTHONPATH";
     String own = settings.get(key);
-    settings.put(key, Folders.parent(file) + (own.isEmpty() ? "" : ":" + own));
+    settings.put(key, file + (own.isEmpty() ? "" : ":" + own));
   }
 
   /** These executors follow the driver's link to the new prefix. */

@@ -5,9 +5,11 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.launch.Remedies;
 import envspark.packer.model.RPackage;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -67,8 +69,9 @@ public final class FailureExplainer {
 
   /**
    * The report with the executor's own error first, no JVM frames, and a remedy if one is known.
+   * What the cluster lacks may be in the notebook's {@code folder}.
    */
-  public static String of(String report, String rError) {
+  public static String of(String report, String rError, Path folder) {
     if (!rError.isEmpty() && R_FAILURE.matcher(report).find()) {
       return ("On an executor:\n" + rError.strip() + "\n" + remedy(rError)).strip();
     }
@@ -79,8 +82,14 @@ public final class FailureExplainer {
             .findFirst()
             .orElse(-1);
     String cause =
-        start < 0 ? withoutFrames(lines) : pythons(lines.subList(start + 1, lines.size()));
-    return (cause + "\n" + remedy(cause)).strip();
+        start < 0
+            ? ColumnTypes.explain(report).orElseGet(() -> withoutFrames(lines))
+            : pythons(lines.subList(start + 1, lines.size()));
+    LocalFiles local = new LocalFiles(folder);
+    Matcher module = MISSING.matcher(cause);
+    Optional<String> ofLocalFile =
+        module.find() ? local.remedyForModule(module.group(1)) : local.remedyForData(cause);
+    return (cause + "\n" + ofLocalFile.orElseGet(() -> remedy(cause))).strip();
   }
 
   /** Above all what to add to the environment. Nothing where no remedy is known. */

@@ -185,7 +185,7 @@ public final class ApplicationHolder implements Closeable {
    */
   public String explain(String report) {
     SparkApplication application = used().orElse(null);
-    String cause = FailureExplainer.of(report, application == null ? "" : application.lastRError());
+    String cause = FailureExplainer.of(report, application == null ? "" : application.lastRError(), processes.folder());
     if (application == null) {
       return cause;
     }

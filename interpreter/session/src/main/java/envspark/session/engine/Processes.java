@@ -19,6 +19,7 @@ import envspark.session.settings.Settings;
 import envspark.session.worker.Language;
 import envspark.session.worker.Worker;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /**
@@ -35,6 +36,11 @@ public final class Processes {
     this.host = host;
     this.context = context;
     this.onUnattended = onUnattended;
+  }
+
+  /** The notebook's folder, in which its workers run. */
+  public Path folder() {
+    return host.folder();
   }
 
   /** The Spark that is installed on this machine, if any. The caller closes it. */

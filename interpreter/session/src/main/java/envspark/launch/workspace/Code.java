@@ -1,19 +1,18 @@
 package envspark.launch.workspace;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
 import envspark.launch.PythonSupport;
 import envspark.launch.SparkHome;
 import envspark.packer.Environment;
+import envspark.packer.archive.TarGz;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
-import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,15 +21,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
-import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /** The project's own code as it was at one moment, with any module that Spark lacks. */
 public final class Code implements Closeable {
@@ -98,19 +93,7 @@ public final class Code implements Closeable {
    * bytes. A zip is unpacked by Java, which cannot make a name beyond ASCII in the POSIX locale.
    */
   public Path pack(Path archive) throws IOException {
-    try (TarArchiveOutputStream tar =
-        new TarArchiveOutputStream(
-            new GZIPOutputStream(new BufferedOutputStream(Files.newOutputStream(archive))),
-            UTF_8.name())) {
-      tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
-      for (Map.Entry<String, Path> file : files.entrySet()) {
-        TarArchiveEntry entry = new TarArchiveEntry(file.getKey());
-        entry.setSize(Files.size(file.getValue()));
-        tar.putArchiveEntry(entry);
-        Files.copy(file.getValue(), tar);
-        tar.closeArchiveEntry();
-      }
-    }
+    TarGz.write(files, archive);
     return archive;
   }
 

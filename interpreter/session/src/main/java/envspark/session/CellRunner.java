@@ -149,7 +149,7 @@ final class CellRunner implements Closeable {
     }
     changes.followCode();
     reconciler.start(); // An edit may have restarted an engine that had nothing to lose.
-    engine.spark.dropIfOver();
+    engine.spark.checkHealth();
     if (!engine.letPythonFollow(cell, inCell)) {
       return false;
     } else if (cell.kind() == Cell.Kind.SQL) {

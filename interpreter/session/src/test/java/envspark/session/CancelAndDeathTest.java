@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.launch.application.State;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.packer.support.Json;
 import envspark.packer.support.Tasks;
@@ -14,6 +15,7 @@ import envspark.session.api.Output;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -22,6 +24,8 @@ import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(30)
 class CancelAndDeathTest {
@@ -134,6 +138,25 @@ class CancelAndDeathTest {
     notebook.fails(python("die"));
     assertThat(seen.stream().distinct())
         .containsExactly("begin 2", "prepare 2", "cancel 2", "begin 3", "prepare 3", "cancel 3");
+  }
+
+  @Test
+  void expiredTokensAreNamedBeforeEachCellAndTheApplicationWaitsForKinit() {
+    notebook.application().tokens = Optional.of(new Replies.Tokens("Run kinit.", true));
+    assertThat(List.of(notebook.ok(python("x")), notebook.ok(SQL)))
+        .allMatch(shown -> shown.contains("Run kinit."));
+    notebook.application().tokens = Optional.empty();
+    assertThat(notebook.ok(python("spark"))).isEmpty();
+    assertThat(notebook.applications).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRestartReplacesTheApplicationOnlyOnceItsTokensHaveExpired(boolean expired) {
+    notebook.application().tokens = Optional.of(new Replies.Tokens("Run kinit.", expired));
+    assertThat(notebook.ok(FakeNotebook.settings("command", "restart")))
+        .contains(expired ? "its Kerberos tokens have expired" : "The application stays");
+    assertThat(notebook.applications).hasSize(expired ? 2 : 1);
   }
 
   @Test

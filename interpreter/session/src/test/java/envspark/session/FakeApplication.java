@@ -46,6 +46,9 @@ final class FakeApplication {
   volatile State state = State.LAUNCHED;
   volatile boolean closed;
 
+  /** What is wrong with its Kerberos tokens. */
+  volatile Optional<Replies.Tokens> tokens = Optional.empty();
+
   /** Those that are under way. */
   volatile List<String> overwrites = List.of();
 
@@ -76,6 +79,7 @@ final class FakeApplication {
     when(mock.hasItsFiles()).thenReturn(true);
     when(mock.has(any()))
         .thenAnswer(call -> state == State.STARTING || !lacking.contains(call.<String>getArgument(0)));
+    when(mock.renewTokens()).thenAnswer(call -> tokens);
     when(mock.ui()).thenReturn("");
     when(mock.lastRError()).thenReturn("");
     when(mock.announcement()).thenReturn(List.of("application started"));

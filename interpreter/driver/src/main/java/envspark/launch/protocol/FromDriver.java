@@ -54,6 +54,9 @@ public final class FromDriver {
     }
   }
 
+  /** The application's Kerberos tokens are near their end, and the driver could not replace them. */
+  public static final class TokensExpiring implements Message {}
+
   /** A job of the running cell has started. */
   public static final class JobStarted implements Message {
     public final int id;

@@ -104,6 +104,20 @@ public final class Replies {
     }
   }
 
+  /** How an application's Kerberos tokens stand after a try to renew them. */
+  public static final class Tokens {
+    /** A whole status line with its remedy. Empty if all is well. */
+    public final String problem;
+
+    public final boolean expired;
+
+    @ConstructorProperties({"problem", "expired"})
+    public Tokens(String problem, boolean expired) {
+      this.problem = problem;
+      this.expired = expired;
+    }
+  }
+
   /** A server on loopback. */
   public static final class Gateway {
     public final int port;

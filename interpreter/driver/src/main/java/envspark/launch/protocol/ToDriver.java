@@ -244,6 +244,9 @@ public final class ToDriver {
   /** Answered after {@link FromDriver.Ended}, if Spark has stopped. */
   public static final class Ping implements Request<Replies.Done> {}
 
+  /** Replaces the Kerberos tokens that are due. The user may just have run kinit. */
+  public static final class RenewTokens implements Request<Replies.Tokens> {}
+
   /** Runs one statement. */
   public static final class Sql implements Request<Replies.Rows> {
     public final String statement;

@@ -9,10 +9,14 @@ import envspark.launch.protocol.Message;
 import envspark.launch.protocol.Replies;
 import envspark.packer.support.Progress;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An application's {@link State}, as the start and the driver's events move it on. */
 final class ApplicationStatus implements DriverClient.Listener, Progress {
   private static final long REPORT_MILLIS = 200;
+
+  /** Whether the driver has said that it could not renew its Kerberos tokens. */
+  final AtomicBoolean tokensExpiring = new AtomicBoolean();
 
   private final ApplicationListener listener;
 
@@ -138,6 +142,8 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
       if (!text.isEmpty()) {
         listener.stream("stderr", text);
       }
+    } else if (message instanceof FromDriver.TokensExpiring) {
+      tokensExpiring.set(true);
     } else if (message instanceof FromDriver.WriteBegun) {
       listener.status(
           "a write had already begun when the cell was cancelled. Its table or files may hold none or some of the new rows.");

@@ -44,6 +44,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SparkApplication implements Closeable {
   private static final Duration PROBE = Duration.ofMinutes(1);
+  private static final Duration RENEWAL = Duration.ofSeconds(30);
   private static final Duration RESET = Duration.ofSeconds(20);
 
   private final String key = UUID.randomUUID().toString();
@@ -106,9 +107,9 @@ public final class SparkApplication implements Closeable {
     return status.state();
   }
 
-  /** Why it is in a final state. */
+  /** Why it is in a final state, with a remedy if one is known. */
   public String cause() {
-    return status.cause();
+    return Remedies.after(status.cause());
   }
 
   /**
@@ -173,7 +174,7 @@ public final class SparkApplication implements Closeable {
     if (status.state() == State.FAILED) {
       throw new EnvsparkException(
           "Spark did not start. "
-              + Remedies.after(cause())
+              + cause()
               + "\nThe driver's log is "
               + driver.log());
     }
@@ -234,6 +235,28 @@ public final class SparkApplication implements Closeable {
       distribution.update(driver, before, next, progress);
       shipped = next.retain();
       before.close();
+    }
+  }
+
+  /**
+   * Has the driver try again to renew its Kerberos tokens, if it has failed to. Returns the problem
+   * that remains, if any. Without Kerberos this asks nothing.
+   */
+  public Optional<Replies.Tokens> renewTokens() throws InterruptedException {
+    if (!status.tokensExpiring.getAndSet(false)) {
+      return Optional.empty();
+    }
+    Replies.Tokens tokens =
+        new Replies.Tokens(
+            "the application's Kerberos tokens could not be renewed. Run kinit, and then 'restart' in a session cell.",
+            true);
+    try {
+      tokens = driver.ask(new ToDriver.RenewTokens(), RENEWAL).orElse(tokens);
+      return tokens.problem.isEmpty() ? Optional.empty() : Optional.of(tokens);
+    } finally {
+      if (!tokens.problem.isEmpty()) {
+        status.tokensExpiring.set(true);
+      }
     }
   }
 

@@ -116,6 +116,20 @@ public final class ApplicationHolder implements Closeable {
     return running().filter(application -> used);
   }
 
+  /**
+   * Before a cell of code, tells the user what has become of the application since the last. One
+   * whose Kerberos tokens have expired is kept, since kinit heals it with nothing lost.
+   */
+  public void checkHealth() throws InterruptedException {
+    dropIfOver();
+    renewTokens().ifPresent(tokens -> context.status(tokens.problem));
+  }
+
+  private Optional<Replies.Tokens> renewTokens() throws InterruptedException {
+    Optional<SparkApplication> application = running();
+    return application.isPresent() ? application.get().renewTokens() : Optional.empty();
+  }
+
   SparkCell beginCell() {
     cell = new SparkCell(cell.number + 1, this::used, context);
     cell.begin();
@@ -132,8 +146,12 @@ public final class ApplicationHolder implements Closeable {
     if (current != null && !current.hasItsFiles()) {
       drop();
     }
-    Optional<SparkApplication> application = usedAndRunning();
     try {
+      if (renewTokens().filter(tokens -> tokens.expired).isPresent()) {
+        context.status("the application is replaced, since its Kerberos tokens have expired");
+        drop();
+      }
+      Optional<SparkApplication> application = usedAndRunning();
       if (application.isPresent()) {
         Optional<String> obstacle = reset(application.get());
         obstacle.ifPresent(why -> context.status("the application is replaced, since " + why));

@@ -27,7 +27,7 @@ final class CellVariables {
   private final Set<String> outputs = new LinkedHashSet<>();
 
   /** The cell without its line of flags. */
-  private final Cell cell;
+  final Cell cell;
 
   CellVariables(Cell given) {
     boolean isR = given.kind() == Cell.Kind.R || given.kind() == Cell.Kind.SPARKLYR;

@@ -83,6 +83,8 @@ final class FakeNotebook implements AutoCloseable {
   FakeNotebook() throws Exception {
     Processes processes = mock(Processes.class, withSettings().stubOnly());
     when(processes.isForPython(any())).thenReturn(true);
+    when(processes.lockWithoutAdditions(any(), any())).thenReturn("");
+    when(processes.folder()).thenReturn(Path.of(""));
     when(processes.open(any(), any(), any(), any(), any()))
         .thenAnswer(call -> workspace(call.getArgument(0), call.getArgument(1)));
     when(processes.launchEarly(any(), any()))

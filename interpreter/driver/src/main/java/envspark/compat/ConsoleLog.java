@@ -5,13 +5,13 @@ import org.apache.logging.log4j.core.LoggerContext;
 import org.apache.logging.log4j.core.appender.ConsoleAppender;
 import org.apache.spark.SparkConf;
 
-/** Stdout is shown in cells, and Spark 3.3 and some sites send the log there. */
+/** Keeps the log off stdout, which cells show. Spark 3.3 and some sites send it there. */
 public final class ConsoleLog {
   private ConsoleLog() {}
 
   /** An appender keeps the stream that it finds when it is made, so they are made again. */
   public static void keepOffStdout() {
-    new SparkConf(false).log(); // Has Spark choose its log settings.
+    new SparkConf(false).log(); // Spark chooses its log settings when it first needs a logger.
     LoggerContext log = LoggerContext.getContext(false);
     if (log.getConfiguration().getAppenders().values().stream()
         .anyMatch(

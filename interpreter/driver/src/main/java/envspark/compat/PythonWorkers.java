@@ -12,22 +12,24 @@ import org.apache.spark.api.python.PythonWorkerFactory;
  */
 public final class PythonWorkers {
   /**
-   * Spark keeps a daemon and a pool for each set of worker variables, and this time-out is among
-   * them. So one second more gives new tasks their own, while old ones give their workers back to
-   * the old.
+   * Spark keeps one daemon and one pool of workers for each set of environment variables, and this
+   * time-out is among those. Raising it by a second therefore gives new tasks a new pool, while the
+   * running tasks give their workers back to the old one.
    */
   private static final String TIMEOUT = "spark.python.authenticate.socketTimeout";
 
+  private static final Field FACTORIES =
+      Reflection.field(SparkEnv.class, "pythonWorkers", scala.collection.mutable.HashMap.class);
+
   private PythonWorkers() {}
 
-  /** Returns what ends the old ones, even in native code. */
-  public static Runnable retire() throws ReflectiveOperationException {
+  /** Returns an action that ends the old workers, even those that are in native code. */
+  public static Runnable retire() {
     SparkEnv spark = SparkEnv.get();
-    Field field = SparkEnv.class.getDeclaredField("pythonWorkers");
-    field.setAccessible(true);
     @SuppressWarnings("unchecked") // The key's type differs between Sparks.
     scala.collection.mutable.HashMap<Object, PythonWorkerFactory> factories =
-        (scala.collection.mutable.HashMap<Object, PythonWorkerFactory>) field.get(spark);
+        (scala.collection.mutable.HashMap<Object, PythonWorkerFactory>)
+            Reflection.value(FACTORIES, spark);
     List<Object> old = new ArrayList<>();
     synchronized (spark) {
       spark.conf().set(TIMEOUT, (spark.conf().getTimeAsSeconds(TIMEOUT, "15s") + 1) + "s");

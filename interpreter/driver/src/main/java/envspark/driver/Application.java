@@ -1,42 +1,48 @@
 package envspark.driver;
 
-import envspark.driver.cells.JobWatch;
+import static java.util.Objects.requireNonNull;
+
+import envspark.compat.Capability;
+import envspark.compat.DriverClassPath;
+import envspark.driver.cells.Cells;
 import envspark.driver.reset.SessionReset;
 import envspark.driver.sql.Warehouse;
+import envspark.driver.support.Threads;
 import envspark.driver.yarn.UiFilterWait;
 import envspark.driver.yarn.YarnWatch;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.IOException;
 import java.net.URI;
-import java.util.Collections;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.util.MutableURLClassLoader;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the Spark application. */
 final class Application {
   private static final long ABANDON_MILLIS = 2000;
 
+  /** These two are set only while the application is starting. */
   private volatile @Nullable YarnWatch starting;
 
   private volatile @Nullable Thread starter;
-  private volatile @Nullable SessionReset slate;
+  private volatile @Nullable SessionReset reset;
 
   /** Adds the settings that were not known when the JVM was launched, and starts. */
-  Replies.Started start(ToDriver.Start request) throws IOException, ReflectiveOperationException {
+  Replies.Started start(ToDriver.Start request) throws IOException {
     starter = Thread.currentThread();
     request.settings.forEach(System::setProperty);
     request.lists.forEach(Application::append);
+    // The probes run while Spark starts, and Spark waits only for those that it needs.
+    Threads.daemon(Capability::describeAll);
     for (String jar : request.jars) {
-      ((MutableURLClassLoader) Thread.currentThread().getContextClassLoader())
-          .addURL(URI.create(jar).toURL());
+      if (Capability.SERVE_SPARKLYR.isAvailable()) {
+        DriverClassPath.add(URI.create(jar).toURL());
+      }
     }
-    append("spark.extraListeners", JobWatch.class.getName());
     append("spark.extraListeners", Warehouse.class.getName());
-    // First, so that the user's own wrap it.
+    // Ours comes first, so that a parser of the user's gets SQL before our check does.
     System.getProperties()
         .merge(
             "spark.sql.extensions",
@@ -67,20 +73,23 @@ final class Application {
       withdraw();
       starter = null;
     }
-    slate = SessionReset.of(context);
+    Cells.follow(context);
+    reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
     Ending.watch(context);
-
     IdleWatch.start(context);
-    return new Replies.Started(context.applicationId(), ui);
+    return new Replies.Started(context.applicationId(), ui, Capability.describeAll());
   }
 
-  Replies.Names reset() throws IOException, ReflectiveOperationException {
-    SessionReset first = slate;
-    return new Replies.Names(
-        first == null ? Collections.singletonList("what code may have set") : first.restore());
+  /** Names what keeps the application from being reset, if anything does. */
+  Replies.Names reset() throws IOException {
+    Capability.RESET_SESSION.require();
+    return new Replies.Names(requireNonNull(reset).restore());
   }
 
-  /** Stops a start that is under way, so that nothing is submitted after the JVM's last look. */
+  /**
+   * Stops a start that is under way as the JVM ends. It waits for the starting thread, which could
+   * otherwise submit the application after the search for it in YARN.
+   */
   void abandonStart() {
     Thread thread = starter;
     if (thread != null && starting != null) {
@@ -94,7 +103,7 @@ final class Application {
     withdraw();
   }
 
-  /** Spark has no way to withdraw an application that is still waiting in its queue. */
+  /** Kills an application that is still waiting in its queue, which Spark has no way to do. */
   private synchronized void withdraw() {
     YarnWatch watch = starting;
     starting = null;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.compat.Capability;
 import envspark.compat.ConsoleLog;
 import envspark.driver.cells.Cells;
-import envspark.driver.cells.Writes;
 import envspark.driver.doctor.ClusterChecks;
 import envspark.driver.doctor.NodeFacts;
 import envspark.driver.gateway.Gateways;
@@ -48,6 +48,7 @@ import org.apache.spark.SparkConf;
 public final class DriverMain {
   private static final long MOST_SHUTDOWN_SECONDS = 20;
 
+  private final Cells cells = Cells.OF_THIS_JVM;
   private final Application application = new Application();
   private final Map<Class<?>, Handler<Object, ?>> handlers = new HashMap<>();
 
@@ -57,21 +58,21 @@ public final class DriverMain {
     on(
         ToDriver.Reset.class,
         request -> {
-          Cells.cancelAll();
+          cells.cancelAll();
           StaleResults.forget();
           gateways.close();
           try {
             return application.reset();
           } finally {
-            Writes.release();
+            cells.writes.release();
           }
         });
     on(ToDriver.Ping.class, request -> Ending.report());
-    on(ToDriver.AwaitCancelled.class, request -> Cells.awaitCancelled());
-    on(ToDriver.HoldWrites.class, request -> Writes.hold());
-    on(ToDriver.ReleaseWrites.class, request -> Writes.release());
-    on(ToDriver.AwaitWrites.class, request -> Writes.await());
-    on(ToDriver.AbandonWrites.class, request -> Writes.abandonAwaited());
+    on(ToDriver.AwaitCancelled.class, request -> cells.awaitCancelled());
+    on(ToDriver.HoldWrites.class, request -> cells.writes.hold());
+    on(ToDriver.ReleaseWrites.class, request -> cells.writes.release());
+    on(ToDriver.AwaitWrites.class, request -> cells.writes.await());
+    on(ToDriver.AbandonWrites.class, request -> cells.writes.abandonAwaited());
     on(ToDriver.OpenGateway.class, gateways::open);
     on(ToDriver.Publish.class, Publishing::publish);
     on(ToDriver.FindPublished.class, Publishing::find);
@@ -101,22 +102,20 @@ public final class DriverMain {
   }
 
   public static void main(String[] arguments) throws IOException, InterruptedException {
-    try {
+    if (Capability.CONSOLE_LOG.isAvailable()) {
       ConsoleLog.keepOffStdout();
-    } catch (NoClassDefFoundError e) {
-      System.err.println("This Spark does not log with Log4j 2: " + e);
     }
     Login.assume();
     Wire.event(new FromDriver.Ready());
     DriverMain driver = new DriverMain();
-    // The session made it for this JVM alone, and may be gone when this ends.
+    // The session made this folder for this JVM alone, and may not be there to remove it.
     File temporary = new File(System.getProperty("java.io.tmpdir"));
     if (temporary.getName().startsWith("envspark-local")) {
       temporary.deleteOnExit();
     }
-    // Ctrl-C reaches the session too, as a cancel. Jupyter's SIGTERM goes to the whole process
-    // group.
+    // Ctrl-C also reaches the session, which turns it into a cancel.
     CtrlC.ignore();
+    // Jupyter sends SIGTERM to the whole process group, and so to this JVM.
     Runtime.getRuntime().addShutdownHook(new Thread(driver.application::abandonStart));
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
@@ -124,21 +123,7 @@ public final class DriverMain {
       Message message =
           Codec.decode(ToDriver.class, json)
               .orElseThrow(() -> new IOException("Unknown message " + json.path("type")));
-      // These are taken in order, so that a cancel never hits the next cell.
-      if (message instanceof ToDriver.BeginCell) {
-        Cells.begin((ToDriver.BeginCell) message);
-        IdleWatch.cell(true);
-      } else if (message instanceof ToDriver.EndCell) {
-        IdleWatch.cell(false);
-      } else if (message instanceof ToDriver.PrepareCancel) {
-        Wire.reply(json.path("id").asLong(), Cells.prepareCancel());
-      } else if (message instanceof ToDriver.CancelCell) {
-        Wire.reply(json.path("id").asLong(), Cells.cancel());
-      } else if (message instanceof ToDriver.Sql || message instanceof ToDriver.Probe) {
-        driver.answerAsWork(json.path("id").asLong(), message);
-      } else {
-        Threads.daemon(() -> Wire.reply(json.path("id").asLong(), driver.answer(message)));
-      }
+      driver.receive(json.path("id").asLong(), message);
     }
     Threads.daemon(
         () -> {
@@ -150,13 +135,31 @@ public final class DriverMain {
     Runtime.getRuntime().halt(1);
   }
 
-  /** Returns once it counts as the cell's, so that a cancel that is read next cannot miss it. */
+  /** Messages about cells take effect in their order. Other requests are answered side by side. */
+  private void receive(long id, Message message) throws InterruptedException {
+    if (message instanceof ToDriver.BeginCell) {
+      cells.begin(((ToDriver.BeginCell) message).number);
+      IdleWatch.cell(true);
+    } else if (message instanceof ToDriver.EndCell) {
+      IdleWatch.cell(false);
+    } else if (message instanceof ToDriver.PrepareCancel) {
+      Wire.reply(id, cells.prepareCancel(((ToDriver.PrepareCancel) message).cell));
+    } else if (message instanceof ToDriver.CancelCell) {
+      Wire.reply(id, cells.cancel(((ToDriver.CancelCell) message).cell));
+    } else if (message instanceof ToDriver.Sql || message instanceof ToDriver.Probe) {
+      answerAsWork(id, message);
+    } else {
+      Threads.daemon(() -> Wire.reply(id, answer(message)));
+    }
+  }
+
+  /** Returns once the request counts as the cell's work, so that the next cancel cannot miss it. */
   private void answerAsWork(long id, Message request) throws InterruptedException {
     CountDownLatch entered = new CountDownLatch(1);
     Threads.daemon(
         () -> {
           Object reply;
-          try (Closeable unused = Cells.enter("SQL")) {
+          try (Closeable unused = cells.enter("SQL")) {
             entered.countDown();
             reply = answer(request);
           } catch (IOException e) {
@@ -177,7 +180,6 @@ public final class DriverMain {
   }
 
   private interface Handler<Q, R> {
-    R answer(Q request)
-        throws IOException, InterruptedException, ReflectiveOperationException, YarnException;
+    R answer(Q request) throws IOException, InterruptedException, YarnException;
   }
 }

@@ -36,7 +36,7 @@ final class Ending {
     report();
   }
 
-  /** Does nothing while Spark runs. */
+  /** Tells the session if Spark has stopped, and does nothing while it runs. */
   static synchronized Replies.Done report() {
     SparkContext context = unreported;
     if (context != null && context.isStopped()) {

@@ -10,9 +10,8 @@ import scala.runtime.BoxedUnit;
 public final class Extensions extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
-    extensions.injectColumnar(session -> new WriteGate());
-    extensions.injectOptimizerRule(WriteGate::onPlanning);
-    extensions.injectParser(VariableCheck::around);
+    WriteGate.addTo(extensions);
+    VariableCheck.addTo(extensions);
     return BoxedUnit.UNIT;
   }
 }

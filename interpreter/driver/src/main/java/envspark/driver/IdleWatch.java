@@ -28,7 +28,7 @@ final class IdleWatch {
   }
 
   static void start(SparkContext context) {
-    long millis = TimeUnit.SECONDS.toMillis(context.conf().getTimeAsSeconds(SETTING, "0"));
+    long millis = TimeUnit.SECONDS.toMillis(context.getConf().getTimeAsSeconds(SETTING, "0"));
     touch();
     if (millis > 0) {
       // A short job may begin and end between two checks.
@@ -51,7 +51,7 @@ final class IdleWatch {
           touch();
         }
       }
-      Wire.event(new FromDriver.Idle(context.conf().get(SETTING)));
+      Wire.event(new FromDriver.Idle(context.getConf().get(SETTING)));
       System.exit(0);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -3,7 +3,6 @@ package envspark.driver;
 import envspark.driver.support.HadoopSettings;
 import java.io.IOException;
 import org.apache.hadoop.security.UserGroupInformation;
-import org.apache.spark.SparkConf;
 
 /** Has Hadoop take this JVM for the user who is logged in to the notebook server. */
 final class Login {

@@ -3,10 +3,8 @@ package envspark.executor;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
-import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
@@ -40,19 +38,6 @@ final class RWorkers {
           .start()
           .getOutputStream()
           .close();
-    }
-  }
-
-  /** Has SparkR start a new daemon for the next task. Returns what ends the old one. */
-  static Runnable retireDaemon() throws ReflectiveOperationException {
-    Class<?> type = Class.forName("org.apache.spark.api.r.BaseRRunner$");
-    Object runner = type.getField("MODULE$").get(null);
-    Field field = type.getDeclaredField("daemonChannel");
-    field.setAccessible(true);
-    synchronized (runner) {
-      Closeable channel = (Closeable) field.get(runner);
-      field.set(runner, null);
-      return () -> org.apache.hadoop.io.IOUtils.closeStream(channel);
     }
   }
 

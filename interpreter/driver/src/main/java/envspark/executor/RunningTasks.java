@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.compat.KilledTasks;
 import envspark.compat.PythonWorkers;
+import envspark.compat.RDaemon;
 import envspark.driver.support.TaskProperties;
 import envspark.launch.protocol.Client;
 import java.io.IOException;
@@ -43,7 +45,7 @@ final class RunningTasks {
     this.hasR = hasR;
   }
 
-  synchronized void started(TaskContext task) throws IOException, ReflectiveOperationException {
+  synchronized void started(TaskContext task) throws IOException {
     // First, since the new task would shield a killed one's R.
     sweep();
     live.add(task);
@@ -57,9 +59,9 @@ final class RunningTasks {
   /**
    * New tasks get new workers. The old ones end with the tasks that run now, and {@code then} runs.
    */
-  synchronized void retireWorkers(Runnable then) throws ReflectiveOperationException {
+  synchronized void retireWorkers(Runnable then) {
     Runnable python = PythonWorkers.retire();
-    Runnable r = hasR ? RWorkers.retireDaemon() : () -> {};
+    Runnable r = hasR ? RDaemon.retire() : () -> {};
     retired.put(
         () -> {
           python.run();
@@ -78,17 +80,17 @@ final class RunningTasks {
       }
     } catch (InterruptedException shutDown) {
       Thread.currentThread().interrupt();
-    } catch (IOException | ReflectiveOperationException e) {
+    } catch (IOException e) {
       System.err.println("envspark no longer ends the workers of killed tasks: " + e);
     }
   }
 
   @GuardedBy("this")
-  private void sweep() throws IOException, ReflectiveOperationException {
+  private void sweep() throws IOException {
     List<TaskContext> newlyKilled =
-        live.stream().filter(RunningTasks::wasCancelled).collect(toList());
+        live.stream().filter(KilledTasks::wasCancelled).collect(toList());
     live.removeAll(newlyKilled);
-    live.removeIf(task -> task.isCompleted() && !wasCancelled(task));
+    live.removeIf(task -> task.isCompleted() && !KilledTasks.wasCancelled(task));
     if (!newlyKilled.isEmpty()) {
       killed.addAll(newlyKilled);
       abandonedR = hasR;
@@ -104,16 +106,12 @@ final class RunningTasks {
     // Which R process is whose is not known, so none goes while a task may be using one.
     if (abandonedR
         && live.stream()
-            .allMatch(task -> Client.PYSPARK.name().equals(task.getLocalProperty(TaskProperties.CLIENT)))) {
+            .allMatch(
+                task ->
+                    Client.PYSPARK.name().equals(task.getLocalProperty(TaskProperties.CLIENT)))) {
       RWorkers.kill();
       // A task that was killed as it began may start its R only now.
       abandonedR = !killed.isEmpty();
     }
-  }
-
-  /** Speculation kills tasks all the time, and theirs end by themselves. */
-  private static boolean wasCancelled(TaskContext task) {
-    return task.isInterrupted()
-        && !task.getKillReason().get().contains("another attempt succeeded");
   }
 }

@@ -23,7 +23,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskFailedReason;
 import org.apache.spark.api.plugin.DriverPlugin;
@@ -58,12 +57,7 @@ public final class TaskOutput implements SparkPlugin {
   }
 
   private static final class Sender implements ExecutorPlugin {
-    private final File folder =
-        new File(
-            SparkEnv.get()
-                .conf()
-                .get("spark.pyspark.python")
-                .replaceFirst("environment/bin/python$", "envspark-output"));
+    private volatile File folder = new File("envspark-output");
     private final ScheduledExecutorService timer =
         Executors.newSingleThreadScheduledExecutor(
             work -> {
@@ -91,6 +85,8 @@ public final class TaskOutput implements SparkPlugin {
     @Override
     public void init(PluginContext given, Map<String, String> settings) {
       context = given;
+      String python = given.conf().get("spark.pyspark.python");
+      folder = new File(python.replaceFirst("environment/bin/python$", "envspark-output"));
       folder.mkdirs();
       Future<?> unused =
           timer.scheduleWithFixedDelay(

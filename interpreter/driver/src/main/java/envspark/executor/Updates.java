@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.compat.Capability;
 import envspark.compat.PythonWorkers;
 import envspark.driver.support.JvmDefaults;
 import envspark.driver.support.Threads;
@@ -23,7 +24,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkContext;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.plugin.DriverPlugin;
@@ -45,7 +45,7 @@ public final class Updates implements SparkPlugin {
   private static final Pattern NAME = Pattern.compile("envspark-\\d+-(\\d+)-(.+)");
 
   /** On the driver: sends the {@code files}. */
-  public static Replies.Done send(ToDriver.Update request) throws ReflectiveOperationException {
+  public static Replies.Done send(ToDriver.Update request) {
     request.files.forEach(SparkContext.getOrCreate()::addFile);
     // The driver too runs Python workers, to analyse table functions. The old ones are left to
     // idle, since a background thread's query may be using one.
@@ -93,20 +93,20 @@ public final class Updates implements SparkPlugin {
 
     private final NodeEnvironment environment = new NodeEnvironment();
     private final JvmDefaults defaults = new JvmDefaults();
-    private final RunningTasks tasks =
-        new RunningTasks(SparkEnv.get().conf().contains("spark.r.command"));
-    private final Thread watch = Threads.daemon(tasks::watch);
-
     private volatile @Nullable PluginContext context;
+    private volatile RunningTasks tasks = new RunningTasks(false);
+    private volatile @Nullable Thread watch;
 
     @Override
     public void init(PluginContext given, Map<String, String> settings) {
       context = given;
+      tasks = new RunningTasks(given.conf().contains("spark.r.command"));
+      watch = Threads.daemon(tasks::watch);
     }
 
     @Override
     public void shutdown() {
-      watch.interrupt();
+      requireNonNull(watch).interrupt();
       environment.removal().run();
     }
 
@@ -119,7 +119,9 @@ public final class Updates implements SparkPlugin {
           apply(updates);
           applied.addAll(updates);
         }
-        tasks.started(TaskContext.get());
+        if (Capability.UPDATE_EXECUTORS.isAvailable()) {
+          tasks.started(TaskContext.get());
+        }
       } catch (Throwable failure) {
         endExecutor(failure);
       }
@@ -130,7 +132,7 @@ public final class Updates implements SparkPlugin {
       try {
         String text =
             "envspark: executor "
-                + SparkEnv.get().executorId()
+                + requireNonNull(context).executorID()
                 + " could not take the changed packages or code, so it ends and its tasks run on another: "
                 + failure;
         System.err.println(text);
@@ -143,7 +145,9 @@ public final class Updates implements SparkPlugin {
     }
 
     @GuardedBy("this")
-    private void apply(List<File> updates) throws IOException, ReflectiveOperationException {
+    private void apply(List<File> updates) throws IOException {
+      // The driver sends updates only if its own Spark can take them, but a node's may differ.
+      Capability.UPDATE_EXECUTORS.require();
       List<File> code = ofKind("code", updates);
       List<File> packages = ofKind("packages", updates);
       Runnable removeOldCode =
@@ -151,7 +155,8 @@ public final class Updates implements SparkPlugin {
       Runnable removeOld =
           packages.isEmpty() ? () -> {} : environment.change(packages, tasks.isIdle());
       // A local executor is in the driver's JVM, which has been reset and may be in use again.
-      if (!ofKind("reset", updates).isEmpty() && !SparkEnv.get().executorId().equals("driver")) {
+      if (!ofKind("reset", updates).isEmpty()
+          && !requireNonNull(context).executorID().equals("driver")) {
         defaults.restore();
       }
       tasks.retireWorkers(

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.BufferedReader;
 import java.io.FileNotFoundException;
@@ -35,39 +36,41 @@ import org.apache.hadoop.fs.Path;
  * also has the version of the file's format, and a random revision that changes with every write.
  * In a table's file, each further line describes a partition.
  */
-final class Records {
+public final class Records {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
   private static final int FORMAT = 1;
   private static final String SUFFIX = ".json";
 
-  final SharedFiles files;
-  final Path warehouse;
-  final Path folder;
+  public final SharedFiles files;
+  public final Path warehouse;
+  public final Path folder;
 
-  Records(SharedFiles files, Path warehouse, String user) throws IOException {
+  public Records(SharedFiles files, Path warehouse, String user) throws IOException {
     this.files = files;
     this.warehouse = warehouse;
     folder = new Path(warehouse, "_catalog-" + escape(user));
   }
 
-  Path databases() {
+  public Path databases() {
     return new Path(folder, "databases");
   }
 
-  Path tables(String database) throws IOException {
+  public Path tables(String database) throws IOException {
     return new Path(folder, "tables/" + escape(database));
   }
 
-  Path functions(String database) throws IOException {
+  public Path functions(String database) throws IOException {
     return new Path(folder, "functions/" + escape(database));
   }
 
   /** Returns the file for this name in a folder of databases, tables or functions. */
-  static Path file(Path folder, String name) throws IOException {
+  public static Path file(Path folder, String name) throws IOException {
     return new Path(folder, escape(name) + SUFFIX);
   }
 
   /** Returns the sorted names of the databases, tables or functions in a folder. */
-  List<String> names(Path folder) throws IOException {
+  public List<String> names(Path folder) throws IOException {
     List<String> names = new ArrayList<>();
     for (String file : files.names(folder)) {
       if (file.endsWith(SUFFIX) && !file.startsWith(".")) {
@@ -78,7 +81,7 @@ final class Records {
     return names;
   }
 
-  Path catalogLock() {
+  public Path catalogLock() {
     return new Path(folder, "locks/catalog");
   }
 
@@ -86,18 +89,18 @@ final class Records {
     return new Path(folder, "locks/" + escape(database) + "." + escape(table));
   }
 
-  Path unfinishedMark(String database, String table) throws IOException {
+  public Path unfinishedMark(String database, String table) throws IOException {
     return writeLock(database, table).suffix(".new");
   }
 
   /** Takes a lock. Every write begins with this, so it also creates the private folder. */
-  SharedLock lock(Path file) throws IOException, InterruptedException {
+  public SharedLock lock(Path file) throws IOException, InterruptedException {
     files.makePrivateFolder(folder);
     return SharedLock.acquire(files, file);
   }
 
   /** Returns all of a file's lines, or only the first. A missing file has no lines. */
-  List<JsonNode> read(Path file, boolean all) throws IOException {
+  public List<JsonNode> read(Path file, boolean all) throws IOException {
     try {
       return readOnce(file, all);
     } catch (IOException e) {
@@ -110,7 +113,7 @@ final class Records {
     List<JsonNode> lines = new ArrayList<>();
     try (BufferedReader in = new BufferedReader(new InputStreamReader(files.open(file), UTF_8))) {
       for (String line = in.readLine(); line != null; line = all ? in.readLine() : null) {
-        lines.add(RecordFormat.JSON.readTree(line));
+        lines.add(JSON.readTree(line));
       }
     } catch (FileNotFoundException e) {
       // Java also throws this for a file that exists but may not be read.
@@ -129,8 +132,8 @@ final class Records {
     return lines;
   }
 
-  void write(Path file, List<JsonNode> lines) throws IOException {
-    ObjectNode first = RecordFormat.JSON.createObjectNode();
+  public void write(Path file, List<JsonNode> lines) throws IOException {
+    ObjectNode first = JSON.createObjectNode();
     first.put("format", FORMAT).put("revision", UUID.randomUUID().toString());
     first.setAll((ObjectNode) lines.get(0));
     StringBuilder text = new StringBuilder(first + "\n");

@@ -30,22 +30,22 @@ import org.jspecify.annotations.Nullable;
  * File operations that are safe while other applications use the same files. On the local disk,
  * Hadoop neither creates nor replaces a file atomically, so there those two use Java's own calls.
  */
-final class SharedFiles {
+public final class SharedFiles {
   static final long MISSING = -1;
 
   private final Configuration hadoop;
   private @Nullable FileContext context;
 
-  SharedFiles(Configuration hadoop) {
+  public SharedFiles(Configuration hadoop) {
     this.hadoop = hadoop;
   }
 
-  boolean exists(Path path) throws IOException {
+  public boolean exists(Path path) throws IOException {
     return modified(path) != MISSING;
   }
 
   /** Returns the modification time, or {@link #MISSING}. */
-  long modified(Path path) throws IOException {
+  public long modified(Path path) throws IOException {
     try {
       return system(path).getFileStatus(path).getModificationTime();
     } catch (FileNotFoundException e) {
@@ -103,7 +103,10 @@ final class SharedFiles {
     system(file).setTimes(file, System.currentTimeMillis(), -1);
   }
 
-  /** Writes a file so that readers see all of the old content or all of the new, even if this JVM is killed. */
+  /**
+   * Writes a file so that readers see all of the old content or all of the new, even if this JVM is
+   * killed.
+   */
   void replace(Path file, byte[] content) throws IOException {
     Path draft = new Path(file.getParent(), "." + UUID.randomUUID());
     try {
@@ -138,19 +141,19 @@ final class SharedFiles {
     }
   }
 
-  void delete(Path file) throws IOException {
+  public void delete(Path file) throws IOException {
     if (!system(file).delete(file, false) && exists(file)) {
       throw new IOException("Could not delete " + file);
     }
   }
 
-  void deleteTree(Path folder) throws IOException {
+  public void deleteTree(Path folder) throws IOException {
     if (exists(folder)) {
       system(folder).delete(folder, true);
     }
   }
 
-  void deleteIfEmpty(Path folder) throws IOException {
+  public void deleteIfEmpty(Path folder) throws IOException {
     if (exists(folder)
         && system(folder).getFileStatus(folder).isDirectory()
         && names(folder).isEmpty()) {
@@ -158,10 +161,13 @@ final class SharedFiles {
     }
   }
 
-  /** Looks the file system up on each use, because user code may close the one that Hadoop caches. */
+  /**
+   * Looks the file system up on each use, because user code may close the one that Hadoop caches.
+   */
   private FileSystem system(Path path) throws IOException {
     FileSystem system = path.getFileSystem(hadoop);
-    // LocalFileSystem keeps a checksum file beside each file, and two files cannot be replaced at once. The raw file system keeps none.
+    // LocalFileSystem keeps a checksum file beside each file, and two files cannot be replaced at
+    // once. The raw file system keeps none.
     return system instanceof LocalFileSystem ? ((LocalFileSystem) system).getRaw() : system;
   }
 

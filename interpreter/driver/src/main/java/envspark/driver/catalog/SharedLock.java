@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * measures those seconds on its own clock, so the machines' clocks need not agree. A driver that is
  * frozen for that long loses its lock without knowing.
  */
-final class SharedLock implements AutoCloseable {
+public final class SharedLock implements AutoCloseable {
   private static final Duration LEASE = Duration.ofSeconds(20);
   private static final int RENEWALS_PER_LEASE = 10;
 

@@ -8,9 +8,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.function.LongPredicate;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.util.ShutdownHookManager;
-import org.apache.spark.sql.execution.SQLExecution;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * deletes the subfolder. So of two appends at once one would lose rows, and an append after a
  * killed one would gain some.
  */
-final class TableWrites {
+public final class TableWrites {
   private static final String UNFINISHED = "_temporary";
   private static final long POLL_MILLIS = 50;
 
@@ -27,6 +27,7 @@ final class TableWrites {
   private static final int SHUTDOWN_PRIORITY = 20;
 
   private final Records records;
+  private final LongPredicate isRunning;
 
   /** This application's writes, by their lock's file. */
   @GuardedBy("this")
@@ -35,7 +36,9 @@ final class TableWrites {
   @GuardedBy("this")
   private @Nullable Future<?> polling;
 
-  TableWrites(Records records) {
+  /** {@code isRunning} tells whether the SQL execution with a number is still under way. */
+  public TableWrites(Records records, LongPredicate isRunning) {
+    this.isRunning = isRunning;
     this.records = records;
     ShutdownHookManager.get().addShutdownHook(this::releaseAll, SHUTDOWN_PRIORITY);
   }
@@ -44,7 +47,7 @@ final class TableWrites {
    * Waits for the table, and holds it until an SQL {@code execution} ends. Returns false if this
    * thread holds it already, as when one command runs another.
    */
-  boolean hold(String database, String table, long execution)
+  public boolean hold(String database, String table, long execution)
       throws IOException, InterruptedException {
     Path file = records.writeLock(database, table);
     synchronized (this) {
@@ -68,7 +71,7 @@ final class TableWrites {
   }
 
   /** Deletes what a killed write has left in the {@code folder} of a table that is held. */
-  void clean(Path folder) throws IOException {
+  public void clean(Path folder) throws IOException {
     records.files.deleteTree(new Path(folder, UNFINISHED));
   }
 
@@ -77,7 +80,7 @@ final class TableWrites {
    * the catalog, and refuses a folder that is not empty. So a mark remembers that the folder is
    * ours, in case this write is killed. Any other folder is left as it is.
    */
-  void claim(String database, String table, Path folder) throws IOException {
+  public void claim(String database, String table, Path folder) throws IOException {
     Path mark = records.unfinishedMark(database, table);
     if (records.files.names(folder).isEmpty()) {
       records.files.createEmpty(mark);
@@ -100,7 +103,7 @@ final class TableWrites {
     running.clear();
   }
 
-  private static final class Write {
+  private final class Write {
     final Thread thread = Thread.currentThread();
     final long execution;
     final SharedLock lock;
@@ -111,7 +114,7 @@ final class TableWrites {
     }
 
     boolean releaseIfEnded() {
-      boolean ended = SQLExecution.getQueryExecution(execution) == null;
+      boolean ended = !isRunning.test(execution);
       if (ended) {
         lock.close();
       }

@@ -1,11 +1,10 @@
 package envspark.driver.cells;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import envspark.driver.support.Wire;
 import envspark.launch.protocol.FromDriver;
+import envspark.launch.protocol.Message;
 import java.io.Closeable;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -13,22 +12,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
+import java.util.function.Consumer;
 
 /**
  * What Spark does for one cell, in any language: the calls that workers make into this JVM, and
  * their jobs. After a cancel, the cell's clean-up code gets a new one.
  */
 final class CellWork {
-  /** These write with no command that {@link WriteGate} would see. */
-  private static final Pattern WRITING = Pattern.compile(".*\\.SparkHadoopWriter\\$\\.write");
-
   final String id;
+
+  private final Scheduler spark;
+  private final Consumer<Message> session;
 
   @GuardedBy("this")
   private final Set<Call> calls = new HashSet<>();
 
-  /** For each running job, the tasks left in each of its stages. */
+  /** For each running job, the number of tasks left in each of its stages. */
   @GuardedBy("this")
   private final Map<Integer, Map<Integer, Integer>> jobs = new HashMap<>();
 
@@ -59,18 +58,20 @@ final class CellWork {
   @GuardedBy("this")
   private long tasks;
 
-  CellWork(String id) {
+  CellWork(String id, Scheduler spark, Consumer<Message> session) {
     this.id = id;
+    this.spark = spark;
+    this.session = session;
   }
 
-  /** {@code inBackground} is for the call of a thread, which the cell's code need not wait for. */
+  /** A call is {@code inBackground} if a thread makes it, so that the cell's code goes on. */
   synchronized Closeable enter(String callId, boolean inBackground) {
     Call call = new Call(callId, inBackground);
     calls.add(call);
     return call;
   }
 
-  /** From here on nothing of it begins. The overwrites among its {@code writes} are to go on. */
+  /** Keeps it from beginning anything new. The overwrites among its {@code writes} go on. */
   synchronized void cancel(List<Write> writes) {
     cancelled = true;
     lastActive = System.nanoTime();
@@ -89,10 +90,10 @@ final class CellWork {
         continue;
       }
       // An interrupt could stop a commit halfway. Without its job, a write ends by itself.
-      if (!call.isWriting() && !writing.contains(call.id)) {
+      if (!spark.isSavingRdd(call.thread) && !writing.contains(call.id)) {
         call.thread.interrupt();
       } else if (!stopped) {
-        Wire.event(new FromDriver.WriteBegun());
+        session.accept(new FromDriver.WriteBegun());
       }
     }
     stopped = true;
@@ -101,11 +102,11 @@ final class CellWork {
   @GuardedBy("this")
   private void cancelUnlessSpared(int job) {
     if (!spared.contains(callers.get(job))) {
-      Cells.cancelJob(job);
+      spark.cancelJob(job);
     }
   }
 
-  /** The call of the cell's own code, if that is waiting for an overwrite that a cancel spared. */
+  /** Returns the call in which the cell's own code waits for a spared overwrite, if it does. */
   synchronized Optional<String> callThatWaitsForOverwrite() {
     for (Call call : calls) {
       if (!call.inBackground && spared.contains(call.id)) {
@@ -119,14 +120,14 @@ final class CellWork {
     return cancelled;
   }
 
-  /** Whether nothing more is to be expected of it: it has had no call or job for so long. */
+  /** Whether it has no call or job, and has had no call for this long. */
   synchronized boolean isQuiet(Duration time) {
     return calls.isEmpty() && jobs.isEmpty() && System.nanoTime() - lastActive >= time.toNanos();
   }
 
   /**
-   * Waits for the calls and jobs to end, and for a while for the tasks, which may be on a node that
-   * is gone.
+   * Waits for the calls and jobs to end. The wait for tasks is limited, since they may be on a node
+   * that is gone.
    */
   synchronized void awaitEnd(Duration forTasks) throws InterruptedException {
     while (!calls.isEmpty() || !jobs.isEmpty()) {
@@ -188,7 +189,8 @@ final class CellWork {
   private synchronized void leave(Call call) {
     calls.remove(call);
     lastActive = System.nanoTime();
-    if (cancelled) { // The thread goes on to serve other calls.
+    // The thread goes on to serve other calls, so it must not stay interrupted.
+    if (cancelled) {
       Thread.interrupted();
     }
     notifyAll();
@@ -202,13 +204,6 @@ final class CellWork {
     Call(String id, boolean inBackground) {
       this.id = id;
       this.inBackground = inBackground;
-    }
-
-    boolean isWriting() {
-      return Arrays.stream(thread.getStackTrace())
-          .anyMatch(
-              frame ->
-                  WRITING.matcher(frame.getClassName() + "." + frame.getMethodName()).matches());
     }
 
     @Override

@@ -1,10 +1,13 @@
 package envspark.driver.cells;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.compat.Capability;
+import envspark.compat.ListenerQueue;
+import envspark.compat.PublicApi;
 import envspark.driver.support.TaskProperties;
-import envspark.driver.support.Threads;
+import envspark.driver.support.Wire;
+import envspark.launch.protocol.Message;
 import envspark.launch.protocol.Replies;
-import envspark.launch.protocol.ToDriver;
 import java.io.Closeable;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,134 +17,200 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.spark.SparkContext;
 import org.jspecify.annotations.Nullable;
 
-/** The work of the running cell, and of earlier ones that still have some. */
+/**
+ * Knows which cell each call into this JVM is made for, and cancels a cell's work.
+ *
+ * <p>A gateway wraps each call from a worker in {@link #enter}. That marks the thread with local
+ * properties, which Spark copies to the jobs that the call starts. So {@link JobWatch} can give
+ * every job to its {@link CellWork}, and {@link WriteGate} every write.
+ *
+ * <p>A cancel takes these steps:
+ *
+ * <ol>
+ *   <li>{@link #prepareCancel} keeps the cell from beginning anything new, and names its
+ *       overwrites. Those are let finish, since they have already deleted the old rows.
+ *   <li>{@link #cancel} cancels its other jobs, and interrupts its other calls.
+ *   <li>The session interrupts the worker. What the cell does from then on, as in a {@code finally}
+ *       block, is new work, which is let run.
+ *   <li>{@link #awaitCancelled} returns when the cancelled work has really ended.
+ * </ol>
+ */
 public final class Cells {
-  private static final AtomicLong CALLS = new AtomicLong();
-  private static final ThreadLocal<Boolean> IN_CALL = ThreadLocal.withInitial(() -> false);
+  private static final SparkScheduler SPARK = new SparkScheduler();
 
-  /** Streaming queries outlive their cell, and no cancel touches them. */
-  private static final String STREAM = "sql.streaming.queryId";
+  /** Spark and py4j create some of the classes that need this, and can pass them nothing. */
+  public static final Cells OF_THIS_JVM = new Cells(SPARK, Wire::event);
 
-  /** A job reaches listeners a little after its caller has given up on it. */
+  /** A job may reach listeners a while after its caller has given up on it. */
   private static final Duration LATE_JOBS = Duration.ofSeconds(30);
 
+  /** This is how long the session takes at most to interrupt a worker. */
   private static final Duration FOR_INTERRUPT = Duration.ofMillis(300);
+
   private static final Duration FOR_TASKS = Duration.ofSeconds(5);
 
-  @GuardedBy("Cells.class")
-  private static final Map<String, CellWork> KNOWN = new HashMap<>();
+  public final Writes writes;
 
-  @GuardedBy("Cells.class")
-  private static CellWork current = new CellWork("0");
+  final Scheduler spark;
+  final Consumer<Message> session;
+  private final AtomicLong calls = new AtomicLong();
+  private final ThreadLocal<Boolean> inCall = ThreadLocal.withInitial(() -> false);
 
-  /** The cancelled cell's call whose overwrite the session waits for, or else empty. */
-  @GuardedBy("Cells.class")
-  private static String blockingCall = "";
+  /** The running cell's work, and that of earlier cells which still have some, by its id. */
+  @GuardedBy("this")
+  private final Map<String, CellWork> known = new HashMap<>();
 
-  /** Those of the running cell. */
-  @GuardedBy("Cells.class")
-  private static final List<CellWork> CANCELLED = new ArrayList<>();
+  /** The number of the last cell that has begun. */
+  @GuardedBy("this")
+  private long cell;
 
-  private Cells() {}
+  @GuardedBy("this")
+  private CellWork current;
 
-  public static synchronized void begin(ToDriver.BeginCell cell) {
-    CANCELLED.clear();
-    next(Long.toString(cell.number));
+  /** The running cell's work that has been cancelled. A cell may be cancelled more than once. */
+  @GuardedBy("this")
+  private final List<CellWork> cancelled = new ArrayList<>();
+
+  /** The cancelled cell's call whose overwrite the session waits for, or else empty text. */
+  @GuardedBy("this")
+  private String blockingCall = "";
+
+  Cells(Scheduler spark, Consumer<Message> session) {
+    this.spark = spark;
+    this.session = session;
+    writes = new Writes(spark);
+    current = new CellWork("0", spark, session);
   }
 
-  @GuardedBy("Cells.class")
-  private static void next(String id) {
-    KNOWN.values().removeIf(work -> work.isQuiet(work.isCancelled() ? LATE_JOBS : Duration.ZERO));
-    current = KNOWN.computeIfAbsent(id, CellWork::new);
+  /** Starts to follow the jobs of the Spark that has just started in this JVM. */
+  public static void follow(SparkContext context) {
+    SPARK.started(context);
+    if (Capability.OWN_LISTENER_QUEUE.isAvailable()) {
+      ListenerQueue.addWithOwnQueue(context, new JobWatch(OF_THIS_JVM));
+    } else {
+      context.addSparkListener(new JobWatch(OF_THIS_JVM));
+    }
+  }
+
+  public synchronized void begin(long number) {
+    cell = number;
+    cancelled.clear();
+    beginWork(Long.toString(number));
+  }
+
+  @GuardedBy("this")
+  private void beginWork(String id) {
+    known.values().removeIf(work -> work.isQuiet(work.isCancelled() ? LATE_JOBS : Duration.ZERO));
+    current = workOf(id);
     blockingCall = "";
-    Cells.class.notifyAll();
+    notifyAll();
   }
 
-  public static synchronized Replies.Cancelled prepareCancel() {
-    Writes.spareOverwrites(current);
+  @GuardedBy("this")
+  private CellWork workOf(String id) {
+    return known.computeIfAbsent(id, unused -> new CellWork(id, spark, session));
+  }
+
+  /** A cancel that comes after the next cell has begun does nothing. */
+  public synchronized Replies.Cancelled prepareCancel(long number) {
+    if (number != cell) {
+      return new Replies.Cancelled(Collections.emptyList(), false);
+    }
+    writes.cancelAllButOverwrites(current);
     Optional<String> blocking = current.callThatWaitsForOverwrite();
     if (blocking.isPresent()) {
       blockingCall = blocking.get();
     }
-    return new Replies.Cancelled(Writes.awaited(), blocking.isPresent());
+    return new Replies.Cancelled(writes.awaited(), blocking.isPresent());
   }
 
-  public static synchronized Replies.Cancelled cancel() {
-    Replies.Cancelled left = prepareCancel();
-    current.stop();
-    // Until then the cell's code has not been interrupted, so what it does next is no clean-up.
-    if (!left.blocksCell) {
-      CANCELLED.add(current);
-      next(current.id + "+");
+  public synchronized Replies.Cancelled cancel(long number) {
+    Replies.Cancelled left = prepareCancel(number);
+    if (number == cell) {
+      current.stop();
+      // While an overwrite blocks the cell, its code is not interrupted. What it does next is then
+      // not its clean-up, and must still count as cancelled.
+      if (!left.blocksCell) {
+        cancelled.add(current);
+        beginWork(current.id + "+");
+      }
     }
     return left;
   }
 
-  /** For a restart, once no write is under way: a call that is still planning must begin none. */
-  public static synchronized void cancelAll() {
-    for (CellWork work : KNOWN.values()) {
+  /**
+   * Cancels the work of all cells, for a restart. No write is under way by then, and a call that is
+   * still planning one must not begin it.
+   */
+  public synchronized void cancelAll() {
+    for (CellWork work : known.values()) {
       work.cancel(Collections.emptyList());
       work.stop();
     }
-    next(current.id + "+");
+    beginWork(current.id + "+");
   }
 
-  static void cancelJob(int job) {
-    Threads.daemon(() -> context().ifPresent(context -> context.cancelJob(job)));
-  }
-
-  public static Replies.Done awaitCancelled() throws InterruptedException {
-    for (CellWork work : cancelled()) {
+  public Replies.Done awaitCancelled() throws InterruptedException {
+    List<CellWork> awaited;
+    synchronized (this) {
+      awaited = new ArrayList<>(cancelled);
+    }
+    for (CellWork work : awaited) {
       work.awaitEnd(FOR_TASKS);
     }
     return new Replies.Done();
   }
 
-  private static synchronized List<CellWork> cancelled() {
-    return new ArrayList<>(CANCELLED);
+  synchronized List<CellWork> all() {
+    return new ArrayList<>(known.values());
   }
 
-  static synchronized List<CellWork> all() {
-    return new ArrayList<>(KNOWN.values());
-  }
-
-  static synchronized boolean isCurrent(CellWork work) {
+  synchronized boolean isCurrent(CellWork work) {
     return work == current;
   }
 
-  /** Makes what this thread does, until the result is closed, the running cell's work. */
-  public static Closeable enter(String client) {
+  /** Counts what this thread does as the running cell's work, until the result is closed. */
+  public Closeable enter(String client) {
     return enter(client, null);
   }
 
-  /** The same for a worker's thread, which works for the {@code cell} that started it. */
-  public static Closeable enter(String client, @Nullable String cell) {
-    SparkContext context = context().orElse(null);
-    if (context == null || IN_CALL.get()) { // Python may call back in the middle of a call.
+  /**
+   * A worker's background thread works for the cell that started it, and names that {@code owner}.
+   */
+  public Closeable enter(String client, @Nullable String owner) {
+    // Python may call back into this thread in the middle of a call.
+    if (!spark.isUp() || inCall.get()) {
       return () -> {};
     }
-    String call = Long.toString(CALLS.incrementAndGet());
-    context.setLocalProperty(TaskProperties.CALL, call);
-    Closeable leave =
-        context.getLocalProperty(STREAM) == null ? join(context, client, cell, call) : () -> {};
-    IN_CALL.set(true);
+    String call = Long.toString(calls.incrementAndGet());
+    spark.setProperty(TaskProperties.CALL, call);
+    Closeable leave = isStream(spark::property) ? () -> {} : join(client, owner, call);
+    inCall.set(true);
     return () -> {
-      IN_CALL.set(false);
+      inCall.set(false);
       leave.close();
-      Writes.ofCall(call).ifPresent(Write::callEnded);
-      holdBack(call);
+      writes.ofCall(call).ifPresent(Write::callEnded);
+      delayIfBlocking(call);
     };
+  }
+
+  private synchronized Closeable join(String client, @Nullable String owner, String call) {
+    CellWork work = owner == null ? current : workOf(owner);
+    spark.setProperty(TaskProperties.WORK, work.id);
+    spark.setProperty(TaskProperties.CLIENT, client);
+    return work.enter(call, owner != null);
   }
 
   /**
    * Delays the answer to a call whose overwrite a cancel has waited for, until the session has
    * interrupted the worker. The rest of the cancelled cell would otherwise run meanwhile.
    */
-  private static void holdBack(String call) {
+  private void delayIfBlocking(String call) {
     try {
       if (awaitNextWork(call)) {
         Thread.sleep(FOR_INTERRUPT.toMillis());
@@ -151,44 +220,36 @@ public final class Cells {
     }
   }
 
-  private static synchronized boolean awaitNextWork(String call) throws InterruptedException {
+  private synchronized boolean awaitNextWork(String call) throws InterruptedException {
     boolean waited = false;
     while (call.equals(blockingCall)) {
       waited = true;
-      Cells.class.wait();
+      wait();
     }
     return waited;
   }
 
-  private static synchronized Closeable join(
-      SparkContext context, String client, @Nullable String cell, String call) {
-    CellWork work = cell == null ? current : KNOWN.computeIfAbsent(cell, CellWork::new);
-    context.setLocalProperty(TaskProperties.WORK, work.id);
-    context.setLocalProperty(TaskProperties.CLIENT, client);
-    return work.enter(call, cell != null);
+  public boolean isInCall() {
+    return inCall.get();
   }
 
-  public static boolean isInCall() {
-    return IN_CALL.get();
-  }
-
-  /** The call that the thread or job with these local {@code properties} is part of. */
+  /** Returns the call that a thread or a job with these local properties is part of. */
   static String callOf(Function<String, @Nullable String> properties) {
     return String.valueOf(properties.apply(TaskProperties.CALL));
   }
 
   /**
-   * Whose the thread or job with these local {@code properties} is. A library's own threads, which
-   * name nobody, work for the running cell.
+   * Returns the work that a thread or a job with these local properties is part of. A library's own
+   * threads have no such property, and count as the running cell's.
    */
-  static synchronized Optional<CellWork> owner(Function<String, @Nullable String> properties) {
-    return properties.apply(STREAM) != null
+  synchronized Optional<CellWork> owner(Function<String, @Nullable String> properties) {
+    return isStream(properties)
         ? Optional.empty()
-        : Optional.of(KNOWN.getOrDefault(properties.apply(TaskProperties.WORK), current));
+        : Optional.of(known.getOrDefault(properties.apply(TaskProperties.WORK), current));
   }
 
-  static Optional<SparkContext> context() {
-    scala.Option<SparkContext> active = org.apache.spark.SparkContext$.MODULE$.getActive();
-    return active.isDefined() ? Optional.of(active.get()) : Optional.empty();
+  /** A streaming query outlives its cell, so it is no cell's work and no cancel touches it. */
+  private static boolean isStream(Function<String, @Nullable String> properties) {
+    return properties.apply(PublicApi.STREAM_ID) != null;
   }
 }

@@ -1,9 +1,8 @@
 package envspark.driver.cells;
 
-import static java.util.stream.Collectors.toMap;
-
-import envspark.compat.ScalaLists;
-import envspark.driver.support.Wire;
+import envspark.compat.Capability;
+import envspark.compat.PublicApi;
+import envspark.compat.SqlExecutions;
 import envspark.launch.protocol.FromDriver;
 import java.util.Properties;
 import org.apache.spark.scheduler.SparkListener;
@@ -13,34 +12,35 @@ import org.apache.spark.scheduler.SparkListenerJobEnd;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.scheduler.SparkListenerTaskStart;
-import org.apache.spark.scheduler.StageInfo;
-import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd;
 
-/** Follows each cell's jobs, and tells the session how far the running cell's are. */
-public final class JobWatch extends SparkListener {
-  /** As last reported. Spark calls a listener from one thread. */
+/** Follows each cell's jobs, and tells the session how far those of the running cell are. */
+final class JobWatch extends SparkListener {
+  private final Cells cells;
+
+  /** The progress that was last reported. Spark calls a listener from only one thread. */
   private long percent;
+
+  JobWatch(Cells cells) {
+    this.cells = cells;
+  }
 
   @Override
   public void onApplicationEnd(SparkListenerApplicationEnd end) {
-    Cells.all().forEach(CellWork::sparkStopped);
+    cells.all().forEach(CellWork::sparkStopped);
   }
 
   @Override
   public void onJobStart(SparkListenerJobStart start) {
     Properties properties = start.properties() == null ? new Properties() : start.properties();
     String call = Cells.callOf(properties::getProperty);
-    Writes.ofCall(call).ifPresent(write -> write.jobStarted(start.jobId()));
-    Cells.owner(properties::getProperty)
+    cells.writes.ofCall(call).ifPresent(write -> write.jobStarted(start.jobId()));
+    cells
+        .owner(properties::getProperty)
         .ifPresent(
             work -> {
-              work.jobStarted(
-                  start.jobId(),
-                  call,
-                  ScalaLists.returnedBy(start, "stageInfos", StageInfo.class).stream()
-                      .collect(toMap(StageInfo::stageId, StageInfo::numTasks)));
-              if (Cells.isCurrent(work)) {
-                Wire.event(new FromDriver.JobStarted(start.jobId()));
+              work.jobStarted(start.jobId(), call, PublicApi.tasksByStage(start));
+              if (cells.isCurrent(work)) {
+                cells.session.accept(new FromDriver.JobStarted(start.jobId()));
               }
               report(work, true);
             });
@@ -48,12 +48,12 @@ public final class JobWatch extends SparkListener {
 
   @Override
   public void onTaskStart(SparkListenerTaskStart start) {
-    Cells.all().forEach(work -> work.taskStarted(start.stageId(), start.taskInfo().taskId()));
+    cells.all().forEach(work -> work.taskStarted(start.stageId(), start.taskInfo().taskId()));
   }
 
   @Override
   public void onTaskEnd(SparkListenerTaskEnd end) {
-    for (CellWork work : Cells.all()) {
+    for (CellWork work : cells.all()) {
       work.taskEnded(end.stageId(), end.taskInfo().taskId(), end.taskInfo().successful());
       report(work, false);
     }
@@ -61,7 +61,7 @@ public final class JobWatch extends SparkListener {
 
   @Override
   public void onJobEnd(SparkListenerJobEnd end) {
-    for (CellWork work : Cells.all()) {
+    for (CellWork work : cells.all()) {
       if (work.jobEnded(end.jobId())) {
         report(work, true);
       }
@@ -70,19 +70,20 @@ public final class JobWatch extends SparkListener {
 
   @Override
   public void onOtherEvent(SparkListenerEvent event) {
-    if (event instanceof SparkListenerSQLExecutionEnd) {
-      SparkListenerSQLExecutionEnd end = (SparkListenerSQLExecutionEnd) event;
-      Writes.forEach(
-          write -> write.executionEnded(end.executionId(), end.executionFailure().isEmpty()));
+    if (Capability.WATCH_WRITES.isAvailable()) {
+      SqlExecutions.ifEnded(
+          event,
+          (execution, succeeded) ->
+              cells.writes.forEach(write -> write.executionEnded(execution, succeeded)));
     }
   }
 
   private void report(CellWork work, boolean always) {
     FromDriver.Tasks tasks = work.progress();
     long now = 100 * tasks.done / Math.max(1, tasks.total);
-    if (Cells.isCurrent(work) && (always || (tasks.running && now != percent))) {
+    if (cells.isCurrent(work) && (always || (tasks.running && now != percent))) {
       percent = now;
-      Wire.event(tasks);
+      cells.session.accept(tasks);
     }
   }
 }

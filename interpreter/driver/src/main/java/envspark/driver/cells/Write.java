@@ -1,10 +1,10 @@
 package envspark.driver.cells;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.compat.WriteTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.apache.spark.sql.execution.SQLExecution;
 import org.jspecify.annotations.Nullable;
 
 /** One write to a table or a folder, with the commands and jobs that Spark runs for it. */
@@ -15,7 +15,7 @@ final class Write {
   /** The worker's call, or the SQL statement, that it is part of. */
   final String call;
 
-  /** Null for a streaming query's. */
+  /** This is null for a write of a streaming query, which is no cell's work. */
   final @Nullable CellWork work;
 
   /**
@@ -24,12 +24,13 @@ final class Write {
    */
   private final @Nullable String savedAs;
 
+  private final Scheduler spark;
   private final long beganMillis = System.currentTimeMillis();
 
   @GuardedBy("this")
   private final List<Integer> jobs = new ArrayList<>();
 
-  /** Null until its first command has started. */
+  /** What it writes to. This is null until its first command has started. */
   @GuardedBy("this")
   private @Nullable WriteTarget target;
 
@@ -46,11 +47,12 @@ final class Write {
   @GuardedBy("this")
   private boolean abandoned;
 
-  /** Null until Spark has said. */
+  /** This is null until Spark has said how it went. */
   @GuardedBy("this")
   private @Nullable Boolean succeeded;
 
-  Write(String call, @Nullable CellWork work, @Nullable String savedAs) {
+  Write(Scheduler spark, String call, @Nullable CellWork work, @Nullable String savedAs) {
+    this.spark = spark;
     this.call = call;
     this.work = work;
     this.savedAs = savedAs;
@@ -81,7 +83,7 @@ final class Write {
   }
 
   synchronized boolean isUnderWay() {
-    return savedAs != null ? !callEnded : SQLExecution.getQueryExecution(execution) != null;
+    return savedAs != null ? !callEnded : spark.isRunning(execution);
   }
 
   synchronized void callEnded() {
@@ -91,7 +93,7 @@ final class Write {
   synchronized void jobStarted(int job) {
     jobs.add(job);
     if (abandoned) {
-      Cells.cancelJob(job);
+      spark.cancelJob(job);
     }
   }
 
@@ -102,17 +104,17 @@ final class Write {
     }
   }
 
-  /** Its thread is not interrupted, which could stop a commit halfway. Without jobs it ends. */
+  /** Cancels its jobs, which makes it fail. An interrupt could stop a commit halfway. */
   synchronized void abandon() {
     abandoned = true;
-    jobs.forEach(Cells::cancelJob);
+    jobs.forEach(spark::cancelJob);
   }
 
   synchronized boolean isAbandoned() {
     return abandoned;
   }
 
-  /** As in "the overwrite of table t". */
+  /** Returns words such as "the overwrite of table t". */
   synchronized String describe() {
     WriteTarget known = target == null ? planned : target;
     return known == null ? "the write to table " + savedAs : known.describe();
@@ -122,7 +124,7 @@ final class Write {
     return Boolean.TRUE.equals(succeeded);
   }
 
-  /** How it went, for one that is no longer under way. */
+  /** Says how it went. It must no longer be under way. */
   synchronized String describeOutcome() throws InterruptedException {
     if (target == null) {
       return describe() + " ended before it wrote any rows.";
@@ -138,7 +140,7 @@ final class Write {
         ? describe() + " has finished."
         : describe()
             + (abandoned ? " was abandoned. " : " has failed. ")
-            + target.describeState(beganMillis)
+            + FailedWrite.describeState(target, beganMillis)
             + ". Run the write again to get the new rows.";
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.compat.WriteTarget;
 import envspark.launch.protocol.Replies;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -24,50 +25,56 @@ public final class Writes {
   /** How long a thread gets to come to its next write, so that the user can be told of it. */
   private static final long FOR_NEXT_WRITE_MILLIS = 1000;
 
-  @GuardedBy("Writes.class")
-  private static final List<Write> KNOWN = new ArrayList<>();
+  @GuardedBy("this")
+  private final List<Write> known = new ArrayList<>();
 
-  /** Those that a cancel or a restart waits for, until the user has heard how they went. */
-  @GuardedBy("Writes.class")
-  private static final Set<Write> AWAITED = new LinkedHashSet<>();
+  /** The writes that a cancel or a restart waits for. They stay until their outcome is told. */
+  @GuardedBy("this")
+  private final Set<Write> awaited = new LinkedHashSet<>();
 
   /** Whether new writes must wait, since a restart is about to come. */
-  @GuardedBy("Writes.class")
-  private static boolean held;
+  @GuardedBy("this")
+  private boolean held;
 
-  /** The writes that wait for that reason, for the user. */
-  @GuardedBy("Writes.class")
-  private static final List<String> HELD_BACK = new ArrayList<>();
+  /** The names of the writes that wait for that reason, to tell the user. */
+  @GuardedBy("this")
+  private final List<String> heldBack = new ArrayList<>();
 
-  private Writes() {}
+  private final Scheduler spark;
+
+  Writes(Scheduler spark) {
+    this.spark = spark;
+  }
 
   /** Lets a {@code saveAsTable} take its first step, or throws. */
-  static synchronized void admitSave(String call, @Nullable CellWork work, String table) {
+  synchronized void admitSave(String call, @Nullable CellWork work, String table) {
     if (!ofCall(call).isPresent()) {
       awaitRelease("the write to table " + table);
       refuseIf(work != null && work.isCancelled());
-      KNOWN.add(new Write(call, work, table));
+      known.add(new Write(spark, call, work, table));
     }
   }
 
-  /** From here on a restart waits for the write, though a cancel still keeps it from starting. */
-  static synchronized void admitPlanning(
-      String call, CellWork work, WriteTarget target, long execution) {
+  /**
+   * Notes a planned write. A restart now waits for it, but a cancel still keeps it from starting.
+   */
+  synchronized void admitPlanning(String call, CellWork work, WriteTarget target, long execution) {
     if (!ofCall(call).isPresent()) {
       awaitRelease(target.describe());
-      Write write = new Write(call, work, null);
+      Write write = new Write(spark, call, work, null);
       write.planningStarted(target, execution);
-      KNOWN.add(write);
+      known.add(write);
     }
   }
 
   /** Lets a command start, or throws. One that writes has a {@code target}. */
-  static synchronized void admitCommand(
+  synchronized void admitCommand(
       String call, @Nullable CellWork work, @Nullable WriteTarget target, long execution) {
     Write write = ofCall(call).orElse(null);
     boolean isPartOfWrite = write != null && write.hasCommand();
     boolean overwrites = target != null && target.overwrites;
-    // A stream's appends never end, and it takes them up again from its checkpoint.
+    // A stream's appends are not waited for: they never end, and it repeats them from its
+    // checkpoint.
     boolean isNewWrite = write == null && target != null && (work != null || overwrites);
     if (isNewWrite) {
       awaitRelease(requireNonNull(target).describe());
@@ -76,8 +83,8 @@ public final class Writes {
     refuseIf(write != null && write.isAbandoned());
     refuseIf(work != null && work.isCancelled() && !mustGoOn);
     if (isNewWrite) {
-      write = new Write(call, work, null);
-      KNOWN.add(write);
+      write = new Write(spark, call, work, null);
+      known.add(write);
     }
     if (write != null && target != null && !isPartOfWrite) {
       write.commandStarted(target, execution);
@@ -90,77 +97,78 @@ public final class Writes {
     }
   }
 
-  @GuardedBy("Writes.class")
-  private static void awaitRelease(String write) {
-    HELD_BACK.add(write);
+  @GuardedBy("this")
+  private void awaitRelease(String write) {
+    heldBack.add(write);
     try {
       while (held) {
-        Writes.class.wait();
+        wait();
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       refuseIf(true);
     } finally {
-      HELD_BACK.remove(write);
+      heldBack.remove(write);
     }
   }
 
-  static synchronized Optional<Write> ofCall(@Nullable String call) {
+  synchronized Optional<Write> ofCall(@Nullable String call) {
     return underWay().stream().filter(write -> write.call.equals(call)).findAny();
   }
 
-  /** Also those that have just ended, and whose outcome is awaited. */
-  static synchronized void forEach(Consumer<Write> action) {
-    KNOWN.forEach(action);
+  /** This includes the writes that have ended, but whose outcome has not been told yet. */
+  synchronized void forEach(Consumer<Write> action) {
+    known.forEach(action);
   }
 
-  @GuardedBy("Writes.class")
-  private static List<Write> underWay() {
-    Set<Write> awaited = AWAITED;
-    KNOWN.removeIf(write -> !write.isUnderWay() && !awaited.contains(write));
-    return KNOWN.stream().filter(Write::isUnderWay).collect(toList());
+  @GuardedBy("this")
+  private List<Write> underWay() {
+    Set<Write> kept = awaited;
+    known.removeIf(write -> !write.isUnderWay() && !kept.contains(write));
+    return known.stream().filter(Write::isUnderWay).collect(toList());
   }
 
   /**
-   * Marks the {@code work} as cancelled but for its overwrites, with no write beginning in between.
+   * Marks the work as cancelled, but for its overwrites. This holds the lock, so that no write can
+   * begin between listing those and marking it.
    */
-  static synchronized void spareOverwrites(CellWork work) {
+  synchronized void cancelAllButOverwrites(CellWork work) {
     List<Write> own =
         underWay().stream()
             .filter(write -> write.work == work && write.hasBegun())
             .collect(toList());
-    AWAITED.addAll(own.stream().filter(Write::mayOverwrite).collect(toList()));
+    awaited.addAll(own.stream().filter(Write::mayOverwrite).collect(toList()));
     work.cancel(own);
   }
 
   /** Keeps new writes from beginning, and names those under way. */
-  public static synchronized Replies.Names hold() {
+  public synchronized Replies.Names hold() {
     held = true;
-    AWAITED.addAll(underWay());
+    awaited.addAll(underWay());
     return new Replies.Names(awaited());
   }
 
-  public static synchronized Replies.Done release() {
+  public synchronized Replies.Done release() {
     held = false;
-    AWAITED.clear();
-    Writes.class.notifyAll();
+    awaited.clear();
+    notifyAll();
     return new Replies.Done();
   }
 
-  static synchronized List<String> awaited() {
-    return AWAITED.stream().map(Write::describe).collect(toList());
+  synchronized List<String> awaited() {
+    return awaited.stream().map(Write::describe).collect(toList());
   }
 
-  public static synchronized Replies.Done abandonAwaited() {
-    AWAITED.forEach(Write::abandon);
+  public synchronized Replies.Done abandonAwaited() {
+    awaited.forEach(Write::abandon);
     return new Replies.Done();
   }
 
-  /** Waits for the awaited ones to end, and says how each went. */
-  public static Replies.WritesOver await() throws InterruptedException {
+  /** Waits for the writes that a cancel or a restart has named, and says how each went. */
+  public Replies.WritesOver await() throws InterruptedException {
     List<Write> writes;
-    synchronized (Writes.class) {
-      writes = new ArrayList<>(AWAITED);
+    synchronized (this) {
+      writes = new ArrayList<>(awaited);
     }
     List<String> outcomes = new ArrayList<>();
     for (Write write : writes) {
@@ -172,14 +180,14 @@ public final class Writes {
     if (isHeld()) {
       Thread.sleep(FOR_NEXT_WRITE_MILLIS);
     }
-    synchronized (Writes.class) {
-      AWAITED.removeAll(writes);
+    synchronized (this) {
+      awaited.removeAll(writes);
       return new Replies.WritesOver(
-          outcomes, writes.stream().allMatch(Write::hasSucceeded), new ArrayList<>(HELD_BACK));
+          outcomes, writes.stream().allMatch(Write::hasSucceeded), new ArrayList<>(heldBack));
     }
   }
 
-  private static synchronized boolean isHeld() {
+  private synchronized boolean isHeld() {
     return held;
   }
 }

@@ -47,7 +47,7 @@ public final class ClusterChecks {
       int nodes = yarn.getYarnClusterMetrics().getNumNodeManagers();
       List<String> queues =
           yarn.getAllQueues().stream().map(QueueInfo::getQueueName).collect(toList());
-      // Where none is named, the site's placement rules choose.
+      // If the user has named no queue, the site's placement rules choose one.
       if (spark.contains("spark.yarn.queue")
           && queues.stream()
               .noneMatch(

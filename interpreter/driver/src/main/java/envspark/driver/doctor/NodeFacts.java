@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
+import envspark.compat.Capability;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.BufferedReader;
@@ -17,7 +18,10 @@ import java.util.TreeMap;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaSparkContext;
 
-/** Compares this machine with the executors', in Java, which runs where the environment may not. */
+/**
+ * Describes this machine and those of the executors, for the doctor to compare. The tasks are
+ * written in Java, which runs even on a node where the environment does not.
+ */
 public final class NodeFacts {
   private static final int LONGEST = 600;
 
@@ -32,7 +36,9 @@ public final class NodeFacts {
             .map(NodeFacts::facts)
             .collect();
     return new Replies.Machines(
-        facts(request.driverPrefix), executors.stream().distinct().collect(toList()));
+        facts(request.driverPrefix),
+        executors.stream().distinct().collect(toList()),
+        Capability.describeAll());
   }
 
   private static Map<String, String> facts(String prefix) {

@@ -1,24 +1,29 @@
 package envspark.driver.gateway;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.compat.Capability;
+import envspark.compat.SparkrBackend;
 import envspark.driver.support.Threads;
 import envspark.launch.protocol.Client;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.Closeable;
 import java.io.IOException;
+import java.math.BigInteger;
+import java.net.InetAddress;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.SparkConf;
-import org.apache.spark.api.python.Py4JServer;
-import org.apache.spark.api.r.RAuthHelper;
-import org.apache.spark.api.r.RBackend;
+import py4j.ClientServer;
 import py4j.GatewayConnection;
+import py4j.GatewayServer;
 
 /** The servers through which workers attach. Each is on loopback, and requires a secret. */
 public final class Gateways {
+  private static final int SECRET_BITS = 256;
+
   @GuardedBy("this")
   private final Map<Client, Replies.Gateway> open = new EnumMap<>(Client.class);
 
@@ -30,7 +35,7 @@ public final class Gateways {
     GatewayConnection.getBaseCommands().add(PythonThreadCall.class);
   }
 
-  /** The objects that workers have held go with them, and so do the sessions of their threads. */
+  /** Closing them also frees the objects that workers have held, and their threads' sessions. */
   public synchronized void close() throws IOException {
     for (Closeable server : servers) {
       server.close();
@@ -39,8 +44,7 @@ public final class Gateways {
     open.clear();
   }
 
-  public synchronized Replies.Gateway open(ToDriver.OpenGateway request)
-      throws IOException, ReflectiveOperationException {
+  public synchronized Replies.Gateway open(ToDriver.OpenGateway request) throws IOException {
     Replies.Gateway gateway = open.get(request.client);
     if (gateway == null) {
       gateway =
@@ -54,24 +58,49 @@ public final class Gateways {
 
   @GuardedBy("this")
   private Replies.Gateway python() {
-    Py4JServer server = new Py4JServer(new SparkConf());
+    String secret = newSecret();
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    // pyspark reads the same variable, and each mode needs its own kind of server.
+    if (System.getenv().getOrDefault("PYSPARK_PIN_THREAD", "true").equalsIgnoreCase("true")) {
+      ClientServer server =
+          new ClientServer.ClientServerBuilder()
+              .authToken(secret)
+              .javaPort(0)
+              .javaAddress(loopback)
+              .autoStartJavaServer(false)
+              .build();
+      server.startServer();
+      servers.add(server::shutdown);
+      return new Replies.Gateway(server.getJavaServer().getListeningPort(), secret);
+    }
+    GatewayServer server =
+        new GatewayServer.GatewayServerBuilder()
+            .authToken(secret)
+            .javaPort(0)
+            .javaAddress(loopback)
+            .callbackClient(GatewayServer.DEFAULT_PYTHON_PORT, loopback, secret)
+            .build();
     server.start();
     servers.add(server::shutdown);
-    return new Replies.Gateway(server.getListeningPort(), server.secret());
+    return new Replies.Gateway(server.getListeningPort(), secret);
+  }
+
+  private static String newSecret() {
+    return new BigInteger(SECRET_BITS, new SecureRandom()).toString(16);
   }
 
   @GuardedBy("this")
-  private Replies.Gateway sparkr() throws ReflectiveOperationException {
-    RBackend backend = new RBackend();
-    scala.Tuple2<Object, RAuthHelper> bound = backend.init();
-    SparkrCalls.watch(backend);
-    Threads.daemon(backend::run);
+  private Replies.Gateway sparkr() {
+    Capability.SERVE_SPARKR.require();
+    SparkrBackend backend = new SparkrBackend();
+    SparkrCalls.watch(backend.channel());
     servers.add(backend::close);
-    return new Replies.Gateway((Integer) bound._1(), bound._2().secret());
+    return new Replies.Gateway(backend.port(), backend.secret());
   }
 
   @GuardedBy("this")
-  private Replies.Gateway sparklyr() throws IOException, ReflectiveOperationException {
+  private Replies.Gateway sparklyr() throws IOException {
+    Capability.SERVE_SPARKLYR.require();
     SparklyrServer server = new SparklyrServer();
     Threads.daemon(server::accept);
     servers.add(server::close);

@@ -9,14 +9,14 @@ import java.io.IOException;
 import java.io.StringWriter;
 import py4j.commands.CallCommand;
 
-/** Takes the place of py4j's command for calling a method, so that each call is its cell's work. */
+/** Takes the place of py4j's command for calling a method, to count each as its cell's work. */
 public final class PythonCall extends CallCommand {
   @Override
   public void execute(String name, BufferedReader reader, BufferedWriter writer)
       throws IOException {
-    // Python gets the answer only once the call is closed, which may hold it back.
+    // Python must get the answer only after the call is closed, since a cancel may delay that.
     StringWriter answer = new StringWriter();
-    try (Closeable unused = Cells.enter(Client.PYSPARK.name())) {
+    try (Closeable unused = Cells.OF_THIS_JVM.enter(Client.PYSPARK.name())) {
       super.execute(name, reader, new BufferedWriter(answer, 256));
     }
     writer.write(answer.toString());

@@ -20,7 +20,7 @@ public final class PythonThreadCall extends CallCommand {
   @Override
   public void execute(String name, BufferedReader reader, BufferedWriter writer)
       throws IOException {
-    try (Closeable unused = Cells.enter(Client.PYSPARK.name(), reader.readLine())) {
+    try (Closeable unused = Cells.OF_THIS_JVM.enter(Client.PYSPARK.name(), reader.readLine())) {
       super.execute(name, reader, writer);
     }
   }

@@ -2,6 +2,7 @@ package envspark.driver.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import envspark.compat.SparklyrHandler;
 import envspark.driver.cells.Cells;
 import envspark.driver.support.Threads;
 import envspark.launch.protocol.Client;
@@ -9,9 +10,6 @@ import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.IOException;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -21,35 +19,16 @@ import java.util.UUID;
 /**
  * Serves sparklyr's calls in this JVM, so that it shares the notebook's application. sparklyr's own
  * server lets in any local user, takes a fixed port, and ends the JVM when R leaves; this one wants
- * a secret first, and hands each call to sparklyr's handler. The jar is the environment's, so it is
- * reached by reflection.
+ * a secret first, and hands each call to sparklyr's handler.
  */
 final class SparklyrServer {
   private static final int LOGIN_MILLIS = 10_000;
 
   final String secret = UUID.randomUUID().toString();
+  private final SparklyrHandler handler = new SparklyrHandler();
   private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-  private final Object handler;
-  private final Object logger;
-  private final Method read;
 
-  SparklyrServer() throws IOException, ReflectiveOperationException {
-    Field backend = type("Shell$").getDeclaredField("backend");
-    backend.setAccessible(true);
-    backend.set(type("Shell$").getField("MODULE$").get(null), create("Backend"));
-    Object tracker = create("JVMObjectTracker");
-    handler = create("StreamHandler", create("Serializer", tracker), tracker, scala.Option.empty());
-    logger = create("Logger", "Session", 0);
-    read =
-        handler
-            .getClass()
-            .getMethod(
-                "read",
-                byte[].class,
-                scala.collection.immutable.Map.class,
-                type("Logger"),
-                String.class);
-  }
+  SparklyrServer() throws IOException {}
 
   int port() {
     return server.getLocalPort();
@@ -85,27 +64,13 @@ final class SparklyrServer {
         byte[] call = new byte[in.readInt()];
         in.readFully(call);
         byte[] answer;
-        try (Closeable unused = Cells.enter(Client.SPARKLYR.name())) {
-          answer = (byte[]) read.invoke(handler, call, null, logger, null);
+        try (Closeable unused = Cells.OF_THIS_JVM.enter(Client.SPARKLYR.name())) {
+          answer = handler.answer(call);
         }
         socket.getOutputStream().write(answer);
       }
-    } catch (IOException | ReflectiveOperationException e) {
+    } catch (Exception e) {
       System.err.println("A connection of sparklyr's ended: " + e);
     }
-  }
-
-  private static Class<?> type(String name) throws ClassNotFoundException {
-    return Class.forName("sparklyr." + name);
-  }
-
-  private static Object create(String name, Object... arguments)
-      throws ReflectiveOperationException {
-    for (Constructor<?> constructor : type(name).getConstructors()) {
-      if (constructor.getParameterCount() == arguments.length) {
-        return constructor.newInstance(arguments);
-      }
-    }
-    throw new NoSuchMethodException("This sparklyr's " + name + " is not as in version 1.9");
   }
 }

@@ -2,31 +2,26 @@ package envspark.driver.gateway;
 
 import envspark.driver.cells.Cells;
 import envspark.launch.protocol.Client;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.reflect.Field;
-import org.apache.spark.api.r.RBackend;
 
-/** Makes each call that SparkR's server handles its cell's work. */
+/** Counts each call that SparkR's server handles as work of the running cell. */
 final class SparkrCalls extends ChannelDuplexHandler {
   private SparkrCalls() {}
 
-  static void watch(RBackend backend) throws ReflectiveOperationException {
-    Field bound = RBackend.class.getDeclaredField("channelFuture");
-    bound.setAccessible(true);
-    ((ChannelFuture) bound.get(backend))
-        .channel()
+  static void watch(Channel listening) {
+    listening
         .pipeline()
         .addFirst(
             new ChannelInboundHandlerAdapter() {
               /** What a listening channel reads is a new connection. */
               @Override
               public void channelRead(ChannelHandlerContext context, Object connection) {
-                ((io.netty.channel.Channel) connection).pipeline().addFirst(new SparkrCalls());
+                ((Channel) connection).pipeline().addFirst(new SparkrCalls());
                 context.fireChannelRead(connection);
               }
             });
@@ -35,16 +30,16 @@ final class SparkrCalls extends ChannelDuplexHandler {
   /** Spark's handlers come after this one, and run the call on this thread. */
   @Override
   public void channelRead(ChannelHandlerContext context, Object bytes) throws IOException {
-    try (Closeable unused = Cells.enter(Client.SPARKR.name())) {
+    try (Closeable unused = Cells.OF_THIS_JVM.enter(Client.SPARKR.name())) {
       context.fireChannelRead(bytes);
     }
     context.flush();
   }
 
-  /** R gets the answer only once the call is closed, which may hold it back. */
+  /** R must get the answer only after the call is closed, since a cancel may delay that. */
   @Override
   public void flush(ChannelHandlerContext context) {
-    if (!Cells.isInCall()) {
+    if (!Cells.OF_THIS_JVM.isInCall()) {
       context.flush();
     }
   }

@@ -1,6 +1,6 @@
 package envspark.driver.reset;
 
-import envspark.compat.PrivateFields;
+import envspark.compat.HadoopInternals;
 import envspark.driver.support.SettingChanges;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -27,23 +27,23 @@ final class HadoopState {
   private final UserGroupInformation user = UserGroupInformation.getLoginUser();
   private final IdentityHashMap<FileSystem, Path> workingFolders = new IdentityHashMap<>();
 
-  HadoopState(Configuration live) throws IOException, ReflectiveOperationException {
+  HadoopState(Configuration live) throws IOException {
     this.live = live;
     first = new Configuration(live);
-    // This one is never to be closed, which would delete the temporary files of libraries.
+    // The local one must never be closed, which would delete the temporary files of libraries.
     workingFolders.put(FileSystem.getLocal(live), FileSystem.getLocal(live).getWorkingDirectory());
-    cached().forEach(system -> workingFolders.put(system, system.getWorkingDirectory()));
+    HadoopInternals.openFileSystems()
+        .forEach(system -> workingFolders.put(system, system.getWorkingDirectory()));
   }
 
   /**
-   * The changes that {@link #restore} cannot undo. Executors keep their file systems too, so on a
-   * cluster that includes one which was opened with settings of the user's.
+   * Names the changes that {@link #restore} cannot undo. Executors keep their file systems too, so
+   * on a cluster that includes one which was opened with settings of the user's.
    *
    * @param otherKeys the names of the other settings that have changed, which Spark passes to
    *     Hadoop
    */
-  List<String> lastingChanges(boolean cluster, Set<String> otherKeys)
-      throws IOException, ReflectiveOperationException {
+  List<String> lastingChanges(boolean cluster, Set<String> otherKeys) throws IOException {
     List<String> changes = new ArrayList<>();
     if (!UserGroupInformation.getLoginUser().equals(user)) {
       changes.add("the login as " + UserGroupInformation.getLoginUser().getUserName());
@@ -51,7 +51,7 @@ final class HadoopState {
     boolean configured =
         changes().keys().stream().anyMatch(HadoopState::isForFileSystems)
             || otherKeys.stream().anyMatch(HadoopState::isForFileSystems);
-    for (FileSystem system : cached()) {
+    for (FileSystem system : HadoopInternals.openFileSystems()) {
       String scheme = system.getUri().getScheme();
       if (cluster && configured && !workingFolders.containsKey(system) && !scheme.equals("file")) {
         changes.add("the executors' connection to " + scheme + "://" + host(system));
@@ -61,16 +61,16 @@ final class HadoopState {
   }
 
   /** The {@code copy} is one that Spark may have made since, with the user's changes in it. */
-  void restore(Configuration copy) throws IOException, ReflectiveOperationException {
+  void restore(Configuration copy) throws IOException {
     SettingChanges changes = changes();
     // Files that code has added would come back when Hadoop next reloads its settings.
-    int files = PrivateFields.get(first, "resources", List.class).size();
+    int files = HadoopInternals.filesOf(first).size();
     for (Configuration settings : new Configuration[] {live, copy}) {
-      List<?> resources = PrivateFields.get(settings, "resources", List.class);
+      List<?> resources = HadoopInternals.filesOf(settings);
       resources.subList(Math.min(files, resources.size()), resources.size()).clear();
       changes.undo(settings::set, settings::unset);
     }
-    for (FileSystem system : cached()) {
+    for (FileSystem system : HadoopInternals.openFileSystems()) {
       Path folder = workingFolders.get(system);
       if (folder == null) {
         system.close();
@@ -95,24 +95,8 @@ final class HadoopState {
     return key.matches("(spark\\.hadoop\\.)?d?fs\\..*");
   }
 
-  /** Without the keys that an address may hold. */
+  /** Leaves out the user and the secret key that an address may hold. */
   private static String host(FileSystem system) {
     return String.valueOf(system.getUri().getAuthority()).replaceFirst(".*@", "");
-  }
-
-  /** Only this user's. Spark opens others while it renews tokens. */
-  private static List<FileSystem> cached() throws IOException, ReflectiveOperationException {
-    Object cache = PrivateFields.get(FileSystem.class, "CACHE", Object.class);
-    Map<?, ?> all;
-    synchronized (cache) {
-      all = new HashMap<Object, Object>((Map<?, ?>) PrivateFields.get(cache, "map", Map.class));
-    }
-    List<FileSystem> systems = new ArrayList<>();
-    for (Map.Entry<?, ?> entry : all.entrySet()) {
-      if (UserGroupInformation.getCurrentUser().equals(PrivateFields.find(entry.getKey(), "ugi"))) {
-        systems.add((FileSystem) entry.getValue());
-      }
-    }
-    return systems;
   }
 }

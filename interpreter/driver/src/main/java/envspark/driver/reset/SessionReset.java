@@ -1,32 +1,29 @@
 package envspark.driver.reset;
 
-import envspark.compat.PrivateFields;
-import envspark.compat.ScalaLists;
+import envspark.compat.AddedListeners;
+import envspark.compat.LogSettings;
+import envspark.compat.PublicApi;
+import envspark.compat.SharedSqlState;
 import envspark.driver.sql.Queries;
 import envspark.driver.support.JvmDefaults;
 import envspark.driver.support.SettingChanges;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.internal.SharedState;
-import org.apache.spark.sql.streaming.StreamingQuery;
-import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
 /** Makes a running application look new to the workers that come after a restart. */
 public final class SessionReset {
-  /** Spark sets these after its start, and {@link PythonWorkers} counts with the last. */
+  /** Spark itself sets these after its start, and envspark raises the last to renew workers. */
   private static final Pattern NOT_THE_USERS =
       Pattern.compile(
           "spark\\.(sql\\.warehouse\\.dir|ui\\.filters|.*AmIpFilter.*|python\\.authenticate\\.socketTimeout)");
@@ -39,47 +36,38 @@ public final class SessionReset {
   private final HadoopState hadoop;
   private final AddedListeners listeners;
 
-  private SessionReset(SparkContext context) throws IOException, ReflectiveOperationException {
+  /** Notes the state of a context that has just started. It needs {@code RESET_SESSION}. */
+  public SessionReset(SparkContext context) throws IOException {
     this.context = context;
     resources = resources();
     settings = settings();
     hadoop = new HadoopState(context.hadoopConfiguration());
-    listeners = new AddedListeners(context.listenerBus());
+    listeners = new AddedListeners(context);
   }
 
-  /** For a {@code context} that has just started. Null if this Spark's state cannot be read. */
-  public static @Nullable SessionReset of(SparkContext context) throws IOException {
-    try {
-      return new SessionReset(context);
-    } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-      System.err.println("With this Spark, a restart will take a new application: " + e);
-      return null;
-    }
-  }
-
-  /** Names what code has done that Spark cannot take back, if anything. Then this does nothing. */
-  public List<String> restore() throws ReflectiveOperationException, IOException {
+  /**
+   * Puts the state back. If code has done something that Spark cannot take back, this changes
+   * nothing and names that instead, and the session then starts a new application.
+   */
+  public List<String> restore() throws IOException {
     SparkSession old = SparkSession.active();
     SettingChanges changes = new SettingChanges(settings, settings());
     List<String> lasting = lastingChanges(old, changes);
     if (!lasting.isEmpty()) {
       return lasting;
     }
-    SharedState shared = old.sharedState();
-    // First, so that they hear nothing of what follows.
+    SharedSqlState shared = new SharedSqlState(old);
+    // The user's listeners go first, so that they hear nothing of what follows.
     listeners.remove();
-    stopStreams(shared);
+    shared.stopStreams();
     context.cancelAllJobs();
-    shared.cacheManager().clearCache();
+    shared.clear();
     new JavaSparkContext(context).getPersistentRDDs().values().forEach(rdd -> rdd.unpersist(false));
-    context.checkpointDir_$eq(scala.Option.empty());
-    clearGlobalViews(shared);
-    // SQL copies the settings when it is first used, which may have been after code changed them.
-    for (SparkConf conf : Arrays.asList(context.conf(), shared.conf())) {
+    for (SparkConf conf : shared.settings()) {
       changes.undo(conf::set, conf::remove);
     }
-    changes.keys().forEach(shared.hadoopConf()::unset);
-    hadoop.restore(shared.hadoopConf());
+    changes.keys().forEach(shared.hadoopSettings()::unset);
+    hadoop.restore(shared.hadoopSettings());
     jvm.restore();
     log.restore(context);
     Queries.forgetLast();
@@ -88,7 +76,7 @@ public final class SessionReset {
   }
 
   private List<String> lastingChanges(SparkSession session, SettingChanges changes)
-      throws IOException, ReflectiveOperationException {
+      throws IOException {
     List<String> lasting = new ArrayList<>(resources());
     lasting.removeAll(resources);
     lasting.addAll(jvm.lastingChanges());
@@ -97,18 +85,14 @@ public final class SessionReset {
       lasting.add("the log's new configuration");
     }
     Set<String> keys = new TreeSet<>(changes.keys());
-    for (Tuple2<?, ?> setting : ScalaLists.returnedBy(session.conf(), "getAll", Tuple2.class)) {
-      if (!setting._2().equals(settings.get((String) setting._1()))) {
-        keys.add((String) setting._1());
-      }
-    }
+    keys.addAll(new SettingChanges(settings, PublicApi.settingsOf(session)).setKeys());
     lasting.addAll(hadoop.lastingChanges(!context.isLocal(), keys));
     return lasting;
   }
 
   private Map<String, String> settings() {
     Map<String, String> values = new HashMap<>();
-    for (Tuple2<String, String> setting : context.conf().getAll()) {
+    for (Tuple2<String, String> setting : context.getConf().getAll()) {
       if (!NOT_THE_USERS.matcher(setting._1()).matches()) {
         values.put(setting._1(), setting._2());
       }
@@ -117,39 +101,14 @@ public final class SessionReset {
   }
 
   /**
-   * By name. Those of envspark's own, and the jars that it has Python import from, do not count.
+   * Returns the names of the files that were added to the context. envspark's own do not count, and
+   * neither do the jars that it has Python import from.
    */
   private Set<String> resources() {
     Set<String> names = new TreeSet<>();
-    for (String list : Arrays.asList("listFiles", "listJars", "listArchives")) {
-      ScalaLists.returnedBy(context, list, String.class)
-          .forEach(uri -> names.add(uri.replaceFirst(".*/", "")));
-    }
+    PublicApi.addedFiles(context).forEach(uri -> names.add(uri.replaceFirst(".*/", "")));
     String jars = context.getConf().get("spark.repl.local.jars", "") + ",";
     names.removeIf(name -> name.startsWith("envspark-") || jars.contains("/" + name + ","));
     return names;
-  }
-
-  private static void stopStreams(SharedState shared)
-      throws IOException, ReflectiveOperationException {
-    for (Object query : new ArrayList<Object>(shared.activeStreamingQueries().values())) {
-      try {
-        ((StreamingQuery) query).stop();
-      } catch (TimeoutException e) {
-        throw new IOException(e);
-      }
-    }
-    Class<?> dstreams = Class.forName("org.apache.spark.streaming.StreamingContext");
-    scala.Option<?> active = (scala.Option<?>) dstreams.getMethod("getActive").invoke(null);
-    if (active.isDefined()) {
-      dstreams.getMethod("stop", boolean.class).invoke(active.get(), false);
-    }
-  }
-
-  private static void clearGlobalViews(SharedState shared) throws ReflectiveOperationException {
-    // Through its field, since asking for it would connect to the metastore.
-    if (PrivateFields.find(shared, "globalTempViewManager") != null) {
-      shared.globalTempViewManager().clear();
-    }
   }
 }

@@ -1,6 +1,7 @@
 package envspark.driver.sql;
 
-import envspark.compat.ScalaLists;
+import envspark.compat.Capability;
+import envspark.compat.TempViews;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.protocol.value.Value;
@@ -10,15 +11,11 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import org.apache.spark.sql.catalyst.catalog.TemporaryViewRelation;
-import scala.Option;
 
 /**
  * The temporary views that stand for frames in {@code select * from :frame}. Spark keeps a user's
@@ -29,7 +26,7 @@ public final class FrameViews {
   private static final Pattern FUNCTION =
       Pattern.compile("(?i)\\btemp(orary)?\\s+function\\b|\\bdeclare\\s+\\w+\\s+cursor\\b");
 
-  /** Those that are dropped once no view names them. */
+  /** The names of the views made here. Each is dropped once no view of the user's names it. */
   private static final Set<String> MADE = new HashSet<>();
 
   private FrameViews() {}
@@ -41,15 +38,11 @@ public final class FrameViews {
     Dataset<Row> frame;
     if (value.kind == Value.Kind.FRAME) {
       frame = SparkFrames.of(spark, value, Files.size(file));
-    } else if (spark
-        .sessionState()
-        .catalog()
-        .getRawGlobalTempView("" + value.items.get(0))
-        .isEmpty()) {
+    } else if (!spark.catalog().tableExists(globalDatabase(spark), "" + value.items.get(0))) {
       throw new IllegalArgumentException(
           "it is a Spark frame of an application that has ended. Make it again.");
     } else {
-      frame = spark.table(globalDatabase(spark) + "." + value.items.get(0));
+      frame = spark.table("`" + globalDatabase(spark) + "`." + value.items.get(0));
     }
     synchronized (MADE) {
       frame.createOrReplaceTempView(request.name);
@@ -67,28 +60,18 @@ public final class FrameViews {
     }
   }
 
-  /** Not through {@code spark.catalog()}, which would also uncache the user's frame. */
-  public static Replies.Done drop(ToDriver.DropViews request) throws ReflectiveOperationException {
-    SparkSession spark = SparkSession.active();
-    SessionCatalog catalog = spark.sessionState().catalog();
-    request.globals.forEach(catalog::dropGlobalTempView);
-    List<Option<TemporaryViewRelation>> views = new ArrayList<>();
-    for (String name : ScalaLists.returnedBy(catalog, "getTempViewNames", String.class)) {
-      views.add(catalog.getRawTempView(name));
+  /** Drops the global views that the request names, and those of ours that no view needs. */
+  public static Replies.Done drop(ToDriver.DropViews request) {
+    if (!Capability.DROP_FRAME_VIEWS.isAvailable()) {
+      return new Replies.Done();
     }
-    Object globals = spark.sharedState().globalTempViewManager();
-    Object names = globals.getClass().getMethod("listViewNames", String.class).invoke(globals, "*");
-    for (String name : ScalaLists.returnedBy(names, "toList", String.class)) {
-      views.add(catalog.getRawGlobalTempView(name));
-    }
-    StringBuilder texts = new StringBuilder();
-    views.stream()
-        .filter(Option::isDefined)
-        .forEach(view -> texts.append(view.get().tableMeta().viewText()));
+    TempViews views = new TempViews(SparkSession.active());
+    request.globals.forEach(views::dropGlobal);
+    String texts = views.allSql();
     synchronized (MADE) {
       for (String name : new ArrayList<>(MADE)) {
-        if (texts.indexOf(name) < 0) {
-          catalog.dropTempView(name);
+        if (!texts.contains(name)) {
+          views.drop(name);
           MADE.remove(name);
         }
       }
@@ -97,6 +80,6 @@ public final class FrameViews {
   }
 
   private static String globalDatabase(SparkSession spark) {
-    return "`" + spark.conf().get("spark.sql.globalTempDatabase") + "`";
+    return spark.conf().get("spark.sql.globalTempDatabase");
   }
 }

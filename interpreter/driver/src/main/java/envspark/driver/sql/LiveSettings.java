@@ -3,6 +3,8 @@ package envspark.driver.sql;
 import static java.util.stream.Collectors.toList;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import envspark.compat.Capability;
+import envspark.compat.SettingKinds;
 import envspark.driver.support.Wire;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
@@ -17,10 +19,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
-import org.apache.spark.internal.config.ConfigEntry;
 import org.apache.spark.sql.RuntimeConfig;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.internal.SQLConf;
 
 /** Changes the settings of a running application. */
 public final class LiveSettings {
@@ -31,7 +31,7 @@ public final class LiveSettings {
 
   private LiveSettings() {}
 
-  /** For Python: the context's settings and this JVM's, as pairs, in one call. */
+  /** Gives Python the context's settings and this JVM's as pairs, in one call rather than many. */
   public static String json() throws JsonProcessingException {
     return Wire.JSON.writeValueAsString(
         Stream.of(SparkContext.getOrCreate().getConf(), new SparkConf())
@@ -40,6 +40,7 @@ public final class LiveSettings {
             .collect(toList()));
   }
 
+  /** Sets those that can still take effect. Returns the keys of the others whose value differs. */
   public static Replies.Names apply(ToDriver.ApplyRuntimeSettings request) {
     RuntimeConfig conf = SparkSession.active().conf();
     Map<String, String> possible = new HashMap<>();
@@ -47,10 +48,7 @@ public final class LiveSettings {
     new TreeMap<>(request.settings)
         .forEach(
             (key, value) -> {
-              if (conf.isModifiable(key)
-                  || !(READ_AT_START.matcher(key).matches()
-                      || SQLConf.isStaticConfigKey(key)
-                      || ConfigEntry.findEntry(key) != null)) {
+              if (conf.isModifiable(key) || !mayBeReadAtStart(key)) {
                 possible.put(key, value);
               } else if (!value.equals(conf.get(key, ""))
                   && !value.equals(System.getProperty(key))
@@ -62,14 +60,22 @@ public final class LiveSettings {
     return new Replies.Names(refused);
   }
 
+  private static boolean mayBeReadAtStart(String key) {
+    return READ_AT_START.matcher(key).matches()
+        || !Capability.KNOW_SETTINGS.isAvailable()
+        || SettingKinds.isSparks(key);
+  }
+
   public static Replies.Names modifiable(ToDriver.FindModifiable request) {
     return new Replies.Names(
         request.keys.stream().filter(SparkSession.active().conf()::isModifiable).collect(toList()));
   }
 
   public static Replies.Done configure(ToDriver.Configure request) {
-    // Throws on a wrong value, before any is changed.
-    request.set.forEach(new SQLConf()::setConfString);
+    // A wrong value is refused before any setting has changed.
+    if (Capability.KNOW_SETTINGS.isAvailable()) {
+      request.set.forEach(SettingKinds::validate);
+    }
     RuntimeConfig conf = SparkSession.active().conf();
     request.set.forEach(conf::set);
     request.unset.forEach(conf::unset);

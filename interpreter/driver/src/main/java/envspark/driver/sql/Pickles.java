@@ -15,7 +15,7 @@ final class Pickles {
 
   private Pickles() {}
 
-  /** Those of the {@code names} that it has. One with letters beyond ASCII is taken to be there. */
+  /** Returns those of the names that it has. One with letters beyond ASCII always counts. */
   static Set<String> namesIn(byte[] pickle, Collection<String> names) {
     Set<String> wanted = new HashSet<>(names);
     Set<String> found = new HashSet<>(names);

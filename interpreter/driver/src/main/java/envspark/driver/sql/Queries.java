@@ -1,5 +1,6 @@
 package envspark.driver.sql;
 
+import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.protocol.Replies;
@@ -15,14 +16,14 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** What the session asks of a running application. */
+/** Runs the statements of SQL cells, and answers the session's other questions about Spark. */
 public final class Queries {
   /** The last statement's frame, after a number that tells it from earlier ones. */
   private static volatile List<Object> last = Collections.emptyList();
 
   private Queries() {}
 
-  /** For Python's _sqldf. Empty if there is none. */
+  /** Gives Python its _sqldf. The list is empty if no statement has run. */
   public static List<Object> last() {
     return last;
   }
@@ -33,7 +34,8 @@ public final class Queries {
 
   public static Replies.Rows sql(ToDriver.Sql request) throws IOException {
     SparkSession spark = SparkSession.active();
-    // Never the statement, which may hold a password: all who reach the Spark UI can read this.
+    // All who reach the Spark UI can read this, so it is never the statement, which may hold a
+    // password.
     spark.sparkContext().setJobDescription(request.label);
     spark.sparkContext().setLocalProperty("spark.scheduler.pool", request.pool);
     Dataset<Row> frame = spark.sql(request.statement);
@@ -71,13 +73,17 @@ public final class Queries {
     return new Replies.Names(names);
   }
 
+  /** Returns the host of each executor. */
   public static Replies.Names executors() {
     SparkContext context = SparkSession.active().sparkContext();
-    int driverPort = context.env().blockManager().blockManagerId().port();
-    return new Replies.Names(
+    List<String> hosts =
         Arrays.stream(context.statusTracker().getExecutorInfos())
-            .filter(executor -> context.isLocal() || executor.port() != driverPort)
             .map(SparkExecutorInfo::host)
-            .collect(toList()));
+            .collect(toCollection(ArrayList::new));
+    // Spark lists the driver among them, which runs tasks only in local mode.
+    if (!context.isLocal()) {
+      hosts.remove(context.getConf().get("spark.driver.host"));
+    }
+    return new Replies.Names(hosts);
   }
 }

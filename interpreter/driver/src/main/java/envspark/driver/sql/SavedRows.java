@@ -2,7 +2,9 @@ package envspark.driver.sql;
 
 import static java.util.stream.Collectors.toList;
 
-import envspark.compat.ScalaLists;
+import envspark.compat.Capability;
+import envspark.compat.PublicApi;
+import envspark.compat.SparkTimes;
 import envspark.launch.protocol.value.Column;
 import envspark.launch.protocol.value.Value;
 import java.io.IOException;
@@ -14,6 +16,7 @@ import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -23,7 +26,6 @@ import java.util.List;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -57,7 +59,7 @@ public final class SavedRows {
     String[] typed = new String[fields.length];
     for (int at = 0; at < fields.length; at++) {
       String name = "c" + at;
-      // As numbers, since the calendar of java.sql lacks some of Spark's days.
+      // These are fetched as numbers, since the calendar of java.sql lacks some of Spark's days.
       boolean isDate = fields[at].dataType().equals(DataTypes.DateType);
       boolean isTime = fields[at].dataType().equals(DataTypes.TimestampType);
       names[at] = name;
@@ -157,7 +159,11 @@ public final class SavedRows {
 
   /** Spark also takes names such as PST and GMT+8, which only Java knows. */
   private String zoneName() {
-    return DateTimeUtils.getZoneId(zone).normalized().getId().replaceFirst("^Z$", "UTC");
+    ZoneId id =
+        Capability.CONVERT_TIMES.isAvailable()
+            ? SparkTimes.zone(zone)
+            : ZoneId.of(zone, ZoneId.SHORT_IDS);
+    return id.normalized().getId().replaceFirst("^Z$", "UTC");
   }
 
   /** Arrays become lists, and maps and structs become maps. */
@@ -165,12 +171,12 @@ public final class SavedRows {
     if (item == null) {
       return Value.NULL;
     } else if (type instanceof ArrayType) {
-      return Value.sequence(column(((ArrayType) type).elementType(), listOf(item)));
+      return Value.sequence(column(((ArrayType) type).elementType(), PublicApi.itemsOf(item)));
     }
     List<Value> values = new ArrayList<>();
     if (type instanceof MapType) {
       List<Object> keys = new ArrayList<>();
-      for (Object entry : listOf(item)) {
+      for (Object entry : PublicApi.itemsOf(item)) {
         keys.add(((scala.Tuple2<?, ?>) entry)._1());
         values.add(nested(((MapType) type).valueType(), ((scala.Tuple2<?, ?>) entry)._2()));
       }
@@ -185,28 +191,32 @@ public final class SavedRows {
     return Value.scalar(column(type, Collections.singletonList(item)));
   }
 
-  private static List<Object> listOf(Object scalaCollection) {
-    return ScalaLists.returnedBy(scalaCollection, "toList", Object.class);
-  }
-
   private static List<?> each(List<?> items, Function<Object, Object> convert) {
     return items.stream().map(item -> item == null ? null : convert.apply(item)).collect(toList());
   }
 
+  /**
+   * A column's own dates were fetched as numbers. The class of nested ones depends on a setting.
+   */
   private static Object date(Object item) {
-    return item instanceof LocalDate
-        ? item
-        : LocalDate.ofEpochDay(
-            item instanceof Date ? DateTimeUtils.fromJavaDate((Date) item) : (Integer) item);
+    if (item instanceof Date) {
+      requireConversion("date");
+      return LocalDate.ofEpochDay(SparkTimes.daysSince1970((Date) item));
+    }
+    return item instanceof LocalDate ? item : LocalDate.ofEpochDay((Integer) item);
   }
 
   private static Object instant(Object item) {
-    return item instanceof Instant
-        ? item
-        : Instant.EPOCH.plus(
-            item instanceof Timestamp
-                ? DateTimeUtils.fromJavaTimestamp((Timestamp) item)
-                : (Long) item,
-            ChronoUnit.MICROS);
+    if (item instanceof Timestamp) {
+      requireConversion("timestamp");
+      return Instant.EPOCH.plus(SparkTimes.microsSince1970((Timestamp) item), ChronoUnit.MICROS);
+    }
+    return item instanceof Instant ? item : Instant.EPOCH.plus((Long) item, ChronoUnit.MICROS);
+  }
+
+  private static void requireConversion(String type) {
+    if (!Capability.CONVERT_TIMES.isAvailable()) {
+      throw new UnsupportedOperationException(type + " nested in it");
+    }
   }
 }

@@ -1,5 +1,6 @@
 package envspark.driver.sql;
 
+import envspark.compat.PublicApi;
 import envspark.launch.protocol.value.Column;
 import envspark.launch.protocol.value.Value;
 import java.io.ByteArrayOutputStream;
@@ -47,7 +48,7 @@ final class SparkFrames {
     for (int at = 0; at < names.length; at++) {
       Column column = frame.columns.get(at);
       names[at] = nameOf(frame.names.get(at));
-      // By position, since names may repeat.
+      // Columns are taken by their position, since names may repeat.
       schema = schema.add("c" + at, typeInRow(names[at], column));
       typed[at] = conversion(spark, column, "c" + at);
     }
@@ -179,7 +180,6 @@ final class SparkFrames {
     } else if (!column.zone.isEmpty()) {
       return "timestamp_micros(" + name + ")";
     }
-    // Spark 3.3 has no type for a time without a zone.
-    return "cast(" + name + " as timestamp" + (spark.version().startsWith("3.3.") ? ")" : "_ntz)");
+    return "cast(" + name + " as " + PublicApi.localTimeType(spark) + ")";
   }
 }

@@ -1,25 +1,19 @@
 package envspark.driver.sql;
 
-import static java.util.Objects.requireNonNull;
-
+import envspark.compat.CachedResults;
+import envspark.compat.Capability;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.IOException;
-import java.lang.reflect.Field;
-import java.lang.reflect.Method;
-import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.CacheManager;
-import org.apache.spark.sql.execution.CachedData;
-import org.apache.spark.sql.execution.python.UserDefinedPythonFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * cache.
  */
 public final class StaleResults {
-  /** Since the last restart. */
+  /** The installs and edits since the last restart. */
   private static final List<ChangedFunctions> CHANGES = new CopyOnWriteArrayList<>();
 
   private StaleResults() {}
@@ -37,92 +31,39 @@ public final class StaleResults {
     CHANGES.clear();
   }
 
-  /** The data stays marked as cached, so its next use fills it again. */
+  /** Returns names for the cached data that must be computed again. */
   public static Replies.Names drop(ToDriver.DropResults request) throws IOException {
     ChangedFunctions changed = new ChangedFunctions(request);
     CHANGES.add(changed);
     SparkSession spark = SparkSession.active();
-    List<String> dropped = new ArrayList<>();
-    try {
-      dropRdds(spark.sparkContext(), changed, dropped);
-      dropFrames(spark, changed, dropped);
-    } catch (ReflectiveOperationException | LinkageError unknownSpark) {
-      spark.catalog().clearCache();
-      new JavaSparkContext(spark.sparkContext())
-          .getPersistentRDDs()
-          .values()
-          .forEach(JavaRDD::unpersist);
-      dropped.add("all cached data, which is no longer cached");
+    if (Capability.FIND_STALE_RESULTS.isAvailable()) {
+      return new Replies.Names(CachedResults.drop(spark, changed));
     }
-    return new Replies.Names(dropped);
-  }
-
-  private static void dropRdds(SparkContext context, ChangedFunctions changed, List<String> dropped)
-      throws ReflectiveOperationException, IOException {
-    for (JavaRDD<?> rdd : new JavaSparkContext(context).getPersistentRDDs().values()) {
-      boolean isOfFrame =
-          rdd.rdd().elementClassTag().runtimeClass().getName().endsWith(".CachedBatch");
-      // A local checkpoint has no other copy.
-      if (!isOfFrame && rdd.rdd().checkpointData().isEmpty() && changed.areIn(rdd.rdd())) {
-        context.env().blockManager().master().removeRdd(rdd.id(), true);
-        dropped.add("an RDD");
-      }
-    }
-  }
-
-  private static void dropFrames(SparkSession spark, ChangedFunctions changed, List<String> dropped)
-      throws ReflectiveOperationException, IOException {
-    CacheManager manager = spark.sharedState().cacheManager();
-    // The type of its session is another from Spark 4 on.
-    Method recache =
-        Arrays.stream(CacheManager.class.getMethods())
-            .filter(method -> method.getName().equals("recacheByPlan"))
-            .findAny()
-            .orElseThrow(() -> new NoSuchMethodException("recacheByPlan"));
-    scala.collection.Iterator<?> entries =
-        ((scala.collection.Iterable<?>) field(CacheManager.class, manager, "cachedData"))
-            .iterator();
-    while (entries.hasNext()) {
-      CachedData entry = (CachedData) entries.next();
-      if (changed.areIn(entry.plan())) {
-        recache.invoke(manager, spark, entry.plan());
-        scala.Option<String> name = entry.cachedRepresentation().cacheBuilder().tableName();
-        dropped.add(name.isDefined() ? name.get() : "a DataFrame");
-      }
-    }
+    Map<Integer, JavaRDD<?>> cached =
+        new JavaSparkContext(spark.sparkContext()).getPersistentRDDs();
+    spark.catalog().clearCache();
+    cached.values().stream().filter(rdd -> !rdd.isCheckpointed()).forEach(JavaRDD::unpersist);
+    return new Replies.Names(
+        cached.isEmpty()
+            ? Collections.emptyList()
+            : Collections.singletonList("all cached data, which is no longer cached"));
   }
 
   /**
-   * For the workers: the same frame with none of its stages done, or null if no change has touched
+   * Gives a worker the same frame with none of its stages done, or null if no change has touched
    * it.
    */
   public static @Nullable Dataset<Row> plannedAgain(Dataset<Row> frame) throws IOException {
-    try {
-      for (ChangedFunctions changed : CHANGES) {
-        if (changed.areIn(frame.queryExecution().analyzed())) {
-          return frame.as(frame.encoder());
-        }
-      }
-      return null;
-    } catch (ReflectiveOperationException unknownSpark) {
-      return frame.as(frame.encoder());
-    }
-  }
-
-  /** For Python: the pickle that a UDF was sent as. */
-  public static byte[] commandOf(UserDefinedPythonFunction udf) {
-    return ChangedFunctions.commandOf(udf.func());
-  }
-
-  static Object field(Class<?> type, Object owner, String name)
-      throws NoSuchFieldException, IllegalAccessException {
-    // Scala puts the class's name before that of a private field that an inner class reads.
-    for (Field field : type.getDeclaredFields()) {
-      if (field.getName().equals(name) || field.getName().endsWith("$$" + name)) {
-        field.setAccessible(true);
-        return requireNonNull(field.get(owner));
+    for (ChangedFunctions changed : CHANGES) {
+      if (!Capability.FIND_STALE_RESULTS.isAvailable() || CachedResults.runs(frame, changed)) {
+        return frame.as(frame.encoder());
       }
     }
-    throw new NoSuchFieldException(name);
+    return null;
+  }
+
+  /** Gives Python the pickle that a UDF was sent as, or no bytes if this Spark hides that. */
+  public static byte[] commandOf(Object udf) {
+    return Capability.FIND_STALE_RESULTS.isAvailable() ? CachedResults.pickleOf(udf) : new byte[0];
   }
 }

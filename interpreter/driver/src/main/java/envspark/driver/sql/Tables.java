@@ -17,11 +17,11 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
-/** The first rows of a frame as a table of text, the same for SQL, Python and R. */
+/** Gives the first rows of a frame as a table of text, the same for SQL, Python and R. */
 public final class Tables {
   private Tables() {}
 
-  /** For the workers, which call it through their gateways. */
+  /** The workers call this through their gateways. */
   public static String json(Dataset<Row> frame, int limit) throws JsonProcessingException {
     return Wire.JSON.writeValueAsString(of(frame, limit));
   }
@@ -32,7 +32,7 @@ public final class Tables {
     String[] names = new String[fields.length];
     Column[] texts = new Column[fields.length];
     for (int i = 0; i < fields.length; i++) {
-      // By position, since names may repeat.
+      // Columns are taken by their position, since names may repeat.
       names[i] = "c" + i;
       texts[i] = CellTexts.of(col(names[i]), fields[i].dataType()).as(names[i]);
     }

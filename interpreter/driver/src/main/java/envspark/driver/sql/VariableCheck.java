@@ -1,66 +1,39 @@
 package envspark.driver.sql;
 
-import static java.util.Objects.requireNonNull;
-
-import envspark.driver.cells.WriteGate;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
+import envspark.compat.Capability;
+import envspark.compat.ParserHook;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.SparkSessionExtensions;
 
-/**
- * Stands before Spark's parser. It refuses SQL with a <code>${name}</code> that has no value, which
- * Spark would make empty text, and tells {@link WriteGate} of table names.
- */
-public final class VariableCheck implements InvocationHandler {
-  /** Quotes are matched so that no comment is seen in them. */
+/** Refuses SQL with a <code>${name}</code> that has no value, which Spark would make empty text. */
+public final class VariableCheck {
+  /** Quoted texts are matched too, so that -- inside one is not taken for a comment. */
   private static final Pattern QUOTE_OR_COMMENT =
       Pattern.compile(
           "(?s)('(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`)|--[^\n]*+|/\\*(?!\\+).*?\\*/");
 
   /**
-   * Those that Spark looks up among its settings. It leaves others as they are if they have no
-   * value.
+   * The variables that Spark looks up among its settings. Others, such as <code>${env:X}</code>,
+   * stay as they are if they have no value.
    */
   private static final Pattern VARIABLE =
       Pattern.compile("\\$\\{(?:(?:spark|sparkconf|hivevar|hiveconf):|(?!\\w+:))(\\S+?)}");
 
-  private final SparkSession session;
-  private final ParserInterface parser;
+  private VariableCheck() {}
 
-  private VariableCheck(SparkSession session, ParserInterface parser) {
-    this.session = session;
-    this.parser = parser;
+  public static void addTo(SparkSessionExtensions extensions) {
+    if (Capability.CHECK_SQL.isAvailable()) {
+      ParserHook.onSql(extensions, VariableCheck::check);
+    }
   }
 
-  /** A proxy, since the parser's methods differ from one Spark to the next. */
-  public static ParserInterface around(SparkSession session, ParserInterface parser) {
-    return (ParserInterface)
-        Proxy.newProxyInstance(
-            ParserInterface.class.getClassLoader(),
-            new Class<?>[] {ParserInterface.class},
-            new VariableCheck(session, parser));
-  }
-
-  @Override
-  public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
-    if (method.getName().matches("parsePlan.*|parseExpression")
-        && ((String) arguments[0]).contains("${")
+  private static void check(SparkSession session, String sql) {
+    if (sql.contains("${")
         && Boolean.parseBoolean(session.conf().get("spark.sql.variable.substitute"))) {
-      check((String) arguments[0], name -> session.conf().getOption(name).isDefined());
-    }
-    if (method.getName().equals("parseMultipartIdentifier")) {
-      WriteGate.onParsingTableName((String) arguments[0]);
-    }
-    try {
-      return method.invoke(parser, arguments);
-    } catch (InvocationTargetException e) {
-      throw requireNonNull(e.getCause());
+      check(sql, name -> session.conf().getOption(name).isDefined());
     }
   }
 

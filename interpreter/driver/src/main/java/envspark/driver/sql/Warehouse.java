@@ -1,6 +1,7 @@
 package envspark.driver.sql;
 
-import envspark.driver.catalog.CatalogExtension;
+import envspark.compat.Capability;
+import envspark.compat.catalog.CatalogExtension;
 import envspark.driver.support.HadoopSettings;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
@@ -27,14 +28,18 @@ public final class Warehouse extends SparkListener {
     if ((metastore || siteHasHive()) && !catalog.equals("in-memory")) {
       return;
     }
-    String others = live.get(EXTENSIONS, "").trim();
-    live.set(EXTENSIONS, (others.isEmpty() ? "" : others + ",") + CatalogExtension.class.getName());
+    if (Capability.SAVE_TABLES.isAvailable()) {
+      String others = live.get(EXTENSIONS, "").trim();
+      live.set(
+          EXTENSIONS, (others.isEmpty() ? "" : others + ",") + CatalogExtension.class.getName());
+    }
     // Spark's own folder is on the driver's disk, so each executor would write to its own disk.
     if (live.get("spark.master", "").equals("yarn")
         && !live.contains(FOLDER)
         && hadoop.get("hive.metastore.warehouse.dir") == null) {
       Path home =
-          HadoopSettings.stagingHome(live, hadoop, UserGroupInformation.getCurrentUser().getShortUserName());
+          HadoopSettings.stagingHome(
+              live, hadoop, UserGroupInformation.getCurrentUser().getShortUserName());
       // Hive deletes a dropped database's whole folder, so it must not share one with our tables.
       Path folder =
           new Path(home, "spark-warehouse" + (catalog.equals("hive") ? "/embedded-hive" : ""));

@@ -44,7 +44,9 @@ final class Claims {
   /** An application that YARN has not heard of after this long will never be submitted. */
   private static final long LONGEST_SUBMIT_MILLIS = TimeUnit.HOURS.toMillis(1);
 
-  /** Publishers ignore a marker that is older than this, because its pruner may have been killed. */
+  /**
+   * Publishers ignore a marker that is older than this, because its pruner may have been killed.
+   */
   private static final long LONGEST_PRUNING_MILLIS = TimeUnit.MINUTES.toMillis(1);
 
   /** A pruner stops this much sooner, to allow for a slow deletion and for clocks that differ. */
@@ -94,7 +96,9 @@ final class Claims {
     return all().stream().anyMatch(this::isOwnAndOld);
   }
 
-  /** Returns the stems of the files that are still claimed, and removes the user's expired claims. */
+  /**
+   * Returns the stems of the files that are still claimed, and removes the user's expired claims.
+   */
   Set<String> claimedStems(YarnClient yarn) throws IOException, YarnException {
     Set<String> stems = new HashSet<>();
     for (FileStatus claim : all()) {

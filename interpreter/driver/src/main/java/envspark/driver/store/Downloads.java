@@ -10,7 +10,6 @@ import java.nio.file.Paths;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.SparkConf;
 
 /**
  * Fetches a file for the session from any file system that Hadoop can read, such as HDFS or S3. It

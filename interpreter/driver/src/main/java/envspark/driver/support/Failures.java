@@ -3,7 +3,6 @@ package envspark.driver.support;
 import envspark.launch.protocol.Replies;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.lang.reflect.UndeclaredThrowableException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -17,9 +16,7 @@ public final class Failures {
     for (int depth = 0; cause != null && depth < 20; depth++, cause = cause.getCause()) {
       String message =
           withoutFrames(cause.getMessage() == null ? cause.toString() : cause.getMessage());
-      // A proxy, such as the one before Spark's parser, wraps what its method does not declare.
-      if (!(cause instanceof UndeclaredThrowableException)
-          && messages.stream().noneMatch(earlier -> earlier.contains(message))) {
+      if (messages.stream().noneMatch(earlier -> earlier.contains(message))) {
         messages.add(message);
       }
     }
@@ -28,7 +25,7 @@ public final class Failures {
     return new Replies.Failure(String.join("\n", messages), trace.toString());
   }
 
-  /** Hadoop and Spark put the traces of other JVMs into their messages. */
+  /** Removes the stack traces of other JVMs, which Hadoop and Spark put into their messages. */
   public static String withoutFrames(String message) {
     return message.replaceAll("(?m)^\\s+(at \\S+\\(.*\\)|\\.\\.\\. \\d+ more) *(\\n|$)", "").trim();
   }

@@ -1,11 +1,13 @@
 package envspark.driver.support;
 
+import envspark.compat.Capability;
+import envspark.compat.SparkHadoop;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkConf;
-import org.apache.spark.deploy.SparkHadoopUtil;
+import scala.Tuple2;
 
 /** Hadoop's settings as Spark sees them: the site's files, and {@code spark.hadoop.*} on top. */
 public final class HadoopSettings {
@@ -17,7 +19,15 @@ public final class HadoopSettings {
   }
 
   public static Configuration of(SparkConf spark) {
-    return SparkHadoopUtil.get().newConfiguration(spark);
+    if (Capability.HADOOP_SETTINGS.isAvailable()) {
+      return SparkHadoop.settings(spark);
+    }
+    Configuration hadoop = new Configuration();
+    hadoop.addResource("hive-site.xml");
+    for (Tuple2<String, String> setting : spark.getAllWithPrefix("spark.hadoop.")) {
+      hadoop.set(setting._1(), setting._2());
+    }
+    return hadoop;
   }
 
   /**

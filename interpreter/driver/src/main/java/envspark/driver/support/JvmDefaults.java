@@ -19,7 +19,7 @@ public final class JvmDefaults {
   private static final Pattern READ_ONCE =
       Pattern.compile("(javax\\.net\\.ssl|javax?\\.security|sun\\.security|jdk\\.tls)\\..*");
 
-  // First, since asking for the zone sets a property.
+  // The zone is read before the properties, since asking for it sets one.
   private final TimeZone zone = TimeZone.getDefault();
   private final Locale locale = Locale.getDefault();
   private final Locale display = Locale.getDefault(Locale.Category.DISPLAY);
@@ -28,7 +28,7 @@ public final class JvmDefaults {
   private final PrintStream err = System.err;
   private final Map<String, String> properties = properties();
 
-  /** The changes that {@link #restore} would undo only in appearance. */
+  /** Names the changes that would still have their effect after {@link #restore}. */
   public List<String> lastingChanges() {
     List<String> changes = new ArrayList<>();
     for (String key : new SettingChanges(properties, properties()).keys()) {

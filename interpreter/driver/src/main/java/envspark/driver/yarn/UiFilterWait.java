@@ -1,12 +1,10 @@
 package envspark.driver.yarn;
 
+import envspark.compat.Capability;
+import envspark.compat.YarnUiFilter;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkEnv;
-import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.scheduler.SparkListener;
-import org.apache.spark.scheduler.cluster.CoarseGrainedClusterMessages;
-import scala.reflect.ClassTag$;
 
 /**
  * Holds up a starting context until YARN's filter is on its UI. Spark starts the UI's pages just
@@ -27,13 +25,11 @@ public final class UiFilterWait extends SparkListener {
         && System.nanoTime() - start < MOST_NANOS) {
       Thread.sleep(PERIOD_MILLIS);
     }
-    // The setting comes first. This endpoint takes its messages in turn, so it answers when it is
-    // done.
-    RpcEnv calls = SparkEnv.get().rpcEnv();
-    calls
-        .setupEndpointRef(calls.address(), "YarnScheduler")
-        .askSync(
-            CoarseGrainedClusterMessages.RetrieveLastAllocatedExecutorId$.MODULE$,
-            ClassTag$.MODULE$.Any());
+    // Spark changes the setting just before it adds the filter.
+    if (Capability.WAIT_FOR_UI_FILTER.isAvailable()) {
+      YarnUiFilter.awaitScheduler();
+    } else {
+      TimeUnit.SECONDS.sleep(1);
+    }
   }
 }

@@ -45,7 +45,6 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.logaggregation.ContainerLogsRequest;
 import org.apache.hadoop.yarn.logaggregation.filecontroller.LogAggregationFileControllerFactory;
 import org.apache.hadoop.yarn.webapp.util.WebAppUtils;
-import org.apache.spark.SparkConf;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,8 +60,7 @@ public final class YarnLogs {
 
   private final ToDriver.FetchLogs request;
   private final Configuration hadoop =
-      new YarnConfiguration(
-          YarnClients.impatient(HadoopSettings.ofThisJvm()));
+      new YarnConfiguration(YarnClients.impatient(HadoopSettings.ofThisJvm()));
   private final ApplicationId id;
 
   private YarnLogs(ToDriver.FetchLogs request) {

@@ -41,7 +41,7 @@ public final class YarnWatch {
     stopped.countDown();
   }
 
-  /** The Spark UI behind YARN's proxy. At its own address its pages lack their styles and links. */
+  /** Returns the Spark UI's address behind YARN's proxy. At its own, its styles and links fail. */
   public String trackingUrl() throws IOException {
     try (YarnClient yarn = YarnClients.connect(hadoop)) {
       return find(yarn, tag).stream().map(ApplicationReport::getTrackingUrl).findFirst().orElse("");

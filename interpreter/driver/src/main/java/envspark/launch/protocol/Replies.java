@@ -48,7 +48,9 @@ public final class Replies {
     }
   }
 
-  /** Something that needs Spark's internals, and whether the driver has found them in this Spark. */
+  /**
+   * Something that needs Spark's internals, and whether the driver has found them in this Spark.
+   */
   public static final class Capability {
     /** Without it, a restart starts a new application. */
     public static final String RESET_SESSION = "reset the session";

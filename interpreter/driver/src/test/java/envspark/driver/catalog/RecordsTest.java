@@ -1,5 +1,6 @@
 package envspark.driver.catalog;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -29,7 +30,7 @@ class RecordsTest {
   }
 
   private static JsonNode line(String name) {
-    return RecordFormat.JSON.createObjectNode().put("name", name);
+    return new ObjectMapper().createObjectNode().put("name", name);
   }
 
   private static java.nio.file.Path local(Path path) {

@@ -20,7 +20,9 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
 
-/** Behaves like HDFS, with owners, modes and a clock that a test sets. It enforces no permission. */
+/**
+ * Behaves like HDFS, with owners, modes and a clock that a test sets. It enforces no permission.
+ */
 final class MemoryFileSystem extends FileSystem {
   static final String USER = "ada";
 

@@ -157,10 +157,12 @@ class PublishingTest {
     Path jar = Files.writeString(jars.resolve("a.jar"), "1");
     Files.setLastModifiedTime(jar, FileTime.fromMillis(1000));
     // Stores hold this name already. Another would make everyone upload their jars again.
-    assertThat(new JarsZip(jars.toFile()).name().copy(0)).isEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.zip");
+    assertThat(new JarsZip(jars.toFile()).name().copy(0))
+        .isEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.zip");
 
     Files.setLastModifiedTime(jar, FileTime.fromMillis(2000));
 
-    assertThat(new JarsZip(jars.toFile()).name().copy(0)).isNotEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.zip");
+    assertThat(new JarsZip(jars.toFile()).name().copy(0))
+        .isNotEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.zip");
   }
 }

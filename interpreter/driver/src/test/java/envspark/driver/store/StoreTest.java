@@ -207,7 +207,9 @@ class StoreTest {
     String dead = alive.replaceFirst("\\d+", "99999999");
     files.put(new Path(store.root, ".draft-alive~" + alive), 1);
     files.put(new Path(store.root, ".draft-dead~" + dead), 1);
-    files.put(new Path(store.root, ".draft-recent~99999999@example.org"), 1).age(HOURS.toMillis(23));
+    files
+        .put(new Path(store.root, ".draft-recent~99999999@example.org"), 1)
+        .age(HOURS.toMillis(23));
     files.put(new Path(store.root, ".draft-old~1@example.org"), 1).age(HOURS.toMillis(25));
     files.put(new Path(store.root, ".draft-bobs~" + dead), 1).age(HOURS.toMillis(25)).owner("bob");
 

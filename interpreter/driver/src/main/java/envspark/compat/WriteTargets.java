@@ -1,17 +1,11 @@
-package envspark.driver.cells;
+package envspark.compat;
 
-import envspark.compat.ScalaLists;
-import envspark.driver.support.Failures;
-import java.io.FileNotFoundException;
-import java.io.IOException;
+import java.lang.reflect.Method;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogStorageFormat;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
@@ -23,28 +17,27 @@ import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationComm
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one of Spark's commands writes to, and whether it replaces what is there. Spark, Hive and
- * table formats have dozens of such commands with no common type, so their fields are read by name.
+ * Reads from one of Spark's commands what it writes to. Spark, Hive and table formats have dozens
+ * of such commands with no common type, so they are known by their names, and so are their fields.
  */
-final class WriteTarget {
+final class WriteTargets {
   private static final Pattern WRITE =
       Pattern.compile(
           "Insert|Save|Append|Overwrite|Replace(Data|Table)|Write|(?<!CacheTable)AsSelect|Merge|Delete|Update|Truncate|Load");
   private static final Pattern OVERWRITE = Pattern.compile("Overwrite|ReplaceTableAsSelect");
 
-  /** The table, folder or partition, for the user. */
-  private final String name;
+  private static final Method PARTITION_COLUMNS =
+      Reflection.method(InsertIntoHadoopFsRelationCommand.class, "partitionColumns", 0);
 
-  final boolean overwrites;
+  private WriteTargets() {}
 
-  /** The same for Spark's catalog, if it is a table there. */
-  private final @Nullable CatalogTable table;
-
-  private final @Nullable Path folder;
-
-  private WriteTarget(QueryPlan<?> plan, long execution) {
+  /** Returns null for a command that writes no rows. */
+  static @Nullable WriteTarget of(QueryPlan<?> plan, long execution) {
+    if (!WRITE.matcher(plan.nodeName()).find()) {
+      return null;
+    }
     Object command = field(plan, "cmd", Object.class).orElse(plan);
-    table =
+    CatalogTable table =
         Stream.of("catalogTable", "table", "tableDesc")
             .map(key -> field(command, key, CatalogTable.class).orElse(null))
             .filter(found -> found != null)
@@ -52,8 +45,8 @@ final class WriteTarget {
             .orElse(null);
     String partition = partition(command);
     Path root = root(command, table);
-    folder = root == null || partition.isEmpty() ? root : new Path(root, partition);
-    name =
+    Path folder = root == null || partition.isEmpty() ? root : new Path(root, partition);
+    String name =
         table == null
             ? folder == null ? otherName(command, execution) : folder.toString()
             : (partition.isEmpty() ? "" : "partition " + partition + " of ")
@@ -62,24 +55,14 @@ final class WriteTarget {
                     .identifier()
                     .unquotedString()
                     .replaceFirst("^(spark_catalog\\.)?(default\\.)?", "");
-    overwrites =
+    boolean overwrites =
         !name.endsWith("noop-table")
             && (field(command, "mode", SaveMode.class).equals(Optional.of(SaveMode.Overwrite))
                 || field(command, "overwrite", Boolean.class).orElse(false)
                 || field(command, "isOverwrite", Boolean.class).orElse(false)
                 || OVERWRITE.matcher(plan.nodeName()).find());
-  }
-
-  /** Empty for a command that writes no rows. */
-  static Optional<WriteTarget> of(QueryPlan<?> command, long execution) {
-    return WRITE.matcher(command.nodeName()).find()
-        ? Optional.of(new WriteTarget(command, execution))
-        : Optional.empty();
-  }
-
-  /** As in "the overwrite of table t". */
-  String describe() {
-    return (overwrites ? "the overwrite of " : "the write to ") + name;
+    return new WriteTarget(
+        name, overwrites, table == null ? null : table.identifier().quotedString(), folder);
   }
 
   private static @Nullable Path root(Object command, @Nullable CatalogTable table) {
@@ -92,11 +75,12 @@ final class WriteTarget {
                     .orElse(null));
   }
 
-  /** As in {@code day=1/hour=2}, or else empty. */
+  /** Returns a path such as {@code day=1/hour=2}, or empty text for a whole table. */
   private static String partition(Object command) {
     StringBuilder path = new StringBuilder();
     if (command instanceof InsertIntoHadoopFsRelationCommand) {
-      for (Attribute column : ScalaLists.returnedBy(command, "partitionColumns", Attribute.class)) {
+      for (Attribute column :
+          ScalaValues.<Attribute>toList(Reflection.call(PARTITION_COLUMNS, command))) {
         scala.Option<String> value =
             ((InsertIntoHadoopFsRelationCommand) command).staticPartitions().get(column.name());
         if (value.isDefined()) {
@@ -108,7 +92,7 @@ final class WriteTarget {
     return path.toString();
   }
 
-  /** Never a source's URL, which may hold a password. */
+  /** Names a target that is not in Spark's catalog. A URL is never used: it may hold a password. */
   private static String otherName(Object command, long execution) {
     Object plan = SQLExecution.getQueryExecution(execution).analyzed();
     if (plan instanceof V2WriteCommand) {
@@ -139,45 +123,5 @@ final class WriteTarget {
     } catch (ReflectiveOperationException absent) {
       return Optional.empty();
     }
-  }
-
-  /** What has become of it, after a write that began at the given time has failed. */
-  String describeState(long beganMillis) {
-    try {
-      SparkSession spark = SparkSession.active();
-      if (table != null && !spark.catalog().tableExists(table.identifier().quotedString())) {
-        return "It does not exist now";
-      } else if (folder == null) {
-        return "It is as it was if its format has transactions, as Delta and Iceberg do, and may otherwise be empty or incomplete";
-      }
-      long newest =
-          newestFile(folder.getFileSystem(spark.sparkContext().hadoopConfiguration()), folder);
-      return newest < 0
-          ? "It is empty now"
-          : newest < beganMillis ? "It still has its old rows" : "It is incomplete now";
-    } catch (IOException | RuntimeException e) {
-      return "It may be empty or incomplete, and could not be checked ("
-          + Failures.describe(e).message
-          + ")";
-    }
-  }
-
-  /** The time of the newest file that Spark would read there, or -1 if there is none. */
-  private static long newestFile(FileSystem files, Path folder) throws IOException {
-    long newest = -1;
-    try {
-      for (FileStatus entry :
-          files.listStatus(folder, path -> !path.getName().matches("\\..*|_[^=]*"))) {
-        newest =
-            Math.max(
-                newest,
-                entry.isDirectory()
-                    ? newestFile(files, entry.getPath())
-                    : entry.getModificationTime());
-      }
-    } catch (FileNotFoundException deleted) {
-      // Then it has no files.
-    }
-    return newest;
   }
 }

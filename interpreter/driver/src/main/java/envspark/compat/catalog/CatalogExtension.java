@@ -1,9 +1,10 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
+import envspark.compat.Reflection;
+import envspark.driver.catalog.Records;
+import envspark.driver.catalog.SharedFiles;
 import java.io.IOException;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -20,6 +21,10 @@ import scala.runtime.BoxedUnit;
  * is built otherwise, it keeps its own catalog, which lasts until the application ends.
  */
 public final class CatalogExtension extends AbstractFunction1<SparkSessionExtensions, BoxedUnit> {
+  private static final Field CATALOG =
+      Reflection.field(SharedState.class, "externalCatalog", ExternalCatalogWithListener.class);
+  private static final Field COMPUTED = Reflection.field(SharedState.class, "bitmap$0", byte.class);
+
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     // A session makes its parser before anything can ask it for a table.
@@ -42,24 +47,16 @@ public final class CatalogExtension extends AbstractFunction1<SparkSessionExtens
     if (!shared.conf().get("spark.sql.catalogImplementation", "in-memory").equals("in-memory")) {
       return;
     }
-    Field field = SharedState.class.getDeclaredField("externalCatalog");
-    field.setAccessible(true);
     // Scala computes a lazy field under this monitor.
     synchronized (shared) {
-      ExternalCatalogWithListener present = (ExternalCatalogWithListener) field.get(shared);
+      ExternalCatalogWithListener present = (ExternalCatalogWithListener) CATALOG.get(shared);
       if (present == null || !(present.unwrapped() instanceof CatalogAdapter)) {
-        setLazyField(shared, field, create(shared));
+        setLazyField(shared, create(shared));
       }
     }
   }
 
-  private static ExternalCatalogWithListener create(SharedState shared)
-      throws IOException, NoSuchMethodException {
-    for (Method method : CatalogAdapter.class.getMethods()) {
-      if (Modifier.isAbstract(method.getModifiers())) {
-        throw new NoSuchMethodException(method.toString());
-      }
-    }
+  private static ExternalCatalogWithListener create(SharedState shared) throws IOException {
     Records records =
         new Records(
             new SharedFiles(shared.hadoopConf()),
@@ -74,31 +71,28 @@ public final class CatalogExtension extends AbstractFunction1<SparkSessionExtens
   }
 
   /** Scala has one bit for each lazy field, which says that the field has been computed. */
-  private static void setLazyField(
-      SharedState shared, Field field, ExternalCatalogWithListener catalog)
+  private static void setLazyField(SharedState shared, ExternalCatalogWithListener catalog)
       throws ReflectiveOperationException {
     int bit = 1;
     for (Field earlier : SharedState.class.getDeclaredFields()) {
-      if (earlier.equals(field)) {
+      if (earlier.equals(CATALOG)) {
         break;
       }
       bit <<= 1;
     }
-    Field computed = SharedState.class.getDeclaredField("bitmap$0");
-    computed.setAccessible(true);
-    byte before = computed.getByte(shared);
-    field.set(shared, catalog);
-    computed.setByte(shared, (byte) (before | bit));
+    byte before = COMPUTED.getByte(shared);
+    CATALOG.set(shared, catalog);
+    COMPUTED.setByte(shared, (byte) (before | bit));
     boolean taken = false;
     try {
       taken = shared.externalCatalog().equals(catalog);
     } finally {
       if (!taken) {
-        computed.setByte(shared, before);
+        COMPUTED.setByte(shared, before);
       }
     }
     if (!taken) {
-      throw new NoSuchFieldException("the bit for " + field);
+      throw new NoSuchFieldException("the bit for " + CATALOG);
     }
   }
 }

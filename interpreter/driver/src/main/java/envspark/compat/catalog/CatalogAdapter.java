@@ -1,10 +1,12 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
-import static envspark.driver.catalog.ScalaValues.call;
-import static envspark.driver.catalog.ScalaValues.run;
-import static envspark.driver.catalog.ScalaValues.toList;
-import static envspark.driver.catalog.ScalaValues.toSeq;
+import static envspark.compat.Reflection.call;
+import static envspark.compat.Reflection.run;
+import static envspark.compat.ScalaValues.toList;
+import static envspark.compat.ScalaValues.toSeq;
 
+import envspark.compat.Reflection;
+import java.lang.reflect.Method;
 import java.util.List;
 import org.apache.spark.sql.catalyst.catalog.CatalogDatabase;
 import org.apache.spark.sql.catalyst.catalog.CatalogFunction;
@@ -28,6 +30,8 @@ import scala.collection.immutable.Seq;
  * shorter, but it would wrap the exceptions that Spark expects to catch.
  */
 final class CatalogAdapter implements ExternalCatalog {
+  private static final Method FILTER = Reflection.method(StringUtils$.class, "filterPattern", 2);
+
   final FileCatalog catalog;
 
   CatalogAdapter(FileCatalog catalog) {
@@ -326,6 +330,6 @@ final class CatalogAdapter implements ExternalCatalog {
   }
 
   private static List<String> matching(List<String> names, String pattern) {
-    return toList(call(StringUtils$.MODULE$, "filterPattern", toSeq(names), pattern));
+    return toList(call(FILTER, StringUtils$.MODULE$, toSeq(names), pattern));
   }
 }

@@ -1,4 +1,4 @@
-package envspark.driver.reset;
+package envspark.compat;
 
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,24 +11,24 @@ import org.apache.logging.log4j.core.config.LoggerConfig;
 import org.apache.spark.SparkContext;
 
 /** The driver's log levels and appenders, as they were when this object was made. */
-final class LogSettings {
+public final class LogSettings {
   private final LoggerContext log = LoggerContext.getContext(false);
   private final Configuration configuration = log.getConfiguration();
   private final Level root = configuration.getRootLogger().getLevel();
   private final Map<String, Saved> loggers = new HashMap<>();
 
-  LogSettings() {
+  public LogSettings() {
     configuration.getLoggers().forEach((name, logger) -> loggers.put(name, new Saved(logger)));
   }
 
   /** Whether code has loaded another configuration, which stops the first for good. */
-  boolean wereReplaced() {
+  public boolean wereReplaced() {
     return !log.getConfiguration().equals(configuration);
   }
 
-  void restore(SparkContext context) {
+  public void restore(SparkContext context) {
     if (!configuration.getRootLogger().getLevel().equals(root)) {
-      // Through Spark, which tells executors if it has told them of the change.
+      // Spark may have passed the changed level on to executors, and then passes this on too.
       context.setLogLevel(root.name());
     }
     for (String name : new ArrayList<>(configuration.getLoggers().keySet())) {

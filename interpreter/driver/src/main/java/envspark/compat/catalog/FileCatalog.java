@@ -1,8 +1,14 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
-import static envspark.driver.catalog.WorkingCopy.DEFAULT_DATABASE;
+import static envspark.compat.catalog.WorkingCopy.DEFAULT_DATABASE;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.compat.Reflection;
+import envspark.compat.ScalaValues;
+import envspark.compat.SqlExecutions;
+import envspark.driver.catalog.Records;
+import envspark.driver.catalog.SharedLock;
+import envspark.driver.catalog.TableWrites;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -35,7 +41,7 @@ final class FileCatalog {
     this.conf = conf;
     this.hadoop = hadoop;
     changes = new TableChanges(records.files);
-    writes = new TableWrites(records);
+    writes = new TableWrites(records, SqlExecutions::isRunning);
   }
 
   boolean hasDatabase(String database) {
@@ -130,7 +136,7 @@ final class FileCatalog {
       read(() -> copy.loadTable(name, false));
     }
     return ScalaValues.toList(
-        ScalaValues.call(copy.spark, "getTablesByName", database, ScalaValues.toSeq(names)));
+        Reflection.call(copy.spark, "getTablesByName", database, ScalaValues.toSeq(names)));
   }
 
   <T> T readPartitions(String database, String table, Function<ExternalCatalog, T> question) {
@@ -266,7 +272,7 @@ final class FileCatalog {
               + failure.getMessage(),
           (IOException) failure);
     }
-    throw ScalaValues.rethrow(failure);
+    throw Reflection.rethrow(failure);
   }
 
   private interface Change {

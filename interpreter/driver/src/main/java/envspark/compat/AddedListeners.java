@@ -1,6 +1,6 @@
-package envspark.driver.reset;
+package envspark.compat;
 
-import envspark.compat.PrivateFields;
+import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -8,6 +8,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.AsyncEventQueue;
 import org.apache.spark.scheduler.LiveListenerBus;
 import scala.Tuple2;
 
@@ -16,7 +18,7 @@ import scala.Tuple2;
  * is a proxy, which sends even {@code equals} to its process. That process has ended by the time of
  * a restart, so listeners are compared only by identity.
  */
-final class AddedListeners {
+public final class AddedListeners {
   /** These pass events on to the listeners that one SQL session has for queries and for streams. */
   private static final Pattern OF_A_SESSION =
       Pattern.compile("org\\.apache\\.spark\\..*\\.(Execution|StreamingQuery)ListenerBus");
@@ -28,19 +30,23 @@ final class AddedListeners {
   /** Spark and envspark add some of their own only when they first need them. */
   private static final Pattern OWN = Pattern.compile("(org\\.apache\\.spark|envspark)\\..*");
 
+  private static final Field QUEUES = Reflection.field(LiveListenerBus.class, "queues", List.class);
+  private static final Field LISTENERS =
+      Reflection.field(AsyncEventQueue.class, "listenersPlusTimers", List.class);
+
   private final LiveListenerBus bus;
   private final Set<Object> first = Collections.newSetFromMap(new IdentityHashMap<>());
 
-  AddedListeners(LiveListenerBus bus) {
-    this.bus = bus;
+  public AddedListeners(SparkContext context) {
+    bus = context.listenerBus();
     first.addAll(bus.listeners());
   }
 
   /**
-   * Those that are not safe to remove. A Java library may remember that it has added its listener,
-   * and would then go on without it.
+   * Names those that are not safe to remove. A Java library may remember that it has added its
+   * listener, and would then go on without it.
    */
-  List<String> lastingChanges() {
+  public List<String> lastingChanges() {
     List<String> changes = new ArrayList<>();
     for (Object listener : bus.listeners()) {
       String name = listener.getClass().getName();
@@ -51,12 +57,10 @@ final class AddedListeners {
     return changes;
   }
 
-  /** Through the lists of Spark's queues, since its own method for this calls {@code equals}. */
-  void remove() throws ReflectiveOperationException {
-    for (Object queue : PrivateFields.get(bus, "queues", List.class)) {
-      List<?> entries =
-          PrivateFields.get(
-              queue, "org$apache$spark$util$ListenerBus$$listenersPlusTimers", List.class);
+  /** Removes them from the lists of Spark's queues, since its own method calls {@code equals}. */
+  public void remove() {
+    for (Object queue : (List<?>) Reflection.value(QUEUES, bus)) {
+      List<?> entries = (List<?>) Reflection.value(LISTENERS, queue);
       entries.removeIf(entry -> isRemovable(((Tuple2<?, ?>) entry)._1()));
     }
   }

@@ -1,4 +1,4 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import envspark.compat.ScalaValues;
 import java.io.IOException;
 import java.lang.reflect.Array;
 import java.lang.reflect.Parameter;
@@ -40,7 +41,7 @@ import scala.math.BigInt;
  * lies in one, so that a copy of a warehouse never leads to the files of the original.
  */
 final class RecordFormat {
-  static final ObjectMapper JSON = new ObjectMapper();
+  private static final ObjectMapper JSON = new ObjectMapper();
 
   private static final Map<String, List<String>> FIELDS = new HashMap<>();
 

@@ -1,6 +1,9 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import envspark.compat.Reflection;
+import envspark.compat.ScalaValues;
+import envspark.driver.catalog.Records;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
@@ -91,8 +94,8 @@ final class WorkingCopy {
         partitions.add(partition);
         standIns.add(ScalaValues.with(partition, "storage", root));
       }
-      ScalaValues.run(spark, "createPartitions", database, name, ScalaValues.toSeq(standIns), true);
-      ScalaValues.run(spark, "alterPartitions", database, name, ScalaValues.toSeq(partitions));
+      Reflection.run(spark, "createPartitions", database, name, ScalaValues.toSeq(standIns), true);
+      Reflection.run(spark, "alterPartitions", database, name, ScalaValues.toSeq(partitions));
     }
     spark.alterTable(table);
     return lines.get(0).path("revision").asText();
@@ -110,7 +113,7 @@ final class WorkingCopy {
     lines.add(format.write(table));
     for (Object partition :
         ScalaValues.toList(
-            ScalaValues.call(spark, "listPartitions", database, name, Option.empty()))) {
+            Reflection.call(spark, "listPartitions", database, name, Option.empty()))) {
       lines.add(relative.write(partition));
     }
     records.write(tableFile(name), lines);

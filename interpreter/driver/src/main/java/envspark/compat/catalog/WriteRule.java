@@ -1,5 +1,6 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
+import envspark.compat.SqlExecutions;
 import java.util.Locale;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
@@ -8,8 +9,6 @@ import org.apache.spark.sql.catalyst.catalog.ExternalCatalog;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.execution.QueryExecution;
-import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
@@ -41,18 +40,14 @@ final class WriteRule extends Rule<LogicalPlan> {
 
   private void announce(LogicalPlan command, CatalogTable table) {
     ExternalCatalog catalog = session.sharedState().externalCatalog().unwrapped();
-    String id = session.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
-    QueryExecution running = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
-    // EXPLAIN also optimises a command, but as part of another.
-    if (catalog instanceof CatalogAdapter
-        && running != null
-        && command.getClass().isInstance(running.analyzed())) {
+    long execution = SqlExecutions.current(session.sparkContext());
+    if (catalog instanceof CatalogAdapter && SqlExecutions.runs(execution, command)) {
       SessionCatalog names = session.sessionState().catalog();
       TableIdentifier name = table.identifier();
       String database =
           name.database().isDefined() ? name.database().get() : names.getCurrentDatabase();
       ((CatalogAdapter) catalog)
-          .catalog.beginWrite(stored(database), stored(name.table()), Long.parseLong(id));
+          .catalog.beginWrite(stored(database), stored(name.table()), execution);
     }
   }
 

@@ -1,5 +1,8 @@
-package envspark.driver.catalog;
+package envspark.compat;
 
+import static envspark.compat.Reflection.invoke;
+import static envspark.compat.Reflection.method;
+import static envspark.compat.Reflection.rethrow;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Constructor;
@@ -19,27 +22,14 @@ import scala.collection.immutable.Nil$;
 import scala.collection.immutable.Seq;
 
 /**
- * Reaches by name what differs between Sparks: the collections of Scala 2.12 and 2.13, the methods
- * that take them, and the constructors of case classes, which gain parameters.
+ * Makes and reads Scala's collections, whose types differ between Scala 2.12 and 2.13, and Spark's
+ * case classes, whose constructors gain parameters.
  */
-final class ScalaValues {
-  /** Public methods by name and number of parameters. A table may have many thousand partitions. */
-  private static final ClassValue<Map<String, Method>> METHODS =
-      new ClassValue<Map<String, Method>>() {
-        @Override
-        protected Map<String, Method> computeValue(Class<?> type) {
-          Map<String, Method> methods = new HashMap<>();
-          for (Method method : type.getMethods()) {
-            methods.putIfAbsent(method.getName() + "/" + method.getParameterCount(), method);
-          }
-          return methods;
-        }
-      };
-
+public final class ScalaValues {
   private ScalaValues() {}
 
   @SuppressWarnings("unchecked")
-  static <T> List<T> toList(Object collection) {
+  public static <T> List<T> toList(Object collection) {
     List<T> items = new ArrayList<>();
     scala.collection.Iterator<T> each = ((scala.collection.Iterable<T>) collection).iterator();
     while (each.hasNext()) {
@@ -49,7 +39,7 @@ final class ScalaValues {
   }
 
   @SuppressWarnings("unchecked")
-  static <T> Seq<T> toSeq(List<T> items) {
+  public static <T> Seq<T> toSeq(List<T> items) {
     Object list = Nil$.MODULE$;
     for (int i = items.size() - 1; i >= 0; i--) {
       list = new $colon$colon<>(items.get(i), (scala.collection.immutable.List<T>) list);
@@ -57,7 +47,7 @@ final class ScalaValues {
     return (Seq<T>) list;
   }
 
-  static Object toMap(Map<String, ?> entries) {
+  public static Object toMap(Map<String, ?> entries) {
     Method updated = method(scala.collection.immutable.Map.class, "updated", 2);
     Object map = Map$.MODULE$.empty();
     for (Map.Entry<String, ?> entry : entries.entrySet()) {
@@ -66,28 +56,17 @@ final class ScalaValues {
     return map;
   }
 
-  /** Calls a method that returns a value. */
-  static Object call(Object owner, String name, Object... arguments) {
-    return requireNonNull(
-        invoke(method(owner.getClass(), name, arguments.length), owner, arguments));
-  }
-
-  /** Calls a method that returns nothing. */
-  static void run(Object owner, String name, Object... arguments) {
-    invoke(method(owner.getClass(), name, arguments.length), owner, arguments);
-  }
-
   /** The fields of a case class, in order. */
-  static Parameter[] fields(Class<?> type) {
+  public static Parameter[] fields(Class<?> type) {
     return constructor(type).getParameters();
   }
 
-  static @Nullable Object field(Object owner, String name) {
+  public static @Nullable Object field(Object owner, String name) {
     return invoke(method(owner.getClass(), name, 0), owner);
   }
 
   /** Makes an instance of a case class. A field that is not among the values gets its default. */
-  static <T> T make(Class<T> type, Map<String, ?> values) {
+  public static <T> T make(Class<T> type, Map<String, ?> values) {
     Constructor<?> constructor = constructor(type);
     Parameter[] fields = constructor.getParameters();
     @Nullable Object[] arguments = new Object[fields.length];
@@ -108,7 +87,7 @@ final class ScalaValues {
 
   /** Copies an instance of a case class, with another value in one field. */
   @SuppressWarnings("unchecked")
-  static <T> T with(T original, String name, Object value) {
+  public static <T> T with(T original, String name, Object value) {
     Map<String, @Nullable Object> values = new HashMap<>();
     for (Parameter field : fields(original.getClass())) {
       values.put(field.getName(), field(original, field.getName()));
@@ -117,34 +96,9 @@ final class ScalaValues {
     return (T) make(original.getClass(), values);
   }
 
-  /** Throws a checked exception undeclared, as Scala does. Spark catches its own by their type. */
-  @SuppressWarnings("unchecked")
-  static <T extends Throwable> RuntimeException rethrow(Throwable failure) throws T {
-    throw (T) failure;
-  }
-
   private static Constructor<?> constructor(Class<?> type) {
     return Arrays.stream(type.getConstructors())
         .max(Comparator.comparingInt(Constructor::getParameterCount))
         .orElseThrow(() -> new LinkageError("This Spark cannot make a " + type.getSimpleName()));
-  }
-
-  private static Method method(Class<?> type, String name, int parameters) {
-    Method method = METHODS.get(type).get(name + "/" + parameters);
-    if (method == null) {
-      throw new LinkageError("This Spark has no " + type.getSimpleName() + "." + name);
-    }
-    return method;
-  }
-
-  private static @Nullable Object invoke(
-      Method method, @Nullable Object owner, @Nullable Object... arguments) {
-    try {
-      return method.invoke(owner, arguments);
-    } catch (InvocationTargetException e) {
-      throw rethrow(requireNonNull(e.getCause()));
-    } catch (IllegalAccessException e) {
-      throw new LinkageError("This Spark hides " + method, e);
-    }
   }
 }

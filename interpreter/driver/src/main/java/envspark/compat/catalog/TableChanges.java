@@ -1,6 +1,7 @@
-package envspark.driver.catalog;
+package envspark.compat.catalog;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.driver.catalog.SharedFiles;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;

@@ -118,14 +118,10 @@ public final class TaskOutput implements SparkPlugin {
       relay(true);
     }
 
-    /** SparkR does not tell a worker which task it has, but that is plain while only one runs. */
+    /** The file of an R worker is named by its process, and that of a Python task by the task. */
     @GuardedBy("this")
     private String label(String[] name) {
-      TaskContext only =
-          running.size() == 1 && name[0].startsWith("p")
-              ? running.values().iterator().next()
-              : null;
-      return only == null ? name[1] : "stage " + only.stageId() + ", task " + only.partitionId();
+      return name[0].startsWith("p") ? RTaskLabel.of(name[1], running.values()) : name[1];
     }
 
     /** Called by the timer, and by the thread of a task that has ended. */

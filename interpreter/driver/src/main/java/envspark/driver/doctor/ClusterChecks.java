@@ -2,7 +2,7 @@ package envspark.driver.doctor;
 
 import static java.util.stream.Collectors.toList;
 
-import envspark.driver.store.Store;
+import envspark.driver.store.Publishing;
 import envspark.driver.support.HadoopSettings;
 import envspark.driver.yarn.YarnClients;
 import envspark.launch.protocol.Replies;
@@ -12,7 +12,6 @@ import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
 import org.apache.hadoop.yarn.client.api.YarnClient;
@@ -37,10 +36,7 @@ public final class ClusterChecks {
               + ") on "
               + files.getUri());
     } else if (request.subject == ToDriver.Check.Subject.STORE) {
-      Store store = new Store(request.store);
-      store.checkUsable();
-      store.files.access(store.root, FsAction.WRITE);
-      return new Replies.Finding(store.root.toString());
+      return new Replies.Finding(Publishing.checkStore(request.store));
     }
     try (YarnClient yarn = YarnClients.connect(hadoop)) {
       String name = spark.get("spark.yarn.queue", "default");

@@ -23,7 +23,7 @@ final class LocalFiles {
   private static final Pattern HOME = Pattern.compile("^/user/[^/]+/");
 
   /** What may follow a path in Spark's messages. */
-  private static final Pattern PATH_END = Pattern.compile("[.;]?(\\s|$)");
+  private static final Pattern PATH_END = Pattern.compile("[.;]*(\\s|$)");
 
   private static final String SMALL_FILE =
       "If it is small, read it here instead, with pandas or in R, and pass the frame to createDataFrame.";

@@ -1,6 +1,7 @@
 package envspark.launch.application;
 
 import envspark.launch.Site;
+import envspark.launch.SparkDefaults;
 import envspark.launch.SparkSettings;
 import envspark.launch.cluster.Cluster;
 import envspark.launch.cluster.Distribution;
@@ -42,13 +43,7 @@ public final class Launcher {
   private SparkApplication launch(
       Cache cache, Site site, SparkSettings settings, Optional<Workspace> workspace)
       throws IOException, InterruptedException {
-    settings.putIfAbsent("spark.app.name", "envspark: " + request.name());
-    // What pyspark sets when it makes the context itself.
-    settings.putIfAbsent("spark.rdd.compress", "true");
-    settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
-    settings.startQuickly();
-    settings.compileLater();
-    settings.authenticate();
+    SparkDefaults.forNotebook(settings, request.name());
     settings.put("spark.submit.deployMode", "client");
     Cluster cluster = Cluster.of(settings, site);
     Cache.Scratch scratch = cache.scratch();

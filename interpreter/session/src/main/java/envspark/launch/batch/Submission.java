@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.launch.PythonSupport;
 import envspark.launch.RSupport;
+import envspark.launch.SparkDefaults;
 import envspark.launch.SparkSettings;
 import envspark.launch.SubmitArguments;
 import envspark.launch.cluster.Cluster;
@@ -104,7 +105,7 @@ public final class Submission {
     }
     cluster.shipForJob(workspace, asUser(), progress).ifPresent(notes::add);
     if (!clusterMode) {
-      settings.startQuickly();
+      SparkDefaults.forClient(settings);
     }
   }
 

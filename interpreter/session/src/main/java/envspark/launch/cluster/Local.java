@@ -32,9 +32,6 @@ final class Local extends Cluster {
   @Override
   public void configure(DriverCommand command, Path code) {
     prependPythonPath(command, code.toString());
-    if (site.java.version.orElse(0) > 17) { // For the guard of sparklyr's ports.
-      command.addJavaOption("-Djava.security.manager=allow");
-    }
   }
 
   @Override

@@ -1,5 +1,6 @@
 package envspark.launch.driver;
 
+import envspark.launch.JavaOptions;
 import envspark.launch.Site;
 import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
@@ -52,7 +53,7 @@ public final class DriverCommand {
     Path properties = settings.write(own.folder.resolve("envspark-spark.properties"));
     addProperty(variables, "java.io.tmpdir", temporary.toString());
     passKerberosSettings(variables);
-    variables.putIfAbsent("SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    JavaOptions.addDefaults(variables, "SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
     return frame -> {
       variables.putAll(frame);
       return new SparkLauncher(variables)
@@ -65,11 +66,6 @@ public final class DriverCommand {
           .directory(workingFolder.toFile())
           .launch();
     };
-  }
-
-  /** Adds an option after the site's own, so that it wins. */
-  public void addJavaOption(String option) {
-    variables.merge("SPARK_SUBMIT_OPTS", option, (sites, ours) -> sites + " " + ours);
   }
 
   /**
@@ -107,10 +103,7 @@ public final class DriverCommand {
         .ifPresent(file -> addProperty(variables, "java.security.krb5.conf", file));
   }
 
-  /** Before the site's own options, which win. */
   private static void addProperty(Map<String, String> variables, String name, String value) {
-    String quoted = value.replace("\\", "\\\\").replace("\"", "\\\"");
-    variables.merge(
-        "SPARK_SUBMIT_OPTS", "\"-D" + name + "=" + quoted + "\"", (sites, ours) -> ours + " " + sites);
+    JavaOptions.addDefaults(variables, "SPARK_SUBMIT_OPTS", "-D" + name + "=" + value);
   }
 }

@@ -1,5 +1,6 @@
 package envspark.launch.driver;
 
+import envspark.launch.JavaOptions;
 import envspark.launch.Site;
 import envspark.launch.SparkSettings;
 import envspark.packer.cache.Cache;
@@ -34,7 +35,7 @@ public final class UtilityDriver implements Closeable {
     try {
       DriverCommand command = new DriverCommand(site, settings, Path.of("").toAbsolutePath(), scratch);
       command.variables.putAll(extra);
-      command.addJavaOption("-XX:TieredStopAtLevel=1");
+      JavaOptions.addDefaults(command.variables, "SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1");
       command.workInOwnFolder();
       return new UtilityDriver(
           DriverClient.launch(command, cache, new DriverClient.Listener() {}), scratch);

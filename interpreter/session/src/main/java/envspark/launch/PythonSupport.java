@@ -44,7 +44,7 @@ public final class PythonSupport {
     Predicate<String> isAtLeast = other -> Versions.compare(release.group(), other) >= 0;
     String name = "Spark " + sparkVersion;
     if (isAtLeast.test("4.0")) {
-      return PythonRange.from(name, isAtLeast.test("4.1") ? 10 : 9);
+      return PythonRange.from(name, isAtLeast.test("4.3") ? 11 : isAtLeast.test("4.1") ? 10 : 9);
     }
     // The cloudpickle of 3.3 fails on Python 3.11, and that of 3.5 on 3.14. Up to 3.4, pyspark
     // imports typing.io, which 3.13 dropped.

@@ -195,12 +195,7 @@ public final class Site implements Closeable {
   private static Site of(SiteScripts scripts, Origin origin, Closeable lease) throws IOException {
     try {
       SparkHome spark = SparkHome.at(scripts.home());
-      JavaHome java =
-          JavaHome.choose(
-              scripts.variables,
-              spark.isAtLeast(4, 0) ? 17 : 8,
-              spark.isAtLeast(4, 0) ? 21 : 17,
-              "Spark " + spark.version);
+      JavaHome java = JavaHome.forSpark(scripts.variables, spark);
       return new Site(spark, java, origin, scripts, lease);
     } catch (IOException | RuntimeException e) {
       lease.close();

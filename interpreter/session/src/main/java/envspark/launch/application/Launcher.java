@@ -10,8 +10,6 @@ import envspark.launch.driver.DriverCommand;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.Map;
 import java.util.Optional;
 
 /** Launches the driver JVMs of notebooks. */
@@ -49,20 +47,9 @@ public final class Launcher {
     Cache.Scratch scratch = cache.scratch();
     try {
       Distribution distribution = new Distribution(scratch.folder, cluster);
-      distribution.usePython();
-      ApplicationStatus status = new ApplicationStatus(listener);
       DriverCommand command = new DriverCommand(site, settings, request.folder(), scratch);
-      Map<String, String> variables = command.variables;
-      Path link = distribution.link();
-      // SparkLauncher cannot unset a variable, only empty it.
-      variables.put("PYTHONPATH", "");
-      if (cluster.executorsInheritVariables()) {
-        variables.putAll(throughLink(workspace.orElseThrow(), settings, link));
-      }
-      variables.put("PYTHONHOME", "");
-      variables.put("PYSPARK_PYTHON", settings.executorPython(link));
-      variables.put("PYSPARK_DRIVER_PYTHON", link + "/bin/python");
-      cluster.configure(command, distribution.codeLink());
+      distribution.configure(command, workspace);
+      ApplicationStatus status = new ApplicationStatus(listener);
       DriverClient driver = DriverClient.launch(command, cache, status);
       cluster.prepare(driver);
       return new SparkApplication(
@@ -71,19 +58,5 @@ public final class Launcher {
       scratch.close();
       throw e;
     }
-  }
-
-  /**
-   * The environment's variables, with their paths leading through the {@code link}, which moves when
-   * packages are added. Spark itself stays where it is.
-   */
-  private static Map<String, String> throughLink(
-      Workspace workspace, SparkSettings settings, Path link) throws IOException {
-    String prefix = workspace.environment().prefix().toString();
-    Map<String, String> variables = workspace.driverVariables(settings);
-    variables.replaceAll(
-        (name, value) ->
-            name.matches("SPARK_HOME|PYTHONPATH") ? value : value.replace(prefix, link.toString()));
-    return variables;
   }
 }

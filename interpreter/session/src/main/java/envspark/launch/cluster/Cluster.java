@@ -45,15 +45,14 @@ public abstract class Cluster {
   public void pack(Workspace workspace, Progress progress) throws IOException, InterruptedException {}
 
   /**
-   * Adjusts the command that launches a notebook's driver. Spark 4 starts some Python workers on the
-   * driver, and those must find the project's {@code code} on their path.
+   * Adjusts the command that launches a notebook's driver. The {@code workspace} can be missing only
+   * where executors do not {@linkplain #executorsInheritVariables inherit its variables}.
    */
-  public abstract void configure(DriverCommand command, Path code) throws IOException;
+  abstract void configure(DriverCommand command, Distribution distribution, Optional<Workspace> workspace)
+      throws IOException;
 
-  static void prependPythonPath(DriverCommand command, String folder) {
-    command.variables.merge(
-        "PYTHONPATH", folder, (rest, first) -> rest.isEmpty() ? first : first + ":" + rest);
-  }
+  /** Protects the ports that sparklyr opens in executors, unless {@link #configure} has done so. */
+  void guardSparklyr(Path folder) throws IOException {}
 
   /** Lets a driver that was just launched do what need not wait for the environment. */
   public void prepare(DriverClient driver) {}

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 import envspark.launch.RSupport;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
+import envspark.launch.driver.DriverCommand;
 import envspark.launch.process.Payload;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.workspace.Workspace;
@@ -22,7 +23,7 @@ import java.util.Optional;
 
 /** What one application's executors get: the environment at its start, and updates to it later. */
 public final class Distribution {
-  private final Path folder;
+  final Path folder;
   private final SparkSettings settings;
   private final Cluster cluster;
   private int updates;
@@ -41,13 +42,22 @@ public final class Distribution {
     return folder.resolve("environment");
   }
 
-  /** The link that leads to the project's code. */
-  public Path codeLink() {
+  /** Spark 4 starts some Python workers on the driver, and they find the project's code here. */
+  Path codeLink() {
     return folder.resolve(Cluster.CODE);
   }
 
+  /** Adds what must be known at the launch of the driver, when there may be no workspace yet. */
+  public void configure(DriverCommand command, Optional<Workspace> workspace) throws IOException {
+    usePython();
+    cluster.configure(command, this, workspace);
+    command.variables.put("PYTHONHOME", ""); // SparkLauncher cannot unset a variable.
+    command.variables.put("PYSPARK_PYTHON", settings.executorPython(link()));
+    command.variables.put("PYSPARK_DRIVER_PYTHON", link() + "/bin/python");
+  }
+
   /** Has Spark start the environment's Python, with task.py in place of its own first module. */
-  public void usePython() throws IOException {
+  private void usePython() throws IOException {
     settings.usePython(link());
     String role =
         settings.get("spark.python.use.daemon").equalsIgnoreCase("false") ? "worker" : "daemon";
@@ -63,12 +73,6 @@ public final class Distribution {
     return Files.exists(folder.resolve(TaskModules.ZIP));
   }
 
-  private Path script(String name) throws IOException {
-    Path file = Payload.copy(name, folder);
-    file.toFile().setExecutable(true);
-    return file;
-  }
-
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
   public List<String> first(Workspace workspace) throws IOException, InterruptedException {
     pointLinksAt(workspace);
@@ -81,7 +85,9 @@ public final class Distribution {
     if (!RSupport.isIn(prefix)) {
       return List.of();
     }
-    settings.put("spark.r.command", cluster.shipFile(script("envspark-rscript.sh")));
+    Path rscript = Payload.copy("envspark-rscript.sh", folder);
+    rscript.toFile().setExecutable(true);
+    settings.put("spark.r.command", cluster.shipFile(rscript));
     cluster.shipFile(Payload.copy("r/task.R", folder, "envspark-task.R"));
     cluster.shipSparkR(workspace.spark());
     List<String> jars =
@@ -90,13 +96,7 @@ public final class Distribution {
             .collect(toList());
     for (String jar : jars) {
       settings.append("spark.jars", jar);
-      settings.append("spark.plugins", "envspark.executor.SparklyrGuard");
-      // Java 18 and later need this for the guard, and Java 8 and 11 would not start with it.
-      if (workspace.spark().isAtLeast(4, 0) || workspace.site().java.version.orElse(0) > 17) {
-        settings.put(
-            "spark.executor.extraJavaOptions",
-            "-Djava.security.manager=allow " + settings.get("spark.executor.extraJavaOptions"));
-      }
+      cluster.guardSparklyr(folder);
     }
     return jars;
   }

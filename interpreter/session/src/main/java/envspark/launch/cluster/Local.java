@@ -1,5 +1,6 @@
 package envspark.launch.cluster;
 
+import envspark.launch.RSupport;
 import envspark.launch.Site;
 import envspark.launch.SparkSettings;
 import envspark.launch.driver.DriverClient;
@@ -9,6 +10,7 @@ import envspark.packer.archive.Listing;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Progress;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -30,8 +32,21 @@ final class Local extends Cluster {
   }
 
   @Override
-  public void configure(DriverCommand command, Path code) {
-    prependPythonPath(command, code.toString());
+  void configure(DriverCommand command, Distribution distribution, Optional<Workspace> inherited)
+      throws IOException {
+    Workspace workspace = inherited.orElseThrow();
+    Path prefix = workspace.environment().prefix();
+    String link = distribution.link().toString();
+    Map<String, String> variables = workspace.driverVariables(settings);
+    // Paths lead through the link, which moves when packages are added. Spark stays where it is.
+    variables.replaceAll(
+        (name, value) ->
+            name.matches("SPARK_HOME|PYTHONPATH") ? value : value.replace(prefix.toString(), link));
+    variables.put("PYTHONPATH", distribution.codeLink() + ":" + variables.get("PYTHONPATH"));
+    command.variables.putAll(variables);
+    if (RSupport.sparklyrJar(prefix, site.spark).isPresent()) {
+      SparklyrGuard.addTo(settings, "driver", SparklyrGuard.copyTo(distribution.folder).toString());
+    }
   }
 
   @Override

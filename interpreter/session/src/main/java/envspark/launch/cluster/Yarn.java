@@ -50,10 +50,16 @@ final class Yarn extends Cluster {
   }
 
   @Override
-  public void configure(DriverCommand command, Path code) throws IOException {
+  void configure(DriverCommand command, Distribution distribution, Optional<Workspace> workspace)
+      throws IOException {
     command.workInOwnFolder();
     // Spark hands this variable on to the containers, so it must name no folder of this machine.
-    prependPythonPath(command, CODE);
+    command.variables.put("PYTHONPATH", CODE);
+  }
+
+  @Override
+  void guardSparklyr(Path folder) throws IOException {
+    SparklyrGuard.addTo(settings, "executor", shipFile(SparklyrGuard.copyTo(folder)));
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,6 +71,25 @@ class ChangesTest {
   void resultsOfRAreDroppedWhenAPackageBesideItMovesOrGoes(String before, String after, boolean dropped) {
     notebook.ok(env(before), python("spark"), env(after));
     assertThat(notebook.application().messages.contains("DropResults")).isEqualTo(dropped);
+  }
+
+  @Test
+  void anUntestedSparkIsNamedOnceInASession() {
+    notebook.untestedNotice = Optional.of("untested");
+    assertThat(notebook.ok(env("a=1"), python("spark"))).contains("untested");
+    assertThat(notebook.ok(settings("command", "stop"), python("spark")))
+        .contains("application started")
+        .doesNotContain("untested");
+  }
+
+  @Test
+  void aMisspeltSettingIsNamedAsSoonAsThereIsASparkToAsk() {
+    assertThat(notebook.ok(settings("early", "spark.executor.memroy 2g"))).isEmpty();
+    assertThat(notebook.ok(env("a=1"))).containsOnlyOnce("spark.executor.memroy is misspelt");
+    assertThat(notebook.ok(python("spark spark.memroy 1"))).contains("spark.memroy is misspelt");
+    assertThat(notebook.fails(settings("late", "spark.driver.memroy 2g")))
+        .contains("spark.driver.memroy is misspelt", "needs a restart");
+    assertThat(notebook.ok(RESTART)).doesNotContain("misspelt");
   }
 
   @Test

@@ -9,6 +9,7 @@ import static org.mockito.Mockito.withSettings;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.launch.Site;
+import envspark.launch.SparkHome;
 import envspark.launch.SparkSettings;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Client;
@@ -71,6 +72,8 @@ final class FakeNotebook implements AutoCloseable {
   /** The version of the project's code on disk. */
   int code;
 
+  Optional<String> untestedNotice = Optional.empty();
+
   /** The capabilities that Spark lacks. */
   Set<String> lacking = Set.of();
 
@@ -84,6 +87,13 @@ final class FakeNotebook implements AutoCloseable {
     Processes processes = mock(Processes.class, withSettings().stubOnly());
     when(processes.isForPython(any())).thenReturn(true);
     when(processes.lockWithoutAdditions(any(), any())).thenReturn("");
+    when(processes.adviseOnSettings(any(), any()))
+        .thenAnswer(
+            call ->
+                call.<Set<String>>getArgument(1).stream()
+                    .filter(key -> key.contains("memroy"))
+                    .map(key -> key + " is misspelt")
+                    .toList());
     when(processes.folder()).thenReturn(Path.of(""));
     when(processes.open(any(), any(), any(), any(), any()))
         .thenAnswer(call -> workspace(call.getArgument(0), call.getArgument(1)));
@@ -158,6 +168,9 @@ final class FakeNotebook implements AutoCloseable {
     int version = code;
     Workspace workspace = mock(Workspace.class, withSettings().stubOnly());
     Site site = mock(Site.class, withSettings().stubOnly());
+    SparkHome spark = mock(SparkHome.class, withSettings().stubOnly());
+    when(spark.untestedNotice()).thenAnswer(call -> untestedNotice);
+    when(workspace.spark()).thenReturn(spark);
     when(workspace.site()).thenReturn(site);
     when(workspace.withEditedCode(any())).thenAnswer(call -> workspace(environment, lock, text));
     when(workspace.environment()).thenReturn(environment);

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.launch.PythonSupport;
 import envspark.launch.RSupport;
+import envspark.launch.SettingNames;
 import envspark.launch.SparkDefaults;
 import envspark.launch.SparkSettings;
 import envspark.launch.SubmitArguments;
@@ -84,6 +85,8 @@ public final class Submission {
 
   private void prepare(Progress progress) throws IOException, InterruptedException {
     notes.addAll(workspace.record());
+    workspace.spark().untestedNotice().ifPresent(notes::add);
+    notes.addAll(SettingNames.advice(workspace.spark(), arguments.settings().keySet()));
     checkLanguage();
     if (clusterMode) {
       cluster.checkClusterMode();

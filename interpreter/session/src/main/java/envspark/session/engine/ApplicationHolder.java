@@ -31,6 +31,7 @@ public final class ApplicationHolder implements Closeable {
   private final List<Future<?>> stopping = new ArrayList<>();
   private @Nullable SparkApplication current;
   private boolean used;
+  private boolean hasAnnouncedOne;
   private SparkCell cell;
 
   ApplicationHolder(Processes processes, CurrentWorkspace workspace, CellContext context) {
@@ -88,6 +89,10 @@ public final class ApplicationHolder implements Closeable {
     SparkApplication application = await();
     if (!used) {
       application.announcement().forEach(context::status);
+      if (!hasAnnouncedOne) {
+        workspace.get().spark().untestedNotice().ifPresent(context::status);
+        hasAnnouncedOne = true;
+      }
       context.link(Output.Link.APPLICATION, application.ui());
       used = true;
       cell.announce();

@@ -1,6 +1,7 @@
 package envspark.session.engine;
 
 import envspark.launch.PythonSupport;
+import envspark.launch.SettingNames;
 import envspark.launch.Site;
 import envspark.launch.application.LaunchRequest;
 import envspark.launch.application.Launcher;
@@ -20,7 +21,9 @@ import envspark.session.worker.Language;
 import envspark.session.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Builds environments and starts processes for one notebook. Everything slow that a session does
@@ -95,6 +98,11 @@ public final class Processes {
   /** False where there is R, since R packages can bring in a Python that the user never meant to use. */
   public boolean isForPython(Workspace workspace) throws IOException {
     return Python.in(workspace.environment().prefix()).isPresent() && !workspace.contents().hasR();
+  }
+
+  /** A status line for each of these keys that looks like a misspelt setting of the workspace's Spark. */
+  public List<String> adviseOnSettings(Workspace workspace, Set<String> keys) throws IOException {
+    return SettingNames.advice(workspace.spark(), keys);
   }
 
   /** A driver for an environment that is yet to be built, where that can be done. */

@@ -10,7 +10,9 @@ import envspark.session.execution.CellContext;
 import envspark.session.settings.Settings;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.apache.commons.io.IOUtils;
 
@@ -22,8 +24,12 @@ public final class Reconciler implements Closeable {
   public final Engine engine;
   final Deferred deferred = new Deferred();
   private final Host host;
+  private final Processes processes;
   private final CellContext context;
   private final Planner planner;
+
+  /** The settings whose names have been checked. That needs a Spark, and so an environment. */
+  private final Set<String> checkedNames = new HashSet<>();
 
   /** All the changes that have been carried out. */
   private DesiredState accepted = DesiredState.EMPTY;
@@ -33,6 +39,7 @@ public final class Reconciler implements Closeable {
 
   public Reconciler(Host host, Processes processes, CellContext context) {
     this.host = host;
+    this.processes = processes;
     this.context = context;
     engine = new Engine(processes, context);
     planner = new Planner(engine);
@@ -114,6 +121,12 @@ public final class Reconciler implements Closeable {
     accepted = change.apply(accepted);
   }
 
+  /** Points out the settings that look misspelt, since Spark would ignore them. */
+  void checkNames(Set<String> settings) throws IOException {
+    processes.adviseOnSettings(engine.workspace.get(), settings).forEach(context::status);
+    checkedNames.addAll(settings);
+  }
+
   /** The engine, which is started if need be. There must be an environment. */
   @CanIgnoreReturnValue
   public Engine start() throws IOException, InterruptedException {
@@ -125,6 +138,9 @@ public final class Reconciler implements Closeable {
         engine.moveTo(clean);
       }
     }
+    Set<String> unchecked = new HashSet<>(settings().spark().keySet());
+    unchecked.removeAll(checkedNames);
+    checkNames(unchecked);
     Optional<SparkApplication> kept = engine.spark.begun();
     if (kept.isEmpty() || !planner.suits(kept.get(), settings())) {
       engine.spark.drop();

@@ -34,6 +34,7 @@ public final class SettingChanges {
     String id = cell.id().isEmpty() ? values.keySet().toString() : cell.id();
     DesiredState wanted = reconciler.accepted().withSettings(id, values);
     if (engine.isRunning()) { // Otherwise nothing waits, and the next start takes them.
+      reconciler.checkNames(values.keySet());
       Proposal change = reconciler.propose(wanted, engine.workspace.get());
       if (!mayRestart && reconciler.wouldLoseState(change)) {
         reconciler.deferred.putSettings(id, values, change.plan);
@@ -59,6 +60,7 @@ public final class SettingChanges {
     if (settings.isEmpty()) {
       return engine.spark.use();
     }
+    reconciler.checkNames(settings.keySet());
     SparkApplication application =
         engine.spark.used().isPresent() ? engine.spark.use() : startWith(settings);
     List<String> refused = application.driver().call(new ToDriver.ApplyRuntimeSettings(settings)).names;

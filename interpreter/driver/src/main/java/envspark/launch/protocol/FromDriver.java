@@ -3,11 +3,11 @@ package envspark.launch.protocol;
 import java.beans.ConstructorProperties;
 import java.util.List;
 
-/** What a driver JVM says unasked. */
+/** The events that a driver JVM sends to the session without being asked. */
 public final class FromDriver {
   private FromDriver() {}
 
-  /** Our main class runs. Until then spark-submit and the site's scripts have talked. */
+  /** Our main class has started. All output before this is spark-submit's or the site's scripts'. */
   public static final class Ready implements Message {}
 
   /** How YARN sees an application that has not started yet. */
@@ -44,8 +44,9 @@ public final class FromDriver {
     }
   }
 
-  /** The JVM ends, since nothing has run for so long. */
+  /** The JVM is about to end, because no cell has run for the idle time-out. */
   public static final class Idle implements Message {
+    /** The time-out, in words for the user. */
     public final String after;
 
     @ConstructorProperties("after")
@@ -67,7 +68,7 @@ public final class FromDriver {
     }
   }
 
-  /** How far the cell's jobs are. */
+  /** The progress of the running cell's jobs, counted in tasks. */
   public static final class Tasks implements Message {
     public final long done;
 
@@ -85,12 +86,12 @@ public final class FromDriver {
 
   /** What tasks have printed, each line marked with its task. */
   public static final class Printed implements Message {
-    /** For one cell. */
+    /** The most lines that one cell shows. */
     public static final int MOST_LINES = 300;
 
     public final List<String> lines;
 
-    /** How many more there were. */
+    /** How many further lines were printed and are left out. */
     public final long more;
 
     @ConstructorProperties({"lines", "more"})
@@ -111,6 +112,6 @@ public final class FromDriver {
     }
   }
 
-  /** The cancel has stopped a write that had begun, and that is no overwrite. */
+  /** A cancel has stopped a write part-way. That is never an overwrite, since those are let finish. */
   public static final class WriteBegun implements Message {}
 }

@@ -6,13 +6,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a worker says unasked. Any other message of its is one of Jupyter's, such as {@code
+ * What a worker sends without being asked. Any other message from it is one of Jupyter's, such as {@code
  * display_data}, and goes to the cell's output.
  */
 public final class FromWorker {
   private FromWorker() {}
 
-  /** Written to stderr after a cell's last words there. */
+  /** Marks the end of a cell's output on stderr, so that the reply on stdout cannot overtake it. */
   public static final class Flushed implements Message {}
 
   /** The worker waits for the {@link ToWorker.Answer} with this number. */
@@ -24,7 +24,7 @@ public final class FromWorker {
   public static final class NeedSpark extends Question {
     public final Client client;
 
-    /** What the user's code gave Spark's builder, or its like. */
+    /** The settings that the user's code gave to Spark's builder, or to its counterpart in R. */
     public final Map<String, String> settings;
 
     /**
@@ -45,7 +45,7 @@ public final class FromWorker {
     public final String tool;
     public final boolean remove;
 
-    /** Those after {@code install} or its opposite. */
+    /** The words that the user typed after {@code install}, {@code uninstall} or {@code remove}. */
     public final List<String> words;
 
     /** The worker's working directory, which relative paths start from. */
@@ -75,7 +75,7 @@ public final class FromWorker {
 
   /** Runs SQL as a cell of that kind would, from within a Python cell. */
   public static final class RunSql extends Question {
-    /** As on the first line of a cell. */
+    /** The options, written as on the first line of a cell. */
     public final String options;
 
     public final String text;
@@ -102,7 +102,7 @@ public final class FromWorker {
     }
   }
 
-  /** Passes on to the driver, if there is one, what a change has changed for Python. */
+  /** Tells the driver, if there is one, which Python modules an edit or an install has changed. */
   public static final class DropResults extends Question {
     public final ToDriver.DropResults changed;
 

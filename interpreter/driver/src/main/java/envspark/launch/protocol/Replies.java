@@ -15,7 +15,7 @@ public final class Replies {
 
   /** In place of the answer: Spark or Hadoop threw an exception. */
   public static final class Failure {
-    /** Without stack frames. */
+    /** The exception's message, without stack frames. */
     public final String message;
 
     public final String trace;
@@ -27,11 +27,11 @@ public final class Replies {
     }
   }
 
-  /** The application runs. */
+  /** The application has started. */
   public static final class Started {
     public final String id;
 
-    /** Empty if the Spark UI is off. */
+    /** The address of the Spark UI. Empty if that is off. */
     public final String ui;
 
     public final List<Capability> capabilities;
@@ -75,10 +75,10 @@ public final class Replies {
 
   /** What a cancel has left running. */
   public static final class Cancelled {
-    /** Each as in "the overwrite of table t". */
+    /** The overwrites that go on, each in words such as "the overwrite of table t". */
     public final List<String> overwrites;
 
-    /** Whether the cell's own code is waiting for one of them, and not just a thread of its. */
+    /** Whether the cell's own code is waiting for one of them, and not just a background thread. */
     public final boolean blocksCell;
 
     @ConstructorProperties({"overwrites", "blocksCell"})
@@ -90,12 +90,12 @@ public final class Replies {
 
   /** How the writes went that a cancel or a restart has waited for. */
   public static final class WritesOver {
-    /** A sentence for each. */
+    /** A sentence on how each write went. */
     public final List<String> outcomes;
 
     public final boolean allSucceeded;
 
-    /** Those that threads have asked for since, and that a restart drops. */
+    /** The writes that threads have asked for during the wait. A restart drops them. */
     public final List<String> heldBack;
 
     @ConstructorProperties({"outcomes", "allSucceeded", "heldBack"})
@@ -120,7 +120,7 @@ public final class Replies {
     }
   }
 
-  /** A server on loopback. */
+  /** The server, on loopback, through which a worker attaches to Spark. */
   public static final class Gateway {
     public final int port;
 
@@ -133,13 +133,13 @@ public final class Replies {
     }
   }
 
-  /** Where the files are in the store; empty for those that are not. */
+  /** Where the files lie in the store. A path is empty if that file was not published. */
   public static final class Published {
     public final String jars;
 
     public final String archive;
 
-    /** By which an application says that it uses them. */
+    /** The YARN tags by which an application shows that it uses these files. */
     public final List<String> tags;
 
     /** Why the store cannot be used, or else empty. */
@@ -189,7 +189,7 @@ public final class Replies {
     }
   }
 
-  /** What tells one state of a file from another. */
+  /** The size and time of a file, which tell whether a cached copy is still good. */
   public static final class FileState {
     public final String uri;
 
@@ -248,7 +248,7 @@ public final class Replies {
 
     public final boolean more;
 
-    /** Whether a binary value has only its start and its size. */
+    /** Whether some binary value was too long, and shows only its start and its size. */
     public final boolean shortened;
 
     public Rows(List<String> columns, List<List<@Nullable String>> rows, boolean more) {

@@ -14,15 +14,15 @@ public final class ToDriver {
 
   /** Starts Spark, with what was not known when the JVM was launched. */
   public static final class Start implements Request<Replies.Started> {
-    /** Finds the application in YARN before it has an id. */
+    /** The YARN tag by which the application can be found before it has an id. */
     public final String tag;
 
     public final Map<String, String> settings;
 
-    /** Items for settings that are lists, whose other items spark-submit has resolved. */
+    /** Items to add to settings that are lists. spark-submit has resolved the items that are there. */
     public final Map<String, String> lists;
 
-    /** For the driver's own class path. */
+    /** The jars to add to the driver's own class path. */
     public final List<String> jars;
 
     @ConstructorProperties({"tag", "settings", "lists", "jars"})
@@ -53,7 +53,7 @@ public final class ToDriver {
 
     public final String archive;
 
-    /** The application that claims them. */
+    /** The YARN tag of the application that will use the files, so that nobody prunes them. */
     public final String tag;
 
     @ConstructorProperties({"store", "jars", "archive", "tag"})
@@ -65,7 +65,7 @@ public final class ToDriver {
     }
   }
 
-  /** Which of these archives of this machine the store has. */
+  /** Asks which of these local archives are in the store already. */
   public static final class FindPublished implements Request<Replies.Names> {
     public final String store;
     public final List<String> archives;
@@ -77,7 +77,7 @@ public final class ToDriver {
     }
   }
 
-  /** Removes the user's unused files from the store, until the others take no more than this. */
+  /** Removes the user's unused files from the store, until the rest fits into this many bytes. */
   public static final class BoundStore implements Request<Replies.Done> {
     public final String store;
 
@@ -90,7 +90,7 @@ public final class ToDriver {
     }
   }
 
-  /** Lists the store, having removed the user's files that are unused since a time. */
+  /** Removes the user's files that were last used before a time, and lists the store. */
   public static final class ListStore implements Request<Replies.StoreListing> {
     public final String store;
 
@@ -114,7 +114,7 @@ public final class ToDriver {
     }
   }
 
-  /** Copies such a file to this machine. */
+  /** Copies a file from one of Hadoop's file systems to this machine. */
   public static final class Download implements Request<Replies.Done> {
     public final String uri;
 
@@ -127,7 +127,7 @@ public final class ToDriver {
     }
   }
 
-  /** Sends changed packages and edited code to every executor, later ones too. */
+  /** Sends changed packages and edited code to every executor, also those that start later. */
   public static final class Update implements Request<Replies.Done> {
     public final List<String> files;
 
@@ -171,7 +171,7 @@ public final class ToDriver {
     }
   }
 
-  /** Compares this machine with the executors'. Without prefixes, only the machines. */
+  /** Gathers facts about this machine and the executors'. Empty prefixes leave out Python and R. */
   public static final class Probe implements Request<Replies.Machines> {
     public final String driverPrefix;
 
@@ -227,7 +227,7 @@ public final class ToDriver {
     /** Whether only the application master's are wanted, which in cluster mode runs the job. */
     public final boolean onlyMaster;
 
-    /** How much of the end of each. */
+    /** How many bytes to take from the end of each log. */
     public final long bytes;
 
     public final String file;
@@ -241,7 +241,7 @@ public final class ToDriver {
     }
   }
 
-  /** Answered after {@link FromDriver.Ended}, if Spark has stopped. */
+  /** Does nothing. If Spark has stopped, {@link FromDriver.Ended} comes before the answer. */
   public static final class Ping implements Request<Replies.Done> {}
 
   /** Replaces the Kerberos tokens that are due. The user may just have run kinit. */
@@ -256,7 +256,7 @@ public final class ToDriver {
 
     public final @Nullable String pool;
 
-    /** Negative where no rows are wanted. */
+    /** The most rows to return. Negative where none are wanted. */
     public final int limit;
 
     /** The file for the rows in the typed form. Empty without saveAs. */
@@ -294,7 +294,7 @@ public final class ToDriver {
     }
   }
 
-  /** Names to complete: tables, the columns of those among the words, and functions. */
+  /** Asks for names to complete: tables, the columns of those among the words, and functions. */
   public static final class Complete implements Request<Replies.Names> {
     public final List<String> words;
 
@@ -304,7 +304,7 @@ public final class ToDriver {
     }
   }
 
-  /** Which of these names SET has given a value. */
+  /** Asks which of these names have been given a value with SQL's SET. */
   public static final class FindVariables implements Request<Replies.Names> {
     public final List<String> names;
 
@@ -314,10 +314,10 @@ public final class ToDriver {
     }
   }
 
-  /** The executors' hosts. */
+  /** Asks for the executors' host names. */
   public static final class ListExecutors implements Request<Replies.Names> {}
 
-  /** Which of these settings a running application can change. */
+  /** Asks which of these settings a running application can change. */
   public static final class FindModifiable implements Request<Replies.Names> {
     public final List<String> keys;
 
@@ -342,7 +342,7 @@ public final class ToDriver {
 
   /** From here on, work is that of a new cell. */
   public static final class BeginCell implements Message {
-    /** The same as the worker is told, whose threads name the cell that started them. */
+    /** The worker gets the same number, so that its threads can name the cell that started them. */
     public final long number;
 
     @ConstructorProperties("number")
@@ -365,7 +365,7 @@ public final class ToDriver {
     }
   }
 
-  /** Stops the cell's work so far, but for its overwrites that have begun. */
+  /** Stops the cell's work so far, except for overwrites that have begun. */
   public static final class CancelCell implements Request<Replies.Cancelled> {
     /** The number from {@link BeginCell}. The driver ignores a cancel for any but the last cell. */
     public final long cell;
@@ -391,16 +391,16 @@ public final class ToDriver {
    */
   public static final class AwaitWrites implements Request<Replies.WritesOver> {}
 
-  /** Stops those writes, whatever becomes of their tables. */
+  /** Stops the writes that {@link AwaitWrites} waits for, even if their tables lose rows. */
   public static final class AbandonWrites implements Request<Replies.Done> {}
 
-  /** From here on the application counts as idle. */
+  /** The cell is over, and from here on the application counts as idle. */
   public static final class EndCell implements Message {}
 
   /** Answered once all the work that was cancelled has stopped. */
   public static final class AwaitCancelled implements Request<Replies.Done> {}
 
-  /** Changes those of these settings that can be, and names the others that are not so already. */
+  /** Applies those of a builder's settings that a running application can change. Answered with the names of the others, unless they have the wanted value already. */
   public static final class ApplyRuntimeSettings implements Request<Replies.Names> {
     public final Map<String, String> settings;
 

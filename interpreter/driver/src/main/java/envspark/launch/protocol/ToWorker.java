@@ -14,12 +14,12 @@ public final class ToWorker {
   public static final class Setup {
     public final String host;
 
-    /** Searched after the environment. */
+    /** Folders for Python's path, which come after the environment's own. */
     public final List<String> fallbackPath;
 
     public final Environment environment;
 
-    /** For its own files. */
+    /** A scratch folder for the worker's own files. */
     public final String folder;
 
     @ConstructorProperties({"host", "fallbackPath", "environment", "folder"})
@@ -31,14 +31,14 @@ public final class ToWorker {
     }
   }
 
-  /** What a running worker needs to go over to an environment. */
+  /** What a running worker needs in order to move to another environment. */
   public static final class Environment {
     public final String prefix;
 
-    /** The folder of the project's code, which is another after each edit. */
+    /** The folder of the project's code, which is a new folder after each edit. */
     public final String code;
 
-    /** Those that activation sets. */
+    /** The process variables that activating the environment sets. */
     public final Map<String, String> variables;
 
     @ConstructorProperties({"prefix", "code", "variables"})
@@ -68,10 +68,10 @@ public final class ToWorker {
 
     public final @Nullable String pool;
 
-    /** The key of the one in use, or else empty. */
+    /** The key of the application that is in use, or else empty. */
     public final String application;
 
-    /** The key of an application that brings Python modules, or else empty. */
+    /** The application's key if it fetches Python modules as it starts, or else empty. */
     public final String modules;
 
     public final Environment environment;
@@ -138,7 +138,7 @@ public final class ToWorker {
    * also in the middle of a cell.
    */
   public static final class Export implements Request<Exported> {
-    /** By the variable's name. */
+    /** The file to write for each variable, by the variable's name. */
     public final Map<String, String> files;
 
     @ConstructorProperties("files")
@@ -159,10 +159,10 @@ public final class ToWorker {
 
   /** A value on its way to another language. */
   public static final class Shared {
-    /** No other value has the same, not even one that was refused. */
+    /** The path also identifies the value, so even a refused value has a file of its own. */
     public final String file;
 
-    /** Why the file does not hold the value, to follow "x cannot go to R: ". Otherwise empty. */
+    /** Why the value could not be written, in words that follow "x cannot go to R: ". Else empty. */
     public final String refusal;
 
     @ConstructorProperties({"file", "refusal"})
@@ -225,8 +225,8 @@ public final class ToWorker {
   }
 
   /**
-   * Answered at any time, also in the middle of a question, with the {@code files} that the worker
-   * has loaded code from.
+   * Asks for the {@code files} that the worker has loaded code from. It answers at any time, even
+   * while it waits for an {@link Answer} itself.
    */
   public static final class ListLoaded implements Request<JsonNode> {}
 
@@ -246,7 +246,7 @@ public final class ToWorker {
 
     public final @Nullable Object value;
 
-    /** Cause and remedy, to be raised in the cell. */
+    /** An error's cause and remedy, which the worker raises in the cell. */
     public final @Nullable String failure;
 
     public final boolean cancelled;
@@ -267,7 +267,7 @@ public final class ToWorker {
 
     public final String secret;
 
-    /** Its key. */
+    /** The application's key, by which the worker later tells whether it has been replaced. */
     public final String application;
 
     public final String executorPython;

@@ -115,8 +115,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <!-- Each has its own cluster, and works while the other waits for YARN. -->
-          <forkCount>2</forkCount>
+          <!-- One JVM, so that all tests share a cluster and a cache. See junit-platform.properties. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <forkedProcessExitTimeoutInSeconds>120</forkedProcessExitTimeoutInSeconds>
         </configuration>

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import unittest
+from unittest import mock
 
 import jupyter_kernel_test
 from jupyter_client.manager import start_new_kernel
@@ -55,7 +56,8 @@ class Protocol(jupyter_kernel_test.KernelTests):
 
     @classmethod
     def setUpClass(cls):
-        super().setUpClass()
+        with mock.patch.dict(os.environ, HADOOP_CONF_DIR="", YARN_CONF_DIR=""):
+            super().setUpClass()
         cls.first = run(cls.kc, "import os")[1]
 
     def test_the_environment_beside_the_notebook_is_named(self):

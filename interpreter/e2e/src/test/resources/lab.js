@@ -1,7 +1,7 @@
 // node lab.js CHROMIUM URL FOLDER ENVIRONMENT
 // Runs quickstart.ipynb in JupyterLab, interrupts a job, and sorts, filters and pages a table. Then, in
 // beside.ipynb, adds plotly to the environment file and draws. Nothing but the server is reached. It
-// leaves screenshots in the folder.
+// leaves screenshots in the folder, and prints the status line that names the application.
 const assert = require('assert');
 const fs = require('fs');
 const { chromium } = require('playwright-core');
@@ -25,7 +25,7 @@ const [executablePath, url, folder, environment] = process.argv.slice(2);
     await menu('Run', 'runmenu:run-all');
     await output('div', /Installing|Packing|Waiting for YARN/).locator('progress').waitFor();
     await page.screenshot({ path: `${folder}/building.png` });
-    await output('div', /\| yarn \| application_/).waitFor();
+    console.log(await output('div', /\| yarn \| application_/).innerText());
     await output('table', 'Lisbon').waitFor();
     await output('img').waitFor();
     await page.screenshot({ path: `${folder}/results.png`, clip: { x: 0, y: 0, width: 1000, height: 980 } });

@@ -1,5 +1,6 @@
 package envspark.packer;
 
+import envspark.packer.cache.CacheLayout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -255,7 +256,7 @@ class SharingIT {
     Path local = Files.createDirectories(root.resolve("elsewhere/spill")).getParent();
     try (Cache.Scratch living = cache.scratch()) {
       Path kept = living.local();
-      Path dead = Files.createDirectory(cache.folder("tmp").resolve(UUID.randomUUID().toString()));
+      Path dead = Files.createDirectory(cache.folder(CacheLayout.TMP).resolve(UUID.randomUUID().toString()));
       Files.createSymbolicLink(dead.resolve("envspark-local"), local);
 
       cache.scratch().close();

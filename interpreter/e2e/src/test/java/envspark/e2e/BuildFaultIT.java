@@ -1,5 +1,7 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.ENV;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import static envspark.e2e.Processes.below;
 import static envspark.e2e.Processes.killAndAwaitTheRest;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -23,7 +25,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Faults while an environment is solved, installed, packed or uploaded. */
 class BuildFaultIT {
-  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
 
   private final Path folder = World.folder();
 
@@ -39,10 +40,10 @@ class BuildFaultIT {
     org.apache.hadoop.fs.Path drafts =
         new org.apache.hadoop.fs.Path("/tmp/" + folder.getFileName() + "/.draft-*");
     boolean upload = stage.equals("Uploading");
-    String settings =
-        "%envspark.session\nspark.envspark.store "
+    String name = "spark.app.name=" + folder.getFileName();
+String settings = "%envspark.session\n" + name + "\nspark.envspark.store "
             + drafts.getParent()
-            + (upload ? "\nspark.yarn.jars=" : "");
+            + (upload ? "\n" + Cluster.NO_SPARK_ON_NODES : "");
     String env = "%envspark.env\nchannels: [conda-forge]\ndependencies: [icu, libopenblas]";
     Path log = folder.resolve("log");
     Process run =
@@ -75,10 +76,10 @@ class BuildFaultIT {
     }
     killAndAwaitTheRest(run.toHandle());
 
-    World.envspark(variables, "run", World.note(folder, env)).succeeds();
+    World.envspark(variables, "run", World.note(folder, env), "--conf", name).succeeds();
     assertThat(folder.resolve("cache/tmp")).isEmptyDirectory();
     assertThat(spill).doesNotExist();
-    assertThat(cluster.live()).isEmpty();
+    assertThat(cluster.live(folder.getFileName().toString())).isEmpty();
     if (upload) {
       World.envspark(variables, "cache", "list", "--store", drafts.getParent()).succeeds();
       assertThat(hdfs.globStatus(drafts)).isEmpty();
@@ -86,14 +87,15 @@ class BuildFaultIT {
   }
 
   @Test
+  @ResourceLock(Cluster.SPARKS_JARS)
   void aNoteGoesOnWhenItsDriverOrWorkerIsKilledDuringABuild() throws Exception {
     FileSystem hdfs = FileSystem.get(Cluster.shared().hadoop);
     org.apache.hadoop.fs.Path drafts =
         new org.apache.hadoop.fs.Path("/tmp/" + folder.getFileName() + "/.draft-*");
     try (Registry registry = new Registry().conda("first", "1").conda("second", "1");
         Note note = new Note(Zeppelin.shared())) {
-      ProcessHandle server = Zeppelin.shared().server.toHandle();
-      note.ok("%envspark.session\nspark.yarn.jars=\nspark.envspark.store " + drafts.getParent());
+      
+      note.ok("%envspark.session\n" + Cluster.NO_SPARK_ON_NODES + "\nspark.envspark.store " + drafts.getParent());
       registry.gate = new CountDownLatch(1);
       String env =
           note.start(
@@ -103,7 +105,7 @@ class BuildFaultIT {
           .atMost(Duration.ofSeconds(60))
           .pollInterval(Duration.ofMillis(10))
           .until(() -> hdfs.globStatus(drafts).length > 0);
-      below(server, "DriverMain").forEach(ProcessHandle::destroyForcibly);
+      below(note.interpreter(), "DriverMain").forEach(ProcessHandle::destroyForcibly);
       registry.gate.countDown();
 
       note.result(env).succeeds();
@@ -114,8 +116,8 @@ class BuildFaultIT {
       int downloads = registry.atGate.get();
       String install = note.start("%envspark\n%conda install second");
       await().atMost(Duration.ofSeconds(60)).until(() -> registry.atGate.get() > downloads);
-      List<ProcessHandle> tool = below(server, "explicit.txt");
-      below(server, "start_worker").forEach(ProcessHandle::destroyForcibly);
+      List<ProcessHandle> tool = below(note.interpreter(), "explicit.txt");
+      below(note.interpreter(), "start_worker").forEach(ProcessHandle::destroyForcibly);
 
       assertThat(note.result(install).text()).contains("Python process was killed");
       assertThat(tool).isNotEmpty();
@@ -169,9 +171,8 @@ class BuildFaultIT {
   @Test
   void aRestartOnAFullDiskNamesTheDisk() throws Exception {
     Path disk = Files.createDirectory(folder.resolve("small"));
-    Map<String, String> variables = World.variables();
+    Map<String, String> variables = World.withSpark();
     variables.put("ENVSPARK_CACHE_DIR", disk.resolve("cache").toString());
-    variables.put("SPARK_HOME", World.sparkHome().toString());
     // The disk is full from the moment that the new Python is there, which needs room too.
     Path prefix = World.newPrefix(folder.resolve("prefix"), "python=3.13", "ipython");
     World.write(

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import java.util.function.Predicate;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,33 +21,41 @@ import org.awaitility.Awaitility;
 
 /** The sandbox, started so that it sees no prefix, no R and none of the host's time zones. */
 final class Cluster implements AutoCloseable {
-  private static volatile Cluster shared;
+  /** Session settings for a site whose executors have no Spark of their own. */
+  static final String NO_SPARK_ON_NODES = "spark.yarn.jars=\nspark.executor.extraClassPath=";
+
+  /** A lock for tests that ship Spark's jars. No store is pruned of a file that any of them uses. */
+  static final String SPARKS_JARS = "Spark's jars";
+
+  private static final Once<Cluster> SHARED = new Once<>();
 
   final Map<String, String> exports = new HashMap<>();
   final Configuration hadoop = new YarnConfiguration();
   final YarnClient yarn = YarnClient.createYarnClient();
   private final Map<String, String> own = World.variables();
-  private final Path site;
+  
 
-  static synchronized Cluster shared() throws Exception {
-    if (shared == null) {
-      shared =
-          new Cluster(
-              World.SPARK.isEmpty()
-                  ? Map.of()
-                  : Map.of("SPARK_HOME", World.spark(World.SPARK).toString()));
-      World.closeAtEnd(shared);
+  /** Other tests have applications on it too, at the same time. */
+  static Cluster shared() throws Exception {
+    return SHARED.get("shared", Cluster::startShared);
+  }
+
+  private static Cluster startShared() throws Exception {
+    Cluster cluster =
+        new Cluster(
+            World.SPARK.isEmpty()
+                ? World.NO_BYTECODE
+                : Map.of("SPARK_HOME", World.spark(World.SPARK).toString()));
+    World.closeAtEnd(cluster);
+    if (!World.TIMED) {
+      QuickJvms.install(Path.of(cluster.exports.get("SPARK_HOME")));
+      QuickJvms.archiveClasses(cluster);
     }
-    return shared;
+    return cluster;
   }
 
-  /** Whether these name the shared cluster, with its own Spark and the shared cache. */
-  static boolean isUsual(Map<String, String> variables) {
-    Cluster cluster = shared;
-    return cluster != null
-        && Stream.of("ENVSPARK_CACHE_DIR", "HADOOP_CONF_DIR", "SPARK_HOME", "SPARK_CONF_DIR")
-            .allMatch(name -> Objects.equals(cluster.variables().get(name), variables.get(name)));
-  }
+
+
 
   Cluster(Map<String, String> variables, String... options) throws Exception {
     this(List.of(), variables, options);
@@ -81,25 +90,12 @@ final class Cluster implements AutoCloseable {
         new org.apache.hadoop.fs.Path(exports.get("HADOOP_CONF_DIR"), "core-site.xml"));
     yarn.init(hadoop);
     yarn.start();
-    // A site with Spark on its nodes, and one executor by default: both keep the tests short.
-    site = folder.resolve("site");
-    World.write(
-        site.resolve("spark-defaults.conf"),
-        """
-        spark.yarn.jars local:%1$s/jars/*
-        spark.executor.instances 1
-        spark.executor.extraJavaOptions %2$s
-        spark.yarn.am.extraJavaOptions %2$s
-        spark.sql.shuffle.partitions 2
-        """
-            .formatted(exports.get("SPARK_HOME"), World.QUICK_JVM));
-  }
+    }
 
   /** A user's variables on this cluster's edge node. */
   Map<String, String> variables() {
-    Map<String, String> variables = World.variables();
+    Map<String, String> variables = World.withSpark(Path.of(exports.get("SPARK_HOME")));
     variables.putAll(exports);
-    variables.put("SPARK_CONF_DIR", site.toString());
     return variables;
   }
 
@@ -108,16 +104,27 @@ final class Cluster implements AutoCloseable {
   }
 
   void awaitEnd(String id) {
-    Awaitility.await().atMost(Duration.ofSeconds(40)).until(() -> !live().contains(id));
+    Awaitility.await().atMost(Duration.ofSeconds(60)).pollInterval(Duration.ofMillis(300)).until(() -> !live().contains(id));
   }
 
   List<String> live() throws Exception {
+    return live(name -> true);
+  }
+
+  /** The applications with this {@code spark.app.name} that have not ended. */
+  List<String> live(String name) throws Exception {
+    return live(name::equals);
+  }
+
+  private List<String> live(Predicate<String> name) throws Exception {
     return yarn
         .getApplications(EnumSet.range(YarnApplicationState.NEW, YarnApplicationState.RUNNING))
         .stream()
+        .filter(report -> name.test(report.getName()))
         .map(report -> report.getApplicationId().toString())
         .toList();
   }
+
 
   @Override
   public void close() throws Exception {

@@ -1,5 +1,7 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.LOCAL;
+import static envspark.e2e.World.ENV;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -7,8 +9,6 @@ import org.junit.jupiter.api.Test;
 
 /** Settings that Python gives Spark's builder or context. */
 class CodeSettingsIT {
-  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
-  private static final String LOCAL = "%envspark.session\nspark.master local[1]";
   private static final String IMPORTS =
       "%envspark\nfrom pyspark import SparkConf, SparkContext\nfrom pyspark.sql import SparkSession\n";
 

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
@@ -7,9 +8,10 @@ import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
-/** The example notes run. The quickstart is in {@link MainJobIT}. */
+/** The example notes run. The quickstart is in {@link MainJobIT}, and sparklyr's in {@link RIT}. */
+@Order(12)
 class ExamplesIT {
-  private static String run(String name) throws Exception {
+  static String run(String name) throws Exception {
     return World.envspark(
             Cluster.shared().variables(), "run", World.CHECKOUT.resolve("notebooks").resolve(name))
         .succeeds()
@@ -28,12 +30,7 @@ class ExamplesIT {
     assertThat(run("sparkr.zpln")).contains("(Intercept)", "26.7", "<Plot>");
   }
 
-  @Test
-  void sparklyr() throws Exception {
-    assertThat(run("sparklyr.zpln"))
-        .containsPattern("\\(Intercept\\) +1.08")
-        .containsPattern("Petal_Width +2.23");
-  }
+
 
   @Test
   void theDailyJobRunsForAnotherDayFromAnEmptyCacheWithTheSameVersions() throws Exception {

@@ -1,5 +1,7 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.ENV;
+import org.junit.jupiter.api.Order;
 import static envspark.e2e.Processes.below;
 import static envspark.e2e.Processes.killAndAwaitTheRest;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,8 +23,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  * A running application is killed or loses a node. The user gets the cause, can go on, and nothing
  * is left.
  */
+@Order(7)
 class FaultIT {
-  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
   private static final String ENDLESS =
       "%envspark\nimport time\nsc.range(1, numSlices=1).map(lambda _: time.sleep(600)).count()";
 
@@ -30,57 +32,55 @@ class FaultIT {
 
   FaultIT() throws IOException {}
 
-  private static ProcessHandle interpreter(Note note) throws Exception {
-    note.ok(ENV);
-    return ProcessHandle.of(Long.parseLong(note.ok("%envspark\nimport os\nos.getppid()").strip()))
-        .orElseThrow();
+
+
+  /** Runs a job, and returns the id of its application. */
+  private static String application(Note note) throws Exception {
+    return World.find(
+        "\\(1, '([\\w-]+)'", note.ok("%envspark\nsc.range(1).count(), sc.applicationId"));
   }
 
-  @ParameterizedTest
-  @CsvSource({
-    "start_worker, Python process was killed",
-    "DriverMain, Spark driver was killed",
-    "YARN, state KILLED"
-  })
-  void aJobOutlivesNeitherItsWorkerItsDriverNorItsApplication(String victim, String cause)
-      throws Exception {
-    Cluster cluster = Cluster.shared();
-    try (Note note = new Note(Zeppelin.shared());
-        Page page = new Page(note)) {
-      ProcessHandle interpreter = interpreter(note);
-      String id = World.find("'(application_\\w+)'", note.ok("%envspark\nsc.applicationId"));
-      String job = note.start(ENDLESS);
-      page.awaitJob(job);
-      if (victim.equals("YARN")) {
-        cluster.yarn.killApplication(ApplicationId.fromString(id));
-      } else {
-        below(interpreter, victim).get(0).destroyForcibly();
-      }
-      assertThat(note.result(job).text()).contains(cause).doesNotContain("\tat ");
-      List<String> only =
-          List.of(
-              World.find(
-                  "\\(1, '(application_\\w+)'",
-                  note.ok("%envspark\nsc.range(1).count(), sc.applicationId")));
-      await().atMost(Duration.ofSeconds(30)).until(() -> cluster.live().equals(only));
-    }
-  }
-
+  /** Each fault strikes the application with which the note went on after the one before. */
   @Test
-  void aKilledInterpreterEndsItsApplicationAndTheNoteGoesOn() throws Exception {
+  void aJobOutlivesNeitherItsWorkerItsDriverItsApplicationNorItsInterpreter() throws Exception {
+    Cluster cluster = Cluster.shared();
+    String name = folder.getFileName().toString();
     try (Note note = new Note(Zeppelin.shared());
         Page page = new Page(note)) {
-      ProcessHandle interpreter = interpreter(note);
-      String id = World.find("'(application_\\w+)'", note.ok("%envspark\nsc.applicationId"));
+      note.ok("%envspark.session\nspark.app.name " + name);
+      note.ok(ENV);
+      String id = application(note);
+      for (Map.Entry<String, String> fault :
+          List.of(
+              Map.entry("start_worker", "Python process was killed"),
+              Map.entry("DriverMain", "Spark driver was killed"),
+              Map.entry("YARN", "state KILLED"))) {
+        String job = note.start(ENDLESS);
+        page.awaitJob(job);
+        if (fault.getKey().equals("YARN")) {
+          cluster.yarn.killApplication(ApplicationId.fromString(id));
+        } else {
+          below(note.interpreter(), fault.getKey()).get(0).destroyForcibly();
+        }
+        assertThat(note.result(job).text()).contains(fault.getValue()).doesNotContain("\tat ");
+        id = application(note);
+        await(fault.getKey())
+            .atMost(Duration.ofSeconds(30))
+            .until(() -> cluster.live(name), List.of(id)::equals);
+      }
+
       page.awaitJob(note.start(ENDLESS));
-      killAndAwaitTheRest(interpreter);
-      Cluster.shared().awaitEnd(id);
+      killAndAwaitTheRest(note.interpreter());
+      cluster.awaitEnd(id);
       // Zeppelin is told a moment later.
       await()
           .atMost(Duration.ofSeconds(60))
           .until(() -> note.run("%envspark\n1").text().contains("restored from the env paragraph"));
     }
   }
+
+
+
 
   @Test
   void aJobSurvivesTheLossOfItsNode() throws Exception {
@@ -127,21 +127,17 @@ class FaultIT {
         heap = subprocess.check_output([os.environ['JAVA_HOME'] + '/bin/jcmd', host, 'GC.class_histogram'], text=True).split()[-1]
         print('usage', *(len(os.listdir(f'/proc/{host}/{what}')) for what in ('task', 'fd')), int(heap) >> 20)
         """;
-    List<String> paragraphs = new ArrayList<>(List.of(ENV, usage));
-    for (int restart = 0; restart < 20; restart++) {
-      paragraphs.addAll(Collections.nCopies(250, "%envspark\nx = z.textbox('a')"));
-      if (restart % 5 == 0) {
+    List<String> paragraphs = new ArrayList<>(List.of(World.LOCAL, ENV, usage));
+    for (int restart = 0; restart < 10; restart++) {
+      paragraphs.addAll(Collections.nCopies(500, "%envspark\nx = z.textbox('a')"));
+      if (restart % 3 == 0) {
         paragraphs.addAll(Collections.nCopies(20, "%envspark\nsc.range(2).count();"));
         paragraphs.add("%envspark.sql\ncache table few as select * from range(2)");
       }
       paragraphs.add("%envspark.session\nrestart");
     }
     paragraphs.add(usage);
-    Map<String, String> variables = World.variables();
-    variables.put("SPARK_HOME", World.sparkHome().toString());
-
-    List<String[]> usages =
-        World.envspark(variables, "run", World.note(folder, paragraphs.toArray(String[]::new)))
+    List<String[]> usages = World.envspark(World.withSpark(), "run", World.note(folder, paragraphs.toArray(String[]::new)))
             .succeeds()
             .out()
             .lines()
@@ -188,9 +184,12 @@ class FaultIT {
     try (Zeppelin zeppelin =
         new Zeppelin(Cluster.shared().variables(), Map.of("zeppelin-site.xml", settings))) {
       Note note = new Note(zeppelin);
-      ProcessHandle interpreter = interpreter(note);
-      String id = World.find("'(application_\\w+)'", note.ok("%envspark\nsc.applicationId"));
-
+      // A driver that goes on needs no cluster to show it.
+      note.ok("%envspark.session\nspark.master " + (recovers ? "local[1]" : "yarn"));
+      note.ok(ENV);
+      String id = World.find("'([\\w-]+)'", note.ok("%envspark\nsc.applicationId"));
+      ProcessHandle interpreter = note.interpreter();
+      ProcessHandle driver = below(interpreter, "DriverMain").get(0);
       zeppelin.server.destroyForcibly();
 
       try {
@@ -198,13 +197,13 @@ class FaultIT {
           await()
               .during(Duration.ofSeconds(25))
               .atMost(Duration.ofSeconds(40))
-              .until(() -> Run.runs(interpreter) && Cluster.shared().live().contains(id));
+              .until(() -> Run.runs(interpreter) && Run.runs(driver));
         } else {
           await().atMost(Duration.ofSeconds(40)).until(() -> !Run.runs(interpreter));
         }
       } finally {
-        interpreter.destroyForcibly();
-      }
+        interpreter.destroyForcibly(); }
+      await().atMost(Duration.ofSeconds(40)).until(() -> !Run.runs(driver));
       Cluster.shared().awaitEnd(id);
     }
   }

@@ -40,7 +40,7 @@ final class FreshRun {
     }
     Path done = folder.resolve("done.zpln");
     Path note = World.note(folder, paragraphs.toArray(String[]::new));
-    Run run = World.envspark(World.variables(), "run", note, "-o", done);
+    Run run = World.envspark(World.withSpark(), "run", note, "-o", done);
     assertThat(run.exit()).as("exit status of the fresh run, after:%n%s", run.err()).isZero();
     results = World.JSON.readTree(done.toFile()).path("paragraphs");
   }

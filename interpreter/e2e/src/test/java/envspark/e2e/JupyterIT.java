@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -18,6 +19,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** The kernel under Jupyter's own client, nbclient, papermill and JupyterLab. */
+@Order(3)
 class JupyterIT {
   private static final Path EXAMPLES = World.CHECKOUT.resolve("notebooks");
   private static Path jupyter;
@@ -32,9 +34,8 @@ class JupyterIT {
     variables.put("PATH", jupyter.resolve("bin") + ":" + variables.get("PATH"));
   }
 
-  static Path installedJupyter() throws Exception {
-    Path prefix =
-        World.prefix(
+  static synchronized Path installedJupyter() throws Exception {
+    Path prefix = World.tools(
             "python=3.13",
             "jupyterlab",
             "nbclient",
@@ -53,7 +54,11 @@ class JupyterIT {
     jupyter = installedJupyter();
   }
 
-  private Run run(String program, Object... arguments) throws Exception {
+  private void withoutTheCluster() {
+variables.keySet().removeAll(List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR"));
+}
+
+private Run run(String program, Object... arguments) throws Exception {
     Object[] line =
         Stream.concat(Stream.of(jupyter.resolve("bin/" + program)), Arrays.stream(arguments))
             .toArray();
@@ -83,7 +88,7 @@ class JupyterIT {
 
   @Test
   void everydayCellsDoWhatTheyDoInIpykernel() throws Exception {
-    variables.keySet().removeAll(List.of("HADOOP_CONF_DIR", "SPARK_CONF_DIR"));
+    withoutTheCluster();
     variables.put("PYTHONPATH", World.resource("").toString());
     variables.put("PYTHONDONTWRITEBYTECODE", "1");
     variables.put("IPYTHONDIR", World.folder().toString());
@@ -120,6 +125,7 @@ class JupyterIT {
 
   @Test
   void filesBesideTheNotebookMustAgree() throws Exception {
+withoutTheCluster();
     Path notebook =
         World.write(
             folder.resolve("a.ipynb"),
@@ -168,7 +174,8 @@ class JupyterIT {
             "lab/user-settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings"),
         "{\"fetchNews\": \"false\"}");
     Path log = World.folder().resolve("lab.log");
-    Process lab =
+    String application;
+Process lab =
         Run.builder(
                 variables,
                 jupyter.resolve("bin/jupyter-lab"),
@@ -189,21 +196,23 @@ class JupyterIT {
       Path screenshots =
           Files.createDirectories(World.CHECKOUT.resolve("interpreter/e2e/target/screenshots"));
 
-      Browser.run(
+      Run browser = Browser.run(
           "lab.js",
           "http://127.0.0.1:" + port + "/lab/tree/quickstart.ipynb?token=" + token,
           screenshots,
           folder.resolve("environment.yml"));
-    } finally {
+application = World.find("application_\\d+_\\d+", browser.out());
+} finally {
       lab.destroy();
       lab.waitFor(30, TimeUnit.SECONDS);
       Run.kill(lab.toHandle());
     }
-    await().atMost(Duration.ofSeconds(40)).until(() -> Cluster.shared().live().isEmpty());
+    Cluster.shared().awaitEnd(application);
   }
 
   @Test
   void aSavedNotebookCarriesItsVersionsThroughTheKernel() throws Exception {
+withoutTheCluster();
     try (Registry registry = new Registry().conda("small", "1").conda("more", "1")) {
       Path notebook =
           World.ipynb(folder.resolve("a.ipynb"), "%%envspark.env\n" + registry.spec("small"));

@@ -18,7 +18,7 @@ final class Kdc implements AutoCloseable {
   final Path folder = Files.createTempDirectory(World.ROOT, "kdc");
   final Path keytab = folder.resolve("all.keytab");
   final Map<String, String> variables = new HashMap<>();
-  private final Path tools = World.prefix("krb5");
+  private final Path tools = World.tools("krb5");
   private final Process server;
 
   Kdc() throws Exception {

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -9,6 +10,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Packages and code reach a running application. Each test adds its own, to one note on YARN. */
+@Order(10)
 class LiveAddIT {
   private static final String SAME =
       """

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -16,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Locks from a private channel, with each conda tool. */
+@Order(8)
 class LockIT {
   private final Path folder = World.folder();
   private final Map<String, String> variables = World.variables();
@@ -38,12 +40,15 @@ class LockIT {
   private void use(String tool) throws Exception {
     variables.put(
         "ENVSPARK_CONDA",
-        World.prefix("python=3.13", "conda", "mamba", "micromamba")
-            .resolve("bin/" + tool)
-            .toString());
+        World.condaTool(tool));
   }
 
-  private Run envspark(Object... arguments) throws Exception {
+  private void useSpark() throws Exception {
+variables.put("SPARK_HOME", World.sparkHome().toString());
+variables.remove("SPARK_CONF_DIR");
+}
+
+private Run envspark(Object... arguments) throws Exception {
     Run run = Run.of(World.command(variables, arguments).directory(folder.toFile()));
     printed.append(run.out()).append(run.err());
     return run;
@@ -187,7 +192,7 @@ class LockIT {
 
   @Test
   void aSpecKeepsItsLockUntilItIsUpdated() throws Exception {
-    variables.put("SPARK_HOME", World.sparkHome().toString());
+    useSpark();
     String spec = "\n" + registry.spec("app");
     String hash = World.find("environment (\\w+)", paragraph(spec).succeeds().err());
     registry.conda("app", "2", "base");
@@ -207,7 +212,7 @@ class LockIT {
 
   @Test
   void aLockBesideTheNotebookIsUsedElsewhereAndReportedWhenItNoLongerFits() throws Exception {
-    variables.put("SPARK_HOME", World.sparkHome().toString());
+    useSpark();
     variables.put("KEY", Registry.SECRET);
     String spec = "\n" + registry.spec("app").replace(Registry.SECRET, "$KEY");
     paragraph("(lock=env.lock)" + spec).succeeds();
@@ -305,7 +310,7 @@ class LockIT {
   @Test
   void theLongestCachePathThatIsTakenGivesAPythonThatWorks() throws Exception {
     variables.remove("CONDA_PKGS_DIRS");
-    variables.put("SPARK_HOME", World.sparkHome().toString());
+    useSpark();
     String cache = folder + "/" + "c".repeat(205 - folder.toString().length());
     variables.put("ENVSPARK_CACHE_DIR", cache + "c");
     envspark("doctor").failsWith("207 bytes", "ENVSPARK_CACHE_DIR");

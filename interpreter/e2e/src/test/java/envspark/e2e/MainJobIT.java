@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,6 +14,7 @@ import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
 import org.junit.jupiter.api.Test;
 
 /** A paragraph in a real Zeppelin runs on YARN from its packed environment. */
+@Order(13)
 class MainJobIT {
   private static final String WHERE =
       """

@@ -73,7 +73,7 @@ final class Note implements AutoCloseable {
   Result result(String paragraph) {
     return await()
         .atMost(Duration.ofMinutes(4))
-        .pollDelay(Duration.ZERO)
+        .pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(250))
         .until(
             () ->
                 new Result(zeppelin.call("GET", "/notebook/" + id + "/paragraph/" + paragraph, "")),
@@ -131,5 +131,10 @@ final class Note implements AutoCloseable {
 
   void restartInterpreter() throws Exception {
     zeppelin.call("PUT", "/interpreter/setting/restart/envspark", Map.of("noteId", id));
+  }
+
+  /** The process of its interpreter, once a paragraph has begun. */
+  ProcessHandle interpreter() {
+    return Processes.below(zeppelin.server.toHandle(), "-" + id).get(0);
   }
 }

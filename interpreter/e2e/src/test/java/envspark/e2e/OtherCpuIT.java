@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Environments for the CPU that this machine does not have. Only qemu can run their programs. */
+@Order(6)
 class OtherCpuIT {
   private static final String OWN = System.getProperty("os.arch").replace("amd64", "x86_64");
   private static final String OTHER = OWN.equals("x86_64") ? "aarch64" : "x86_64";
@@ -134,9 +136,7 @@ class OtherCpuIT {
     Map<String, String> variables = World.variables();
     variables.put(
         "ENVSPARK_CONDA",
-        World.prefix("python=3.13", "conda", "mamba", "micromamba")
-            .resolve("bin/" + tool)
-            .toString());
+        World.condaTool(tool));
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
     variables.put("CONDA_PKGS_DIRS", folder.resolve("packages").toString());
 

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.LOCAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -9,7 +10,6 @@ import org.junit.jupiter.api.Test;
 
 /** A notebook's versions while packages are added, with a real solver and pip. */
 class PinsIT {
-  private static final String LOCAL = "%envspark.session\nspark.master local[1]";
 
   private final Registry registry =
       new Registry().conda("base", "1").conda("extra", "1", "base").conda("more", "1");

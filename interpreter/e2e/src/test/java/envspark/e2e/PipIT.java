@@ -16,10 +16,10 @@ import org.junit.jupiter.api.Test;
 /** pip's packages and formats, from a private index. */
 class PipIT {
   private final Path folder = World.folder();
-  private final Map<String, String> variables = World.variables();
+  private final Map<String, String> variables = World.withSpark();
   private final Registry registry = new Registry();
 
-  PipIT() throws IOException {}
+  PipIT() throws Exception {}
 
   @AfterEach
   void stop() {

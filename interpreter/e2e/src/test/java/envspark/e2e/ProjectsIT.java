@@ -32,11 +32,11 @@ class ProjectsIT {
       """;
 
   private final Path folder = World.folder();
-  private final Map<String, String> variables = World.variables();
+  private final Map<String, String> variables = World.withSpark();
   private final Registry registry = new Registry();
   private final Map<String, String> hashes = new HashMap<>();
 
-  ProjectsIT() throws IOException {
+  ProjectsIT() throws Exception {
     variables.put("CONDA_CHANNELS", "conda-forge");
     hashes.put(
         "tool",
@@ -90,7 +90,7 @@ class ProjectsIT {
     variables.putAll(Cluster.shared().variables());
     variables.putAll(
         Map.of("NETRC", folder.resolve("netrc").toString(), "PIP_INDEX_URL", registry.index()));
-    Path uv = World.prefix("uv").resolve("bin/uv");
+    Path uv = World.tools("uv").resolve("bin/uv");
     Run.of(
             variables,
             uv,
@@ -234,7 +234,7 @@ class ProjectsIT {
                 "run",
                 World.note(
                     folder,
-                    "%envspark.env(file=hdfs:///tmp/export.txt)",
+                    World.LOCAL, "%envspark.env(file=hdfs:///tmp/export.txt)",
                     "%envspark\nimport platform\nprint(platform.python_version())"))
             .succeeds();
 

@@ -1,5 +1,7 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
+import java.util.concurrent.FutureTask;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** SparkR and sparklyr on a cluster that has no R. */
+@Order(1)
 class RIT {
   private static final String SPEC =
       "channels: [conda-forge]\ndependencies: [r-base=4.5, r-sparkr, r-sparklyr, r-dbplyr=2.5.2, r-broom]";
@@ -183,23 +186,19 @@ class RIT {
   }
 
   @Test
-  void sparklyrConnectsTwentyTimesWhileAnotherNoteUsesItToo() throws Exception {
-    try (Note other = new Note(Zeppelin.shared())) {
-      other.ok(ENV);
-      String fit =
-          other.start(
-              "%envspark.sparklyr\nsdf_copy_to(sc, iris, repartition = 1) %>% spark_apply(function(e) broom::tidy(lm(Petal_Length ~ Petal_Width, e)), packages = FALSE)");
-
-      String connects =
-          note.ok(
-              "%envspark.sparklyr\nsum(replicate(20, { rows <- sdf_nrow(sdf_len(sc, 1)); spark_disconnect(sc); rows }))");
-
-      assertThat(connects).endsWith("[1] 20\n");
-      assertThat(other.result(fit).succeeds().text())
-          .containsPattern("\\(Intercept\\) +1.08")
-          .containsPattern("Petal_Width +2.23");
-    }
+  void sparklyrConnectsTwentyTimesWhileItsExampleRunsInAnotherNotebook() throws Exception {
+    FutureTask<String> example = new FutureTask<>(() -> ExamplesIT.run("sparklyr.zpln"));
+    new Thread(example).start();
+    // The last connection stays open until the example has ended.
+    String connects =
+        note.ok(
+            "%envspark.sparklyr\nsum(replicate(20, { rows <- sdf_nrow(sdf_len(sc, 1)); spark_disconnect(sc); rows })) + sdf_nrow(sdf_len(sc, 1))");
+    assertThat(connects).endsWith("[1] 21\n");
+    assertThat(example.get())
+        .containsPattern("\\(Intercept\\) +1.08")
+        .containsPattern("Petal_Width +2.23");
   }
+
 
   @Test
   void scriptsAndTheShellRun() throws Exception {
@@ -271,9 +270,7 @@ class RIT {
         .asString()
         .startsWith("ok ");
     assertThat(
-            World.envspark(
-                    World.variables(),
-                    "run",
+            World.envspark(World.withSpark(), "run",
                     World.note(folder, "%envspark.env(prefix=R)", "%envspark.r\n6 * 7"))
                 .succeeds()
                 .out())
@@ -284,7 +281,7 @@ class RIT {
         module,
         Files.readString(module, ISO_8859_1).replace("libcurl.so.4", "libgone.so.4"),
         ISO_8859_1);
-    World.envspark(World.variables(), "run", World.note(folder, "%envspark.env(prefix=R)"))
+    World.envspark(World.withSpark(), "run", World.note(folder, "%envspark.env(prefix=R)"))
         .failsWith("libgone.so.4 (for modules/internet.so)");
   }
 

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** R packages that no channel has, from a repository that the test makes. */
+@Order(11)
 class RSourceIT {
   private final Path folder = World.folder();
   private final Registry registry = new Registry();

@@ -51,7 +51,7 @@ final class RealSite implements AutoCloseable {
             "envspark",
             built,
             "conda",
-            World.prefix("micromamba")));
+            World.tools("micromamba")));
     edge = machine("edge", forUsers);
     connect(nodes.get(0), 2);
     connect(nodes.get(1), 3);
@@ -139,13 +139,12 @@ final class RealSite implements AutoCloseable {
             List.of(
                 JAVA_HOME + "/bin/java",
                 "-Xmx512m",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
                 "-cp",
                 path,
                 "org.apache.hadoop." + main));
-    line.addAll(List.of(arguments));
+    line.addAll(1, List.of(World.QUICK_JVM.split(" ", -1)));
+line.addAll(List.of(arguments));
     return machine.command(
         "hadoop", Map.of("PATH", "/usr/bin:/bin", "JAVA_HOME", JAVA_HOME), line.toArray());
   }

@@ -41,7 +41,7 @@ class ReleaseIT {
     Path note =
         World.note(
             folder,
-            "%envspark.session\nspark.yarn.jars=",
+            "%envspark.session\n" + Cluster.NO_SPARK_ON_NODES,
             "%envspark.env\nchannels: [conda-forge]\ndependencies: [python=3.9]",
             "%envspark\nspark.udf.register('twice', lambda x: 2 * x)\nsc.version, sc.range(1).map(lambda _: '/usercache/' in __import__('sys').executable).first()",
             "%envspark.sql\nselect twice(21) n",

@@ -1,5 +1,8 @@
 package envspark.e2e;
 
+import java.io.UncheckedIOException;
+import java.util.stream.Stream;
+import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -149,14 +152,20 @@ class RestartIT {
       options = sc._jvm.System.getProperty('java.class.path')
       print('/classes/' in options, sc._jvm.Thread.currentThread().getContextClassLoader().getResource('spark-defaults.conf').toString())
       """);
-    Map<String, String> variables = Cluster.shared().variables();
-
+    Path site = World.write(World.folder().resolve("spark-defaults.conf"), "");
+    Map<String, String> variables = World.withSpark();
+    variables.put("SPARK_CONF_DIR", site.getParent().toString());
+    assertThat(World.envspark(variables, "run", note).succeeds().out()).startsWith("False ");
     await()
         .atMost(Duration.ofMinutes(5))
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofSeconds(20))
+        .pollInterval(Duration.ofSeconds(1)).ignoreException(UncheckedIOException.class)
         .until(
-            () -> World.envspark(variables, "run", note).succeeds().out(),
-            ("True file:" + variables.get("SPARK_CONF_DIR") + "/spark-defaults.conf\n")::equals);
+            () -> {
+              try (Stream<Path> files = Files.walk(World.CACHE.resolve("classes"))) {
+                return files.anyMatch(file -> file.endsWith("classes.jsa"));
+              }
+            });
+    assertThat(World.envspark(variables, "run", note).succeeds().out())
+        .isEqualTo("True file:" + site + "\n");
   }
 }

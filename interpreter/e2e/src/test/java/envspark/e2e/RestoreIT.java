@@ -1,5 +1,7 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.LOCAL;
+import static envspark.e2e.World.ENV;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -12,8 +14,6 @@ import org.junit.jupiter.api.Test;
 
 /** A note after Zeppelin has restarted its interpreter, imported it, or moved it to the trash. */
 class RestoreIT {
-  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
-  private static final String LOCAL = "%envspark.session\nspark.master local[1]";
   private static final String TOKYO = "%envspark.session\nspark.sql.session.timeZone Asia/Tokyo";
   private static final String DAY = "%envspark.sql\nselect date(timestamp_seconds(72000)) day";
 

@@ -36,13 +36,6 @@ record Run(int exit, String out, String err) {
         new ProcessBuilder(Arrays.stream(command).map(String::valueOf).toList());
     builder.directory(World.ROOT.toFile()).environment().clear();
     builder.environment().putAll(variables);
-    if (World.QUICK_JVM.equals(variables.get("SPARK_SUBMIT_OPTS")) && !Cluster.isUsual(variables)) {
-      // Archiving a driver's classes takes ten seconds of CPU, and pays only for a Spark, a cluster
-      // and a cache that many tests use. Without the list of classes there is no archive.
-      builder
-          .environment()
-          .put("SPARK_SUBMIT_OPTS", World.QUICK_JVM + " -XX:DumpLoadedClassList=/dev/null");
-    }
     return builder;
   }
 

@@ -107,7 +107,7 @@ class SavedTablesIT {
               Run run =
                   Run.of(
                       World.command(
-                              World.variables(),
+                              World.withSpark(),
                               "submit",
                               "--master",
                               "local[3]",
@@ -120,7 +120,7 @@ class SavedTablesIT {
             });
     new Thread(job).start();
 
-    Run notebook = World.envspark(World.variables(), "run", note);
+    Run notebook = World.envspark(World.withSpark(), "run", note);
     World.write(folder.resolve("ended"), "");
 
     assertThat(job.get().out()).as(job.get().err() + notebook).contains("All is as expected.");

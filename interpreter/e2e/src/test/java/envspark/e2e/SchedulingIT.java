@@ -42,7 +42,7 @@ class SchedulingIT {
             "import os\nprint(text == os.environ['EXPECTED'], repr(code), count + 1, flag, shared, spark.table('v').first().two, spark.conf.get('spark.sql.shuffle.partitions'))",
             "raise ValueError('on purpose')",
             "print('not reached')");
-    Map<String, String> variables = World.variables();
+    Map<String, String> variables = World.withSpark();
     variables.putAll(Map.of("EXPECTED", HOSTILE, "LC_ALL", "C.UTF-8"));
     Path done = folder.resolve("done.ipynb");
 
@@ -102,8 +102,7 @@ class SchedulingIT {
 
     assertThat(
             World.envspark(
-                    World.variables(),
-                    "run",
+                    World.withSpark(), "run",
                     note,
                     "-p",
                     "city",
@@ -119,7 +118,7 @@ class SchedulingIT {
     assertThat(done).isSymbolicLink();
     assertThat(Files.getPosixFilePermissions(secret)).containsOnly(OWNER_READ, OWNER_WRITE);
 
-    World.envspark(World.variables(), "run", note, "-p", "size", "xl")
+    World.envspark(World.withSpark(), "run", note, "-p", "size", "xl")
         .failsWith("not among that form's options", "s, m");
     String id =
         Zeppelin.shared()
@@ -137,7 +136,8 @@ class SchedulingIT {
   void aNoteKeepsItsVersionsForAColleagueWithAnEmptyCache() throws Exception {
     try (Registry registry = new Registry().conda("small", "1");
         Note note = new Note(Zeppelin.shared())) {
-      note.ok("%envspark.env\n" + registry.spec("small"));
+      note.ok(World.LOCAL);
+note.ok("%envspark.env\n" + registry.spec("small"));
       registry.conda("small", "2");
       String exported = Zeppelin.shared().call("GET", "/notebook/export/" + note.id, "").asText();
       Path file = World.write(folder.resolve("note.zpln"), exported);

@@ -1,5 +1,8 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.ENV;
+import org.junit.jupiter.api.Order;
+import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -11,8 +14,8 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Kerberos, Zeppelin's logins, sockets, secrets and odd paths. */
+@Order(9)
 class SecurityIT {
-  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
   private static final String WHO =
       "%envspark\nprint(sc.range(1).count(), sc.sparkUser(), sc.getConf().get('spark.yarn.dist.archives'))";
   private static final String SHIRO =
@@ -49,22 +52,15 @@ class SecurityIT {
       try (Cluster secured = new Cluster(kdc.variables, "--site", kdc.site().toString())) {
         Map<String, String> variables = secured.variables();
         variables.putAll(kdc.variables);
+Path site = World.folder();
+variables.put("SPARK_CONF_DIR", site.toString());
+String defaults = Files.readString(World.sparkHome().resolve("conf/spark-defaults.conf"));
         // Real nodes have an /etc/krb5.conf.
-        String realm =
-            " "
-                + World.QUICK_JVM
-                + " -Djava.security.krb5.conf="
-                + kdc.variables.get("KRB5_CONFIG")
-                + "\n";
-        Files.writeString(
-            Path.of(variables.get("SPARK_CONF_DIR"), "spark-defaults.conf"),
-            "spark.executor.extraJavaOptions"
-                + realm
-                + "spark.yarn.am.extraJavaOptions"
-                + realm
-                + "spark.authenticate true\nspark.network.crypto.enabled true\nspark.io.encryption.enabled true\n",
-            StandardOpenOption.APPEND);
-        Path note = World.note(folder, ENV, WHO);
+        String realm = "-Djava.security.krb5.conf=" + kdc.variables.get("KRB5_CONFIG");
+World.write(site.resolve("spark-defaults.conf"),
+  defaults.replaceAll("(executor|am)\\.extraJavaOptions", "$0 " + realm)
+  + "spark.authenticate true\nspark.network.crypto.enabled true\nspark.io.encryption.enabled true\n");
+Path note = World.note(folder, ENV, WHO);
 
         kdc.kinit("1s");
         World.envspark(variables, "run", note).failsWith("Run kinit");
@@ -89,7 +85,7 @@ class SecurityIT {
 
         kdc.kinit("1h");
         // As on sites that name their cluster only in Spark's own settings.
-        Path site = Path.of(variables.get("SPARK_CONF_DIR"));
+        
         World.write(
             site.resolve("spark-env.sh"),
             "export HADOOP_CONF_DIR=" + variables.remove("HADOOP_CONF_DIR"));
@@ -112,13 +108,15 @@ class SecurityIT {
 
   @Test
   void oddPathsWorkSecretsStayHiddenAndSocketsAreOnLoopback() throws Exception {
-    Path odd = folder.resolve("a b 'c' \"d\" #e,f $g");
+    // Other tests, which run meanwhile, put the plain one on command lines.
+String secret = Registry.SECRET + UUID.randomUUID();
+Path odd = folder.resolve("a b 'c' \"d\" #e,f $g");
     Map<String, String> variables = Cluster.shared().variables();
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("a b #e,f $g").toString());
     World.write(odd.resolve("my lib,#/mylib.py"), "VALUE = 1");
     World.write(
         odd.resolve("env $1,#.yml"),
-        World.PYTHON_ONLY + "\nvariables: {KEY: " + Registry.SECRET + "}");
+        World.PYTHON_ONLY + "\nvariables: {KEY: " + secret + "}");
     String checks =
         """
         %envspark
@@ -140,8 +138,7 @@ class SecurityIT {
     Path note =
         World.note(
             odd,
-            "%envspark.session\nspark.odd a 'b' \"c\" #d,e $f\\\nspark.my.password "
-                + Registry.SECRET,
+            "%envspark.session\nspark.odd a 'b' \"c\" #d,e $f\\\nspark.my.password " + secret,
             "%envspark.env(file=\"env $1,#.yml\", code=\"my lib,#\")",
             "%envspark.sql\ncache table t as select * from range(1) where string(id) <> 's3cret'",
             checks);

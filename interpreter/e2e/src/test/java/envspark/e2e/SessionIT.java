@@ -1,5 +1,11 @@
 package envspark.e2e;
 
+import static envspark.e2e.World.LOCAL;
+import static envspark.e2e.World.ENV;
+import org.junit.jupiter.api.Order;
+import java.util.List;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterAll;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -14,24 +20,37 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A session's life: starts that fail or are cancelled, restarts, and workers that die. */
+@Order(5)
 class SessionIT {
-  private static final String ENV = "%envspark.env\n" + World.PYTHON_ONLY;
-  private static final String LOCAL = "%envspark.session\nspark.master local[1]";
 
-  private static Note localNote() throws Exception {
-    Note note = new Note(Zeppelin.shared());
-    note.ok(LOCAL);
-    note.ok(
+  /** For the tests that need no cluster. */
+  private static Note local;
+
+  @BeforeAll
+  static void start() throws Exception {
+    local = new Note(Zeppelin.shared());
+    local.ok(LOCAL);
+    local.ok(
         "%envspark.env\n    channels: [conda-forge]\n    dependencies: [python="
             + World.PYTHON
             + "]");
-    return note;
   }
+
+  @AfterAll
+  static void stop() throws Exception {
+    local.close();
+  }
+
+  private static Note localNote() throws Exception {
+    local.ok("%envspark.session\nrestart");
+    return local;
+  }
+
 
   @Test
   void completionAndACancelledLoopStartNoSpark() throws Exception {
-    try (Note note = localNote();
-        Page page = new Page(note)) {
+    Note note = localNote();
+try (Page page = new Page(note)) {
       assertThat(note.ok("%envspark.session\nstop")).contains("stopped");
       note.ok("%envspark\nkept_value = 1");
       assertThat(page.complete("%envspark\nkept_v")).containsExactly("kept_value");
@@ -47,7 +66,7 @@ class SessionIT {
 
   @Test
   void aRestartHappensOnlyWhenAsked() throws Exception {
-    try (Note note = localNote()) {
+Note note = localNote();
       note.ok("%envspark\nkept_value = 1");
       String other = World.SPARK.startsWith("3.") ? "9" : "11";
       assertThat(note.fails(ENV.replace(World.PYTHON, "3." + other)))
@@ -58,47 +77,44 @@ class SessionIT {
           .isEqualTo("(" + other + ", False)\n");
       assertThat(note.ok("%envspark.env(restart=true)\n" + World.PYTHON_ONLY))
           .contains("restarted");
-    }
   }
 
   @Test
   void aDeadWorkerIsReplacedAndItsViewsStay() throws Exception {
-    try (Note note = localNote()) {
+Note note = localNote();
       String id =
           World.find(
               "local-\\d+",
               note.ok(
-                  "%envspark\nfrom pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().range(2).createTempView('v')"));
+                  "%envspark\nfrom pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().range(2).createTempView('v')\nsc.applicationId"));
       assertThat(note.fails("%envspark\nimport ctypes\nctypes.string_at(0)"))
           .contains("segmentation fault", "variables are lost");
       assertThat(note.ok("%envspark\nspark.table('v').count(), sc.applicationId"))
           .isEqualTo("(2, '" + id + "')\n");
-    }
   }
 
   @Test
   void aStoppedApplicationIsReplacedAndVariablesStay() throws Exception {
-    try (Note note = localNote()) {
-      note.ok("%envspark\nkept = 2\nspark.stop()");
+Note note = localNote();
+      note.ok("%envspark\ntwo = 2\nspark.stop()");
       note.ok("%envspark.sql(saveAs=first)\nselect 5 five");
       assertThat(note.ok("%envspark\nz.get('first')"))
           .as("without the status lines")
           .endsWith("'five\\n5\\n'\n");
-      assertThat(note.ok("%envspark.sql\nselect five + :kept seven from :first"))
+      assertThat(note.ok("%envspark.sql\nselect five + :two seven from :first"))
           .isEqualTo("seven\n7\n");
       note.ok("%envspark\nz.put('first', 8)");
       assertThat(note.ok("%envspark.sql\nselect :first eight")).isEqualTo("eight\n8\n");
       String id =
           World.find("local-\\d+", note.ok("%envspark\nprint(sc.applicationId)\nspark.stop()"));
-      assertThat(note.ok("%envspark\nkept, spark.range(3).count()"))
+      assertThat(note.ok("%envspark\ntwo, spark.range(3).count()"))
           .contains(id + " has ended")
           .endsWith("(2, 3)\n");
-    }
   }
 
   @Test
   void aThreadCanBeTheFirstToUseSparkAfterItsParagraphHasEnded() throws Exception {
-    try (Note note = localNote()) {
+Note note = localNote();
       Path result = World.marker();
       note.ok(
           "%envspark\nimport pathlib, threading\nthreading.Timer(1, lambda: pathlib.Path('"
@@ -107,7 +123,6 @@ class SessionIT {
       await()
           .atMost(Duration.ofSeconds(90))
           .untilAsserted(() -> assertThat(result).hasContent("3"));
-    }
   }
 
   @Test
@@ -221,8 +236,8 @@ class SessionIT {
     try (Registry registry = new Registry().conda("stuck", "1");
         Note note = new Note(Zeppelin.shared());
         Page page = new Page(note)) {
-      registry.gate = new CountDownLatch(1);
-      String paragraph = note.start("%envspark.env\n" + registry.spec("stuck"));
+      note.ok(LOCAL);
+registry.gate = new CountDownLatch(1); String paragraph = note.start("%envspark.env\n" + registry.spec("stuck"));
       page.awaitOutput(paragraph, "Installing 1 package ");
 
       note.cancel(paragraph);
@@ -233,32 +248,32 @@ class SessionIT {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"shared", "scoped"})
-  void notesStayApartInOneProcess(String binding) throws Exception {
-    Zeppelin zeppelin = Zeppelin.shared();
-    ObjectNode setting = (ObjectNode) zeppelin.call("GET", "/interpreter/setting/envspark", "");
-    setting.withObject("option").put("perNote", binding);
-    zeppelin.call("PUT", "/interpreter/setting/envspark", setting);
-    try (Note one = new Note(zeppelin);
-        Note other = new Note(zeppelin)) {
-      one.ok(ENV);
-      assertThat(other.fails("%envspark\n1")).contains("named no environment");
-      other.ok(ENV);
-      String process = one.ok("%envspark\nmine = 1\nimport os\nos.getppid()");
-
-      assertThat(other.ok("%envspark\nimport os\nos.getppid()")).isEqualTo(process);
-      assertThat(other.fails("%envspark\nmine")).contains("NameError");
-      if (binding.equals("scoped")) {
-        zeppelin.call("PUT", "/interpreter/setting/restart/envspark", Map.of("noteId", other.id));
-        assertThat(one.ok("%envspark\nmine")).as("after the other's restart").isEqualTo("1\n");
-        assertThat(other.ok("%envspark\n1")).contains("restored from the env paragraph");
+  @Test
+  void notesStayApartInOneProcess() throws Exception {
+    // The setting holds for all of a server's notes.
+    try (Zeppelin zeppelin = new Zeppelin(World.withSpark(), Map.of())) {
+      for (String binding : List.of("shared", "scoped")) {
+        ObjectNode setting = (ObjectNode) zeppelin.call("GET", "/interpreter/setting/envspark", "");
+        setting.withObject("option").put("perNote", binding);
+        zeppelin.call("PUT", "/interpreter/setting/envspark", setting);
+        try (Note one = new Note(zeppelin);
+            Note other = new Note(zeppelin)) {
+          one.ok(ENV);
+          assertThat(other.fails("%envspark\n1")).as(binding).contains("named no environment");
+          other.ok(ENV);
+          String process = one.ok("%envspark\nmine = 1\nimport os\nos.getppid()");
+          assertThat(other.ok("%envspark\nimport os\nos.getppid()")).as(binding).isEqualTo(process);
+          assertThat(other.fails("%envspark\nmine")).as(binding).contains("NameError");
+          if (binding.equals("scoped")) {
+            other.restartInterpreter();
+            assertThat(one.ok("%envspark\nmine")).as("after the other's restart").isEqualTo("1\n");
+            assertThat(other.ok("%envspark\n1")).contains("restored from the env paragraph");
+          }
+        }
       }
-    } finally {
-      setting.withObject("option").put("perNote", "isolated");
-      zeppelin.call("PUT", "/interpreter/setting/envspark", setting);
     }
   }
+
 
   @ParameterizedTest
   @ValueSource(strings = {"3.10", "3.14"})

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.Order;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,11 +10,39 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Where spark-submit works, envspark works, with nothing to set. */
+@Order(2)
 class SiteIT {
-  private static final String SPEC = "channels: [conda-forge]\ndependencies: [python]";
+  private static final String SPEC = "channels: [conda-forge]\ndependencies: [python, gawk]";
   private static final String ENV = "%envspark.env\n" + SPEC;
 
-  private static RealSite site;
+  /** Keeps the executors busy with tasks that fail if their packages change under them. */
+private static final String WATCH =
+"""
+      %envspark
+      import concurrent.futures, os, sys, threading, time
+      def look():
+          names = os.listdir(sys.prefix + '/conda-meta')
+          paths = {'six': '/lib/python3.13/site-packages/six.py', 'gawk': '/bin/gawk', 'make': '/bin/make'}
+          return tuple((any(record.startswith(name + '-') for record in names), os.path.exists(sys.prefix + path)) for name, path in paths.items())
+      def watch(_):
+          seen, end = set(), time.time() + 1.5
+          while time.time() < end: seen.add(look())
+          assert len(seen) == 1 and all(recorded == there for recorded, there in look()), seen
+          return ''.join(str(int(there)) for _, there in seen.pop())
+      def job(): return set(sc.range(4, numSlices=4).map(watch).collect())
+      over = threading.Event()
+      def load():
+          seen = set()
+          while not over.is_set(): seen |= job()
+          return seen
+      def replace_one():
+          scala = sc._jsc.sc()
+          scala.killAndReplaceExecutor(scala.getExecutorIds().head())
+      print(job())
+      background = concurrent.futures.ThreadPoolExecutor().submit(load)
+      """;
+
+private static RealSite site;
 
   @BeforeAll
   static void start() throws Exception {
@@ -41,13 +70,13 @@ class SiteIT {
   }
 
   @Test
-  void aNotebookRunsOnTheNodesAndTakesAPackageWhileItRuns() throws Exception {
+  void aNotebookRunsOnTheNodesAndNoTaskSeesHalfOfAChangeWhileExecutorsComeAndGo() throws Exception {
     site.give(
         "jaas.conf",
         "Client { com.sun.security.auth.module.UnixLoginModule required; };".getBytes(UTF_8));
     Run run =
         site.note(
-                "%envspark.session\nspark.driver.extraJavaOptions -Djava.security.auth.login.config=jaas.conf\nspark.dynamicAllocation.minExecutors 2",
+                "%envspark.session\nspark.driver.extraJavaOptions -Djava.security.auth.login.config=jaas.conf\nspark.dynamicAllocation.minExecutors 2\nspark.task.maxFailures 1",
                 ENV,
                 """
         %envspark
@@ -61,47 +90,34 @@ class SiteIT {
         page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(sc.uiWebUrl + '/jobs/job/?id=0')
         print(page.url.startswith('http://master:8088/proxy/'), b'Details for Job 0' in page.read())
         """,
-                "%envspark\n%conda install six",
+                WATCH,
+"%envspark\n%conda install six\nprint(job())",
                 """
         %envspark
         def added():
             import six
             return six.PY3, os.stat(os.__file__).st_nlink > 1, os.path.exists('conda-meta') or os.path.exists('lib')
         print(*on_nodes(added))
-        """)
+                replace_one()
+                """,
+                "%envspark\n%conda remove gawk\nprint(job())",
+                "%envspark\n%conda install make\nreplace_one()\n%conda remove six\nprint(job())",
+                "%envspark\nover.set()\nprint(len(background.result()) > 2, job())")
             .succeeds();
 
     assertThat(run.out())
         .isEqualTo(
-            "13 ('node', 2001, False, True)\n[(0, 98), (1, 99)]\n1\nTrue True\n(True, True, False)\n");
+            "13 ('node', 2001, False, True)\n[(0, 98), (1, 99)]\n1\nTrue True\n"
++ "{'010'}\n{'110'}\n(True, True, False)\n{'100'}\n{'001'}\nTrue {'001'}\n");
     assertThat(run.err())
         .containsPattern("\\| yarn \\| application_\\w+ \\| Spark 3.5.5 in /srv/spark\n")
-        .doesNotContain("cannot be used");
+        .containsOnlyOnce("| yarn | application_").doesNotContain("cannot be used");
   }
 
-  @Test
-  void aHiveTableIsReadByPythonSqlAndRAndRRunsOnTheNodes() throws Exception {
-    assertThat(
-            site.note(
-                    ENV,
-                    "%envspark.sql\ncreate table towns stored as orc as select 'Graz' name",
-                    "%envspark\nspark.table('towns').first().name")
-                .succeeds()
-                .out())
-        .endsWith("'Graz'\n");
 
-    assertThat(
-            site.note(
-                    "%envspark.env(slim=true)\nchannels: [conda-forge]\ndependencies: [r-base=4.5, r-sparkr]",
-                    "%envspark.sql\nselect name from towns",
-                    "%envspark.r\ncat(dapplyCollect(tableToDF('towns'), function(rows) data.frame(x = paste(toupper(rows$name), Sys.info()[['user']])))$x)")
-                .succeeds()
-                .out())
-        .isEqualToIgnoringWhitespace("name Graz GRAZ hadoop");
-  }
 
   @Test
-  void anIcebergTableIsWrittenAndReadAfterARestart() throws Exception {
+  void hiveAndIcebergTablesAreReadAfterARestartAndRRunsOnTheNodes() throws Exception {
     String artifact = "iceberg-spark-runtime-3.5_2.12";
     String stem = ".m2/repository/org/apache/iceberg/" + artifact + "/1/" + artifact + "-1";
     site.give(stem + ".jar", Files.readAllBytes(RealSite.JARS.resolve(artifact + ".jar")));
@@ -123,13 +139,17 @@ class SiteIT {
         spark.sql.catalog.lake.warehouse hdfs:///user/alice/lake
         """
                 .formatted(artifact),
-            ENV,
-            "%envspark\nspark.range(3).writeTo('lake.db.numbers').create()",
+            "%envspark.env(slim=true)\nchannels: [conda-forge]\ndependencies: [python, r-base=4.5, r-sparkr]",
+"%envspark.sql\ncreate table towns stored as orc as select 'Graz' name",
+"%envspark\nspark.range(3).writeTo('lake.db.numbers').create()",
             "%envspark.sql\nupdate lake.db.numbers set id = 10 where id = 2",
             "%envspark.session\nrestart",
-            "%envspark.sql\nselect sum(id) total from lake.db.numbers");
-
-    assertThat(run.succeeds().out()).endsWith("total\n11\n");
+            "%envspark.sql\nselect sum(id) total from lake.db.numbers",
+"%envspark\nspark.table('towns').first().name, spark.table('towns').inputFiles()[0].rpartition('/')[0]",
+"%envspark.sql\nselect name from towns",
+"%envspark.r\ncat(dapplyCollect(tableToDF('towns'), function(rows) data.frame(x = paste(toupper(rows$name), Sys.info()[['user']])))$x)");
+assertThat(run.succeeds().out().strip()).endsWith("total\n11\n('Graz', 'hdfs://master:8020/tmp/warehouse/towns')\nname\nGraz\nGRAZ hadoop");
+assertThat(site.run("alice", "ls").out()).as("the site's metastore has it").contains("note.zpln").doesNotContain("metastore_db");
   }
 
   @Test
@@ -168,43 +188,5 @@ class SiteIT {
         .contains("said by the driver", "said by a task");
   }
 
-  @Test
-  void noTaskSeesHalfOfAChangeWhileExecutorsComeAndGo() throws Exception {
-    Run run =
-        site.note(
-                "%envspark.session\nspark.dynamicAllocation.minExecutors 2\nspark.task.maxFailures 1",
-                ENV.replace("python", "python, gawk"),
-                """
-      %envspark
-      import concurrent.futures, os, sys, threading, time
-      def look():
-          names = os.listdir(sys.prefix + '/conda-meta')
-          paths = {'six': '/lib/python3.13/site-packages/six.py', 'gawk': '/bin/gawk', 'make': '/bin/make'}
-          return tuple((any(record.startswith(name + '-') for record in names), os.path.exists(sys.prefix + path)) for name, path in paths.items())
-      def watch(_):
-          seen, end = set(), time.time() + 1.5
-          while time.time() < end: seen.add(look())
-          assert len(seen) == 1 and all(recorded == there for recorded, there in look()), seen
-          return ''.join(str(int(there)) for _, there in seen.pop())
-      def job(): return set(sc.range(4, numSlices=4).map(watch).collect())
-      over = threading.Event()
-      def load():
-          seen = set()
-          while not over.is_set(): seen |= job()
-          return seen
-      def replace_one():
-          scala = sc._jsc.sc()
-          scala.killAndReplaceExecutor(scala.getExecutorIds().head())
-      print(job())
-      background = concurrent.futures.ThreadPoolExecutor().submit(load)
-      """,
-                "%envspark\n%conda install six\nprint(job())\nreplace_one()",
-                "%envspark\n%conda remove gawk\nprint(job())",
-                "%envspark\n%conda install make\nreplace_one()\n%conda remove six\nprint(job())",
-                "%envspark\nover.set()\nprint(len(background.result()) > 2, job())")
-            .succeeds();
 
-    assertThat(run.out()).isEqualTo("{'010'}\n{'110'}\n{'100'}\n{'001'}\nTrue {'001'}\n");
-    assertThat(run.err()).containsOnlyOnce("| yarn | application_");
-  }
 }

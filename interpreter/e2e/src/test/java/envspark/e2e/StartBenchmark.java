@@ -26,7 +26,7 @@ final class StartBenchmark {
 
   private StartBenchmark() throws Exception {
     // Spark's own defaults, which ask for two executors.
-    variables.keySet().removeAll(List.of("SPARK_CONF_DIR", "SPARK_SUBMIT_OPTS"));
+    variables.remove("SPARK_SUBMIT_OPTS");
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
   }
 

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.api.parallel.ResourceLock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -26,14 +27,17 @@ import org.junit.jupiter.api.Test;
 
 /** Publishing to HDFS. */
 class StoreIT {
+/** No other test has this environment, whose applications would keep it from being pruned. */
+private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stores}";
+
+
   private final Map<String, String> variables = Cluster.shared().variables();
   private final FileSystem hdfs = FileSystem.get(Cluster.shared().hadoop);
   private final org.apache.hadoop.fs.Path store =
       new org.apache.hadoop.fs.Path("/tmp/team-" + UUID.randomUUID());
   private final Path folder = World.folder();
 
-  StoreIT() throws Exception {
-    World.write(folder.resolve("environment.yml"), World.PYTHON_ONLY);
+  StoreIT() throws Exception { World.write(folder.resolve("environment.yml"), SPEC);
   }
 
   /** Publishes, and then has spark-submit show its settings and fail on a job that is not there. */
@@ -98,11 +102,11 @@ class StoreIT {
   }
 
   @Test
+  @ResourceLock(Cluster.SPARKS_JARS)
   void theStoreIsPrivateAndPruningSparesWhatRuns() throws Exception {
-    try (Note note = new Note(Zeppelin.shared())) {
-      // Without the site's jars.
-      note.ok("%envspark.session\nspark.yarn.jars=\nspark.envspark.store " + store);
-      note.ok("%envspark.env\n" + World.PYTHON_ONLY);
+    String id;
+try (Note note = new Note(Zeppelin.shared())) { note.ok("%envspark.session\n" + Cluster.NO_SPARK_ON_NODES + "\nspark.envspark.store " + store); note.ok("%envspark.env\n" + SPEC);
+id = World.find("application_\\w+", note.ok("%envspark\nsc.applicationId"));
       assertThat(note.ok("%envspark\nsc.range(1).count(), sc.getConf().get('spark.yarn.archive')"))
           .contains("(1,", "'hdfs://", store + "/spark-");
       hdfs.create(new org.apache.hadoop.fs.Path(store, "0".repeat(32) + "-0.tar.gz")).close();
@@ -119,7 +123,7 @@ class StoreIT {
           .hasSize(2)
           .allMatch(line -> line.contains("in use"));
     }
-    await().atMost(Duration.ofSeconds(40)).until(() -> Cluster.shared().live().isEmpty());
+    Cluster.shared().awaitEnd(id);
     World.envspark(variables, "cache", "prune", "--store", store).succeeds();
     assertThat(hdfs.listStatus(store, file -> !file.getName().startsWith(".claim-")))
         .as("once the application has ended")

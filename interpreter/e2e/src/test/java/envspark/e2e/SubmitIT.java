@@ -166,7 +166,7 @@ class SubmitIT {
             "%envspark.env(archive=env.tgz, code=a-1-py3-none-any.whl:b-1-py3.13.egg:c.zip:src)",
             "%envspark\ndef f(_):\n    import os, a, b, c, space.d\n    return os.environ['KEPT']\nf(0), sc.range(1).map(f).first()");
 
-    assertThat(World.envspark(World.variables(), "run", note).succeeds().out())
+    assertThat(World.envspark(World.withSpark(), "run", note).succeeds().out())
         .isEqualTo("('yes', 'yes')\n");
   }
 

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -44,12 +45,23 @@ final class World {
   static final String PYTHON_ONLY =
       "channels: [conda-forge]\ndependencies: [python=" + PYTHON + "]";
 
-  /** For the many short-lived JVMs that Spark starts. Benchmarks go without. */
+  static final String ENV = "%envspark.env\n" + PYTHON_ONLY;
+  static final String LOCAL = "%envspark.session\nspark.master local[1]";
+
+  /** For the many short-lived JVMs. It turns the verification of bytecode off. */
   static final String QUICK_JVM =
-      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings";
+      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=128m -Xlog:disable"
+          + " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings";
+
+  /** Benchmarks time envspark as users have it, without {@link QuickJvms}. */
+  static final boolean TIMED = Boolean.getBoolean("envspark.timed");
+
+  static final Map<String, String> NO_BYTECODE = Map.of("MAMBA_COMPILE_PYC", "false");
 
   private static final Deque<AutoCloseable> OPEN = new ConcurrentLinkedDeque<>();
-  private static final Map<List<String>, Path> PREFIXES = new HashMap<>();
+  private static final Once<Path> PATHS = new Once<>();
+
+  private static final Map<String, String> QUICK = quickVariables();
 
   private World() {}
 
@@ -90,7 +102,34 @@ final class World {
     variables.put("ENVSPARK_FIND_SPARK", "false");
     variables.put("SPARK_SUBMIT_OPTS", QUICK_JVM);
     variables.put("JAVA_HOME", System.getProperty("java.home"));
+    if (!TIMED) {
+      variables.putAll(QUICK);
+    }
     return variables;
+  }
+
+  /** A user's variables on a machine with Spark and no cluster. This Spark starts the soonest. */
+  static Map<String, String> withSpark() throws Exception {
+    return withSpark(sparkHome());
+  }
+
+  static Map<String, String> withSpark(Path home) {
+    Map<String, String> variables = variables();
+    variables.put("SPARK_HOME", home.toString());
+    // It has settings of its own.
+    variables.remove("SPARK_CONF_DIR");
+    return variables;
+  }
+
+  private static Map<String, String> quickVariables() {
+    try {
+      return Map.of(
+          "ENVSPARK_JAVA_HOME", QuickJvms.javaForEnvspark().toString(),
+          "SPARK_LAUNCHER_OPTS", QUICK_JVM,
+          "SPARK_CONF_DIR", QuickJvms.writeSettings(ROOT.resolve("conf"), "").toString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   static Run envspark(Map<String, String> variables, Object... arguments) throws Exception {
@@ -179,41 +218,62 @@ final class World {
 
   /** A new prefix, made by the conda tool as a user would. */
   static Path newPrefix(Path prefix, String... packages) throws Exception {
+    return create(prefix, Map.of(), packages);
+  }
+
+  private static Path create(Path prefix, Map<String, String> more, String... arguments)
+      throws Exception {
     Map<String, String> variables = variables();
     variables.putAll(Map.of("CONDA_REGISTER_ENVS", "false", "MAMBA_REGISTER_ENVS", "false"));
-    Run.of(variables, condaCommand("create", prefix, packages)).succeeds();
+    variables.putAll(more);
+    Run.of(variables, condaCommand("create", prefix, arguments)).succeeds();
     return prefix;
   }
 
+
   /** A prefix that tests share, and so must not change. */
-  static synchronized Path prefix(String... packages) throws Exception {
-    if (!PREFIXES.containsKey(List.of(packages))) {
-      PREFIXES.put(List.of(packages), newPrefix(folder().resolve("prefix"), packages));
-    }
-    return PREFIXES.get(List.of(packages));
+  static Path prefix(String... packages) throws Exception {
+    return PATHS.get(List.of(packages), () -> newPrefix(folder().resolve("prefix"), packages));
   }
+
+  /** The same for programs that tests only run. Python compiles just the modules that they use. */
+  static Path tools(String... packages) throws Exception {
+    return PATHS.get(
+        Set.of(packages), () -> create(folder().resolve("tools"), NO_BYTECODE, packages));
+  }
+
+  /** conda, mamba or micromamba. */
+  static String condaTool(String name) throws Exception {
+    return tools("python=3.13", "conda", "mamba", "micromamba").resolve("bin/" + name).toString();
+  }
+
 
   static Path sparkHome() throws Exception {
     return Path.of(Cluster.shared().exports.get("SPARK_HOME"));
   }
 
-  /** Installed as a row of a lock: those before 4 ask for a numpy that the channel lacks. */
-  static synchronized Path spark(String version) throws Exception {
-    Path prefix = ROOT.resolve("spark-" + version);
-    if (!Files.exists(prefix)) {
-      String lock =
-          envspark(variables(), "lock", write(folder().resolve("environment.yml"), PYTHON_ONLY))
-              .succeeds()
-              .out();
-      Path list =
-          write(
-              folder().resolve("explicit.txt"),
-              lock + find("(\\S+/noarch/)", lock) + "pyspark-" + version + "-pyhd8ed1ab_0.conda\n");
-      Run.of(variables(), condaTool(), "create", "-y", "-q", "-p", prefix, "--file", list)
-          .succeeds();
-    }
-    return prefix.resolve("lib/python" + PYTHON + "/site-packages/pyspark");
+  /** The home of another Spark, which the cluster's nodes have too. */
+  static Path spark(String version) throws Exception {
+    return PATHS.get(version, () -> installSpark(version));
   }
+
+  /** Installed as a row of a lock: those before 4 ask for a numpy that the channel lacks. */
+  private static Path installSpark(String version) throws Exception {
+    String lock =
+        envspark(variables(), "lock", write(folder().resolve("environment.yml"), PYTHON_ONLY))
+            .succeeds()
+            .out();
+    Path list =
+        write(
+            folder().resolve("explicit.txt"),
+            lock + find("(\\S+/noarch/)", lock) + "pyspark-" + version + "-pyhd8ed1ab_0.conda\n");
+    Path home =
+        create(ROOT.resolve("spark-" + version), NO_BYTECODE, "--file", list.toString())
+            .resolve("lib/python" + PYTHON + "/site-packages/pyspark");
+    QuickJvms.install(home);
+    return home;
+  }
+
 
   /** The first match of a pattern, or of its group if it has one. */
   static String find(String pattern, String text) {

@@ -1,12 +1,12 @@
 package envspark.packer;
 
-import envspark.packer.cache.CacheLayout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import envspark.packer.cache.Cache;
+import envspark.packer.cache.CacheLayout;
 import envspark.packer.cache.Pruning;
 import envspark.packer.support.Command;
 import envspark.packer.support.Folders;
@@ -256,7 +256,9 @@ class SharingIT {
     Path local = Files.createDirectories(root.resolve("elsewhere/spill")).getParent();
     try (Cache.Scratch living = cache.scratch()) {
       Path kept = living.local();
-      Path dead = Files.createDirectory(cache.folder(CacheLayout.TMP).resolve(UUID.randomUUID().toString()));
+      Path dead =
+          Files.createDirectory(
+              cache.folder(CacheLayout.TMP).resolve(UUID.randomUUID().toString()));
       Files.createSymbolicLink(dead.resolve("envspark-local"), local);
 
       cache.scratch().close();

@@ -12,6 +12,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import org.assertj.core.api.AbstractStringAssert;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,6 +21,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The same commands give the same results in an activated prefix and in its unpacked archive, where
  * nothing has activated it, the prefix is hidden, and the user is not the one who packed.
  */
+// The last class starts at once too, and this one has work while the others wait for the cluster.
+@Order(Integer.MAX_VALUE)
 class ActivationIT {
   /**
    * Those that would wait, draw, or start a server whatever their arguments, and two that fail even

@@ -1,9 +1,8 @@
 package envspark.e2e;
 
-import static envspark.e2e.World.ENV;
-import org.junit.jupiter.api.parallel.ResourceLock;
 import static envspark.e2e.Processes.below;
 import static envspark.e2e.Processes.killAndAwaitTheRest;
+import static envspark.e2e.World.ENV;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -20,6 +19,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileSystem;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -41,7 +41,10 @@ class BuildFaultIT {
         new org.apache.hadoop.fs.Path("/tmp/" + folder.getFileName() + "/.draft-*");
     boolean upload = stage.equals("Uploading");
     String name = "spark.app.name=" + folder.getFileName();
-String settings = "%envspark.session\n" + name + "\nspark.envspark.store "
+    String settings =
+        "%envspark.session\n"
+            + name
+            + "\nspark.envspark.store "
             + drafts.getParent()
             + (upload ? "\n" + Cluster.NO_SPARK_ON_NODES : "");
     String env = "%envspark.env\nchannels: [conda-forge]\ndependencies: [icu, libopenblas]";
@@ -94,8 +97,12 @@ String settings = "%envspark.session\n" + name + "\nspark.envspark.store "
         new org.apache.hadoop.fs.Path("/tmp/" + folder.getFileName() + "/.draft-*");
     try (Registry registry = new Registry().conda("first", "1").conda("second", "1");
         Note note = new Note(Zeppelin.shared())) {
-      
-      note.ok("%envspark.session\n" + Cluster.NO_SPARK_ON_NODES + "\nspark.envspark.store " + drafts.getParent());
+
+      note.ok(
+          "%envspark.session\n"
+              + Cluster.NO_SPARK_ON_NODES
+              + "\nspark.envspark.store "
+              + drafts.getParent());
       registry.gate = new CountDownLatch(1);
       String env =
           note.start(

@@ -1,6 +1,5 @@
 package envspark.e2e;
 
-import java.util.function.Predicate;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,8 +8,7 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
@@ -24,7 +22,9 @@ final class Cluster implements AutoCloseable {
   /** Session settings for a site whose executors have no Spark of their own. */
   static final String NO_SPARK_ON_NODES = "spark.yarn.jars=\nspark.executor.extraClassPath=";
 
-  /** A lock for tests that ship Spark's jars. No store is pruned of a file that any of them uses. */
+  /**
+   * A lock for tests that ship Spark's jars. No store is pruned of a file that any of them uses.
+   */
   static final String SPARKS_JARS = "Spark's jars";
 
   private static final Once<Cluster> SHARED = new Once<>();
@@ -33,7 +33,6 @@ final class Cluster implements AutoCloseable {
   final Configuration hadoop = new YarnConfiguration();
   final YarnClient yarn = YarnClient.createYarnClient();
   private final Map<String, String> own = World.variables();
-  
 
   /** Other tests have applications on it too, at the same time. */
   static Cluster shared() throws Exception {
@@ -53,9 +52,6 @@ final class Cluster implements AutoCloseable {
     }
     return cluster;
   }
-
-
-
 
   Cluster(Map<String, String> variables, String... options) throws Exception {
     this(List.of(), variables, options);
@@ -90,7 +86,7 @@ final class Cluster implements AutoCloseable {
         new org.apache.hadoop.fs.Path(exports.get("HADOOP_CONF_DIR"), "core-site.xml"));
     yarn.init(hadoop);
     yarn.start();
-    }
+  }
 
   /** A user's variables on this cluster's edge node. */
   Map<String, String> variables() {
@@ -104,7 +100,10 @@ final class Cluster implements AutoCloseable {
   }
 
   void awaitEnd(String id) {
-    Awaitility.await().atMost(Duration.ofSeconds(60)).pollInterval(Duration.ofMillis(300)).until(() -> !live().contains(id));
+    Awaitility.await()
+        .atMost(Duration.ofSeconds(60))
+        .pollInterval(Duration.ofMillis(300))
+        .until(() -> !live().contains(id));
   }
 
   List<String> live() throws Exception {
@@ -124,7 +123,6 @@ final class Cluster implements AutoCloseable {
         .map(report -> report.getApplicationId().toString())
         .toList();
   }
-
 
   @Override
   public void close() throws Exception {

@@ -1,11 +1,11 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** The example notes run. The quickstart is in {@link MainJobIT}, and sparklyr's in {@link RIT}. */
@@ -29,8 +29,6 @@ class ExamplesIT {
   void sparkr() throws Exception {
     assertThat(run("sparkr.zpln")).contains("(Intercept)", "26.7", "<Plot>");
   }
-
-
 
   @Test
   void theDailyJobRunsForAnotherDayFromAnEmptyCacheWithTheSameVersions() throws Exception {

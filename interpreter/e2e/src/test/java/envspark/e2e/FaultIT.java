@@ -1,9 +1,8 @@
 package envspark.e2e;
 
-import static envspark.e2e.World.ENV;
-import org.junit.jupiter.api.Order;
 import static envspark.e2e.Processes.below;
 import static envspark.e2e.Processes.killAndAwaitTheRest;
+import static envspark.e2e.World.ENV;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -15,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,8 +31,6 @@ class FaultIT {
   private final Path folder = World.folder();
 
   FaultIT() throws IOException {}
-
-
 
   /** Runs a job, and returns the id of its application. */
   private static String application(Note note) throws Exception {
@@ -78,9 +76,6 @@ class FaultIT {
           .until(() -> note.run("%envspark\n1").text().contains("restored from the env paragraph"));
     }
   }
-
-
-
 
   @Test
   void aJobSurvivesTheLossOfItsNode() throws Exception {
@@ -137,7 +132,9 @@ class FaultIT {
       paragraphs.add("%envspark.session\nrestart");
     }
     paragraphs.add(usage);
-    List<String[]> usages = World.envspark(World.withSpark(), "run", World.note(folder, paragraphs.toArray(String[]::new)))
+    List<String[]> usages =
+        World.envspark(
+                World.withSpark(), "run", World.note(folder, paragraphs.toArray(String[]::new)))
             .succeeds()
             .out()
             .lines()
@@ -202,7 +199,8 @@ class FaultIT {
           await().atMost(Duration.ofSeconds(40)).until(() -> !Run.runs(interpreter));
         }
       } finally {
-        interpreter.destroyForcibly(); }
+        interpreter.destroyForcibly();
+      }
       await().atMost(Duration.ofSeconds(40)).until(() -> !Run.runs(driver));
       Cluster.shared().awaitEnd(id);
     }

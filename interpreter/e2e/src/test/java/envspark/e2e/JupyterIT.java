@@ -1,6 +1,5 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -16,6 +15,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** The kernel under Jupyter's own client, nbclient, papermill and JupyterLab. */
@@ -35,7 +35,8 @@ class JupyterIT {
   }
 
   static synchronized Path installedJupyter() throws Exception {
-    Path prefix = World.tools(
+    Path prefix =
+        World.tools(
             "python=3.13",
             "jupyterlab",
             "nbclient",
@@ -55,10 +56,10 @@ class JupyterIT {
   }
 
   private void withoutTheCluster() {
-variables.keySet().removeAll(List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR"));
-}
+    variables.keySet().removeAll(List.of("HADOOP_CONF_DIR", "YARN_CONF_DIR"));
+  }
 
-private Run run(String program, Object... arguments) throws Exception {
+  private Run run(String program, Object... arguments) throws Exception {
     Object[] line =
         Stream.concat(Stream.of(jupyter.resolve("bin/" + program)), Arrays.stream(arguments))
             .toArray();
@@ -125,7 +126,7 @@ private Run run(String program, Object... arguments) throws Exception {
 
   @Test
   void filesBesideTheNotebookMustAgree() throws Exception {
-withoutTheCluster();
+    withoutTheCluster();
     Path notebook =
         World.write(
             folder.resolve("a.ipynb"),
@@ -175,7 +176,7 @@ withoutTheCluster();
         "{\"fetchNews\": \"false\"}");
     Path log = World.folder().resolve("lab.log");
     String application;
-Process lab =
+    Process lab =
         Run.builder(
                 variables,
                 jupyter.resolve("bin/jupyter-lab"),
@@ -196,13 +197,14 @@ Process lab =
       Path screenshots =
           Files.createDirectories(World.CHECKOUT.resolve("interpreter/e2e/target/screenshots"));
 
-      Run browser = Browser.run(
-          "lab.js",
-          "http://127.0.0.1:" + port + "/lab/tree/quickstart.ipynb?token=" + token,
-          screenshots,
-          folder.resolve("environment.yml"));
-application = World.find("application_\\d+_\\d+", browser.out());
-} finally {
+      Run browser =
+          Browser.run(
+              "lab.js",
+              "http://127.0.0.1:" + port + "/lab/tree/quickstart.ipynb?token=" + token,
+              screenshots,
+              folder.resolve("environment.yml"));
+      application = World.find("application_\\d+_\\d+", browser.out());
+    } finally {
       lab.destroy();
       lab.waitFor(30, TimeUnit.SECONDS);
       Run.kill(lab.toHandle());
@@ -212,7 +214,7 @@ application = World.find("application_\\d+_\\d+", browser.out());
 
   @Test
   void aSavedNotebookCarriesItsVersionsThroughTheKernel() throws Exception {
-withoutTheCluster();
+    withoutTheCluster();
     try (Registry registry = new Registry().conda("small", "1").conda("more", "1")) {
       Path notebook =
           World.ipynb(folder.resolve("a.ipynb"), "%%envspark.env\n" + registry.spec("small"));

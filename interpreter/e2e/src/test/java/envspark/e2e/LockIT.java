@@ -1,6 +1,5 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -11,6 +10,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,17 +38,15 @@ class LockIT {
   }
 
   private void use(String tool) throws Exception {
-    variables.put(
-        "ENVSPARK_CONDA",
-        World.condaTool(tool));
+    variables.put("ENVSPARK_CONDA", World.condaTool(tool));
   }
 
   private void useSpark() throws Exception {
-variables.put("SPARK_HOME", World.sparkHome().toString());
-variables.remove("SPARK_CONF_DIR");
-}
+    variables.put("SPARK_HOME", World.sparkHome().toString());
+    variables.remove("SPARK_CONF_DIR");
+  }
 
-private Run envspark(Object... arguments) throws Exception {
+  private Run envspark(Object... arguments) throws Exception {
     Run run = Run.of(World.command(variables, arguments).directory(folder.toFile()));
     printed.append(run.out()).append(run.err());
     return run;

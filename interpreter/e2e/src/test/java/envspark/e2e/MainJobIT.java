@@ -1,6 +1,5 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** A paragraph in a real Zeppelin runs on YARN from its packed environment. */

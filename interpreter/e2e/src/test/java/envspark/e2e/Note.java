@@ -73,7 +73,8 @@ final class Note implements AutoCloseable {
   Result result(String paragraph) {
     return await()
         .atMost(Duration.ofMinutes(4))
-        .pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(250))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(250))
         .until(
             () ->
                 new Result(zeppelin.call("GET", "/notebook/" + id + "/paragraph/" + paragraph, "")),

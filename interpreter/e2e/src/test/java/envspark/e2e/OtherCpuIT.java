@@ -1,6 +1,5 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -134,9 +134,7 @@ class OtherCpuIT {
     registry.conda(
         "scripted", "1", Map.of("bin/.scripted-post-link.sh", "touch " + marker + "; exit 1"));
     Map<String, String> variables = World.variables();
-    variables.put(
-        "ENVSPARK_CONDA",
-        World.condaTool(tool));
+    variables.put("ENVSPARK_CONDA", World.condaTool(tool));
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
     variables.put("CONDA_PKGS_DIRS", folder.resolve("packages").toString());
 

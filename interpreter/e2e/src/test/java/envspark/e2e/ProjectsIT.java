@@ -2,10 +2,10 @@ package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -115,6 +115,11 @@ class ProjectsIT {
 
     assertThat(World.envspark(variables, "run", notebook).succeeds().out())
         .isEqualTo("(1, '0.3', '1.0', '1.0', ['lint']) True\n1.0\n");
+    // This is about the user's uv, and not the one that reads the lock for envspark.
+    Files.writeString(
+        folder.resolve("pyproject.toml"),
+        "required-version = \"==0.5.1\"\n",
+        StandardOpenOption.APPEND);
     assertThat(lock("uv.lock", "--groups", "quick"))
         .contains(row("fast"), row("helper"))
         .doesNotContain("lint");
@@ -234,7 +239,8 @@ class ProjectsIT {
                 "run",
                 World.note(
                     folder,
-                    World.LOCAL, "%envspark.env(file=hdfs:///tmp/export.txt)",
+                    World.LOCAL,
+                    "%envspark.env(file=hdfs:///tmp/export.txt)",
                     "%envspark\nimport platform\nprint(platform.python_version())"))
             .succeeds();
 

@@ -1,15 +1,15 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
-import java.util.concurrent.FutureTask;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -199,7 +199,6 @@ class RIT {
         .containsPattern("Petal_Width +2.23");
   }
 
-
   @Test
   void scriptsAndTheShellRun() throws Exception {
     Path folder = World.folder();
@@ -270,7 +269,9 @@ class RIT {
         .asString()
         .startsWith("ok ");
     assertThat(
-            World.envspark(World.withSpark(), "run",
+            World.envspark(
+                    World.withSpark(),
+                    "run",
                     World.note(folder, "%envspark.env(prefix=R)", "%envspark.r\n6 * 7"))
                 .succeeds()
                 .out())

@@ -144,7 +144,7 @@ final class RealSite implements AutoCloseable {
                 path,
                 "org.apache.hadoop." + main));
     line.addAll(1, List.of(World.QUICK_JVM.split(" ", -1)));
-line.addAll(List.of(arguments));
+    line.addAll(List.of(arguments));
     return machine.command(
         "hadoop", Map.of("PATH", "/usr/bin:/bin", "JAVA_HOME", JAVA_HOME), line.toArray());
   }

@@ -1,15 +1,15 @@
 package envspark.e2e;
 
-import java.io.UncheckedIOException;
-import java.util.stream.Stream;
-import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A restart keeps the application, and leaves nothing else. */
@@ -158,7 +158,8 @@ class RestartIT {
     assertThat(World.envspark(variables, "run", note).succeeds().out()).startsWith("False ");
     await()
         .atMost(Duration.ofMinutes(5))
-        .pollInterval(Duration.ofSeconds(1)).ignoreException(UncheckedIOException.class)
+        .pollInterval(Duration.ofSeconds(1))
+        .ignoreException(UncheckedIOException.class)
         .until(
             () -> {
               try (Stream<Path> files = Files.walk(World.CACHE.resolve("classes"))) {

@@ -1,7 +1,7 @@
 package envspark.e2e;
 
-import static envspark.e2e.World.LOCAL;
 import static envspark.e2e.World.ENV;
+import static envspark.e2e.World.LOCAL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 

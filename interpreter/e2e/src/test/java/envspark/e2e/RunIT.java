@@ -58,7 +58,8 @@ class RunIT {
             "%envspark\nprint('changed', [changed(z.getAsDataFrame(name)) for name in ('row', 'frame', 'shown')])\nprint('sums', z.getAsDataFrame('sums').values.tolist(), repr(z.get('sums')))\nprint('views', spark.sql('show views in global_temp').count(), few.storageLevel.useMemory)",
             "%envspark.sql\nselect :absent");
 
-    Run run = World.envspark(World.withSpark(), "run", note); run.failsWith(":absent has no value");
+    Run run = World.envspark(World.withSpark(), "run", note);
+    run.failsWith(":absent has no value");
     // The two views are the user's own, and the one that it needs.
     assertThat(run.out())
         .startsWith("True\n")

@@ -102,7 +102,8 @@ class SchedulingIT {
 
     assertThat(
             World.envspark(
-                    World.withSpark(), "run",
+                    World.withSpark(),
+                    "run",
                     note,
                     "-p",
                     "city",
@@ -137,7 +138,7 @@ class SchedulingIT {
     try (Registry registry = new Registry().conda("small", "1");
         Note note = new Note(Zeppelin.shared())) {
       note.ok(World.LOCAL);
-note.ok("%envspark.env\n" + registry.spec("small"));
+      note.ok("%envspark.env\n" + registry.spec("small"));
       registry.conda("small", "2");
       String exported = Zeppelin.shared().call("GET", "/notebook/export/" + note.id, "").asText();
       Path file = World.write(folder.resolve("note.zpln"), exported);

@@ -1,8 +1,6 @@
 package envspark.e2e;
 
 import static envspark.e2e.World.ENV;
-import org.junit.jupiter.api.Order;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -11,6 +9,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Kerberos, Zeppelin's logins, sockets, secrets and odd paths. */
@@ -52,15 +52,16 @@ class SecurityIT {
       try (Cluster secured = new Cluster(kdc.variables, "--site", kdc.site().toString())) {
         Map<String, String> variables = secured.variables();
         variables.putAll(kdc.variables);
-Path site = World.folder();
-variables.put("SPARK_CONF_DIR", site.toString());
-String defaults = Files.readString(World.sparkHome().resolve("conf/spark-defaults.conf"));
+        Path site = World.folder();
+        variables.put("SPARK_CONF_DIR", site.toString());
+        String defaults = Files.readString(World.sparkHome().resolve("conf/spark-defaults.conf"));
         // Real nodes have an /etc/krb5.conf.
         String realm = "-Djava.security.krb5.conf=" + kdc.variables.get("KRB5_CONFIG");
-World.write(site.resolve("spark-defaults.conf"),
-  defaults.replaceAll("(executor|am)\\.extraJavaOptions", "$0 " + realm)
-  + "spark.authenticate true\nspark.network.crypto.enabled true\nspark.io.encryption.enabled true\n");
-Path note = World.note(folder, ENV, WHO);
+        World.write(
+            site.resolve("spark-defaults.conf"),
+            defaults.replaceAll("(executor|am)\\.extraJavaOptions", "$0 " + realm)
+                + "spark.authenticate true\nspark.network.crypto.enabled true\nspark.io.encryption.enabled true\n");
+        Path note = World.note(folder, ENV, WHO);
 
         kdc.kinit("1s");
         World.envspark(variables, "run", note).failsWith("Run kinit");
@@ -85,7 +86,7 @@ Path note = World.note(folder, ENV, WHO);
 
         kdc.kinit("1h");
         // As on sites that name their cluster only in Spark's own settings.
-        
+
         World.write(
             site.resolve("spark-env.sh"),
             "export HADOOP_CONF_DIR=" + variables.remove("HADOOP_CONF_DIR"));
@@ -109,14 +110,13 @@ Path note = World.note(folder, ENV, WHO);
   @Test
   void oddPathsWorkSecretsStayHiddenAndSocketsAreOnLoopback() throws Exception {
     // Other tests, which run meanwhile, put the plain one on command lines.
-String secret = Registry.SECRET + UUID.randomUUID();
-Path odd = folder.resolve("a b 'c' \"d\" #e,f $g");
+    String secret = Registry.SECRET + UUID.randomUUID();
+    Path odd = folder.resolve("a b 'c' \"d\" #e,f $g");
     Map<String, String> variables = Cluster.shared().variables();
     variables.put("ENVSPARK_CACHE_DIR", folder.resolve("a b #e,f $g").toString());
     World.write(odd.resolve("my lib,#/mylib.py"), "VALUE = 1");
     World.write(
-        odd.resolve("env $1,#.yml"),
-        World.PYTHON_ONLY + "\nvariables: {KEY: " + secret + "}");
+        odd.resolve("env $1,#.yml"), World.PYTHON_ONLY + "\nvariables: {KEY: " + secret + "}");
     String checks =
         """
         %envspark

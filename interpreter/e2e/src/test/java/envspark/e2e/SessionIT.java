@@ -1,11 +1,7 @@
 package envspark.e2e;
 
-import static envspark.e2e.World.LOCAL;
 import static envspark.e2e.World.ENV;
-import org.junit.jupiter.api.Order;
-import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AfterAll;
+import static envspark.e2e.World.LOCAL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -13,8 +9,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -46,11 +46,10 @@ class SessionIT {
     return local;
   }
 
-
   @Test
   void completionAndACancelledLoopStartNoSpark() throws Exception {
     Note note = localNote();
-try (Page page = new Page(note)) {
+    try (Page page = new Page(note)) {
       assertThat(note.ok("%envspark.session\nstop")).contains("stopped");
       note.ok("%envspark\nkept_value = 1");
       assertThat(page.complete("%envspark\nkept_v")).containsExactly("kept_value");
@@ -66,63 +65,60 @@ try (Page page = new Page(note)) {
 
   @Test
   void aRestartHappensOnlyWhenAsked() throws Exception {
-Note note = localNote();
-      note.ok("%envspark\nkept_value = 1");
-      String other = World.SPARK.startsWith("3.") ? "9" : "11";
-      assertThat(note.fails(ENV.replace(World.PYTHON, "3." + other)))
-          .containsPattern("needs a restart: .*python " + World.PYTHON + "\\S+ -> 3." + other);
-      assertThat(note.ok("%envspark\nkept_value")).isEqualTo("1\n");
-      note.ok("%envspark.session\nrestart");
-      assertThat(note.ok("%envspark\nimport sys\nsys.version_info[1], 'kept_value' in dir()"))
-          .isEqualTo("(" + other + ", False)\n");
-      assertThat(note.ok("%envspark.env(restart=true)\n" + World.PYTHON_ONLY))
-          .contains("restarted");
+    Note note = localNote();
+    note.ok("%envspark\nkept_value = 1");
+    String other = World.SPARK.startsWith("3.") ? "9" : "11";
+    assertThat(note.fails(ENV.replace(World.PYTHON, "3." + other)))
+        .containsPattern("needs a restart: .*python " + World.PYTHON + "\\S+ -> 3." + other);
+    assertThat(note.ok("%envspark\nkept_value")).isEqualTo("1\n");
+    note.ok("%envspark.session\nrestart");
+    assertThat(note.ok("%envspark\nimport sys\nsys.version_info[1], 'kept_value' in dir()"))
+        .isEqualTo("(" + other + ", False)\n");
+    assertThat(note.ok("%envspark.env(restart=true)\n" + World.PYTHON_ONLY)).contains("restarted");
   }
 
   @Test
   void aDeadWorkerIsReplacedAndItsViewsStay() throws Exception {
-Note note = localNote();
-      String id =
-          World.find(
-              "local-\\d+",
-              note.ok(
-                  "%envspark\nfrom pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().range(2).createTempView('v')\nsc.applicationId"));
-      assertThat(note.fails("%envspark\nimport ctypes\nctypes.string_at(0)"))
-          .contains("segmentation fault", "variables are lost");
-      assertThat(note.ok("%envspark\nspark.table('v').count(), sc.applicationId"))
-          .isEqualTo("(2, '" + id + "')\n");
+    Note note = localNote();
+    String id =
+        World.find(
+            "local-\\d+",
+            note.ok(
+                "%envspark\nfrom pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().range(2).createTempView('v')\nsc.applicationId"));
+    assertThat(note.fails("%envspark\nimport ctypes\nctypes.string_at(0)"))
+        .contains("segmentation fault", "variables are lost");
+    assertThat(note.ok("%envspark\nspark.table('v').count(), sc.applicationId"))
+        .isEqualTo("(2, '" + id + "')\n");
   }
 
   @Test
   void aStoppedApplicationIsReplacedAndVariablesStay() throws Exception {
-Note note = localNote();
-      note.ok("%envspark\ntwo = 2\nspark.stop()");
-      note.ok("%envspark.sql(saveAs=first)\nselect 5 five");
-      assertThat(note.ok("%envspark\nz.get('first')"))
-          .as("without the status lines")
-          .endsWith("'five\\n5\\n'\n");
-      assertThat(note.ok("%envspark.sql\nselect five + :two seven from :first"))
-          .isEqualTo("seven\n7\n");
-      note.ok("%envspark\nz.put('first', 8)");
-      assertThat(note.ok("%envspark.sql\nselect :first eight")).isEqualTo("eight\n8\n");
-      String id =
-          World.find("local-\\d+", note.ok("%envspark\nprint(sc.applicationId)\nspark.stop()"));
-      assertThat(note.ok("%envspark\ntwo, spark.range(3).count()"))
-          .contains(id + " has ended")
-          .endsWith("(2, 3)\n");
+    Note note = localNote();
+    note.ok("%envspark\ntwo = 2\nspark.stop()");
+    note.ok("%envspark.sql(saveAs=first)\nselect 5 five");
+    assertThat(note.ok("%envspark\nz.get('first')"))
+        .as("without the status lines")
+        .endsWith("'five\\n5\\n'\n");
+    assertThat(note.ok("%envspark.sql\nselect five + :two seven from :first"))
+        .isEqualTo("seven\n7\n");
+    note.ok("%envspark\nz.put('first', 8)");
+    assertThat(note.ok("%envspark.sql\nselect :first eight")).isEqualTo("eight\n8\n");
+    String id =
+        World.find("local-\\d+", note.ok("%envspark\nprint(sc.applicationId)\nspark.stop()"));
+    assertThat(note.ok("%envspark\ntwo, spark.range(3).count()"))
+        .contains(id + " has ended")
+        .endsWith("(2, 3)\n");
   }
 
   @Test
   void aThreadCanBeTheFirstToUseSparkAfterItsParagraphHasEnded() throws Exception {
-Note note = localNote();
-      Path result = World.marker();
-      note.ok(
-          "%envspark\nimport pathlib, threading\nthreading.Timer(1, lambda: pathlib.Path('"
-              + result
-              + "').write_text(str(sc.range(3).sum()))).start()");
-      await()
-          .atMost(Duration.ofSeconds(90))
-          .untilAsserted(() -> assertThat(result).hasContent("3"));
+    Note note = localNote();
+    Path result = World.marker();
+    note.ok(
+        "%envspark\nimport pathlib, threading\nthreading.Timer(1, lambda: pathlib.Path('"
+            + result
+            + "').write_text(str(sc.range(3).sum()))).start()");
+    await().atMost(Duration.ofSeconds(90)).untilAsserted(() -> assertThat(result).hasContent("3"));
   }
 
   @Test
@@ -237,7 +233,8 @@ Note note = localNote();
         Note note = new Note(Zeppelin.shared());
         Page page = new Page(note)) {
       note.ok(LOCAL);
-registry.gate = new CountDownLatch(1); String paragraph = note.start("%envspark.env\n" + registry.spec("stuck"));
+      registry.gate = new CountDownLatch(1);
+      String paragraph = note.start("%envspark.env\n" + registry.spec("stuck"));
       page.awaitOutput(paragraph, "Installing 1 package ");
 
       note.cancel(paragraph);
@@ -273,7 +270,6 @@ registry.gate = new CountDownLatch(1); String paragraph = note.start("%envspark.
       }
     }
   }
-
 
   @ParameterizedTest
   @ValueSource(strings = {"3.10", "3.14"})

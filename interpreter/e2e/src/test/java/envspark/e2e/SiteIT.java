@@ -1,12 +1,12 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /** Where spark-submit works, envspark works, with nothing to set. */
@@ -16,8 +16,8 @@ class SiteIT {
   private static final String ENV = "%envspark.env\n" + SPEC;
 
   /** Keeps the executors busy with tasks that fail if their packages change under them. */
-private static final String WATCH =
-"""
+  private static final String WATCH =
+      """
       %envspark
       import concurrent.futures, os, sys, threading, time
       def look():
@@ -42,7 +42,7 @@ private static final String WATCH =
       background = concurrent.futures.ThreadPoolExecutor().submit(load)
       """;
 
-private static RealSite site;
+  private static RealSite site;
 
   @BeforeAll
   static void start() throws Exception {
@@ -91,7 +91,7 @@ private static RealSite site;
         print(page.url.startswith('http://master:8088/proxy/'), b'Details for Job 0' in page.read())
         """,
                 WATCH,
-"%envspark\n%conda install six\nprint(job())",
+                "%envspark\n%conda install six\nprint(job())",
                 """
         %envspark
         def added():
@@ -108,13 +108,12 @@ private static RealSite site;
     assertThat(run.out())
         .isEqualTo(
             "13 ('node', 2001, False, True)\n[(0, 98), (1, 99)]\n1\nTrue True\n"
-+ "{'010'}\n{'110'}\n(True, True, False)\n{'100'}\n{'001'}\nTrue {'001'}\n");
+                + "{'010'}\n{'110'}\n(True, True, False)\n{'100'}\n{'001'}\nTrue {'001'}\n");
     assertThat(run.err())
         .containsPattern("\\| yarn \\| application_\\w+ \\| Spark 3.5.5 in /srv/spark\n")
-        .containsOnlyOnce("| yarn | application_").doesNotContain("cannot be used");
+        .containsOnlyOnce("| yarn | application_")
+        .doesNotContain("cannot be used");
   }
-
-
 
   @Test
   void hiveAndIcebergTablesAreReadAfterARestartAndRRunsOnTheNodes() throws Exception {
@@ -140,16 +139,21 @@ private static RealSite site;
         """
                 .formatted(artifact),
             "%envspark.env(slim=true)\nchannels: [conda-forge]\ndependencies: [python, r-base=4.5, r-sparkr]",
-"%envspark.sql\ncreate table towns stored as orc as select 'Graz' name",
-"%envspark\nspark.range(3).writeTo('lake.db.numbers').create()",
+            "%envspark.sql\ncreate table towns stored as orc as select 'Graz' name",
+            "%envspark\nspark.range(3).writeTo('lake.db.numbers').create()",
             "%envspark.sql\nupdate lake.db.numbers set id = 10 where id = 2",
             "%envspark.session\nrestart",
             "%envspark.sql\nselect sum(id) total from lake.db.numbers",
-"%envspark\nspark.table('towns').first().name, spark.table('towns').inputFiles()[0].rpartition('/')[0]",
-"%envspark.sql\nselect name from towns",
-"%envspark.r\ncat(dapplyCollect(tableToDF('towns'), function(rows) data.frame(x = paste(toupper(rows$name), Sys.info()[['user']])))$x)");
-assertThat(run.succeeds().out().strip()).endsWith("total\n11\n('Graz', 'hdfs://master:8020/tmp/warehouse/towns')\nname\nGraz\nGRAZ hadoop");
-assertThat(site.run("alice", "ls").out()).as("the site's metastore has it").contains("note.zpln").doesNotContain("metastore_db");
+            "%envspark\nspark.table('towns').first().name, spark.table('towns').inputFiles()[0].rpartition('/')[0]",
+            "%envspark.sql\nselect name from towns",
+            "%envspark.r\ncat(dapplyCollect(tableToDF('towns'), function(rows) data.frame(x = paste(toupper(rows$name), Sys.info()[['user']])))$x)");
+    assertThat(run.succeeds().out().strip())
+        .endsWith(
+            "total\n11\n('Graz', 'hdfs://master:8020/tmp/warehouse/towns')\nname\nGraz\nGRAZ hadoop");
+    assertThat(site.run("alice", "ls").out())
+        .as("the site's metastore has it")
+        .contains("note.zpln")
+        .doesNotContain("metastore_db");
   }
 
   @Test
@@ -187,6 +191,4 @@ assertThat(site.run("alice", "ls").out()).as("the site's metastore has it").cont
         .as("from the nodes, since this site aggregates none")
         .contains("said by the driver", "said by a task");
   }
-
-
 }

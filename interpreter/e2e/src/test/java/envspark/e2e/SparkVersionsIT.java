@@ -1,15 +1,14 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.parallel.ResourceLock;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AfterAll;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -38,7 +37,6 @@ class SparkVersionsIT {
     World.write(zeppelin.home.resolve("conf/zeppelin-env.sh"), script);
     return new Note(zeppelin);
   }
-
 
   @ParameterizedTest
   @CsvSource({"3.3.2, 10", "3.4.1, 12", "4.0.1, 14"})
@@ -75,7 +73,9 @@ class SparkVersionsIT {
           .endsWith("True\n");
       aCancelEndsTheTask(note);
       anEditReachesCachedDataAndARestartWaitsForItsWrite(note, module);
-      assertThat(note.ok("%envspark\n'rates' in dir(), spark.catalog.functionExists('twice'), sc.applicationId"))
+      assertThat(
+              note.ok(
+                  "%envspark\n'rates' in dir(), spark.catalog.functionExists('twice'), sc.applicationId"))
           .endsWith("(False, False, '" + World.find("application_\\w+", first) + "')\n");
       assertThat(note.fails("%envspark\nspark.table('absent')")).contains("absent", "Called from");
     }
@@ -97,7 +97,8 @@ class SparkVersionsIT {
         sc.range(1, numSlices=1).foreach(stuck)
         """
             .formatted(marker);
-    assertThat(note.cancelAt(marker, stuck).text()).containsPattern("Cancelled\\.|KeyboardInterrupt");
+    assertThat(note.cancelAt(marker, stuck).text())
+        .containsPattern("Cancelled\\.|KeyboardInterrupt");
     Processes.awaitEnd(marker);
   }
 
@@ -138,11 +139,10 @@ class SparkVersionsIT {
     assertThat(table(note, "select n from rates")).isEqualTo("n\n10\n");
   }
 
-
   @Test
   void aPythonThatThisSparkCannotRunIsRefusedBeforeAnythingIsInstalled() throws Exception {
     Map<String, String> variables = Cluster.shared().variables();
-variables.put("SPARK_HOME", World.spark("3.4.1").toString());
+    variables.put("SPARK_HOME", World.spark("3.4.1").toString());
     Path cache = World.folder();
     variables.put("ENVSPARK_CACHE_DIR", cache.toString());
 
@@ -158,14 +158,13 @@ variables.put("SPARK_HOME", World.spark("3.4.1").toString());
   void aClusterWithoutSparkGetsAJavaAndAHostWithAnOldOneUsesAnother() throws Exception {
     Path old = oldJava();
     Map<String, String> variables = World.variables();
-variables.putAll(Cluster.shared().exports);
-variables.remove("SPARK_HOME");
+    variables.putAll(Cluster.shared().exports);
+    variables.remove("SPARK_HOME");
     variables.putAll(
         Map.of("JAVA_HOME", old.toString(), "ENVSPARK_JAVA_HOME", System.getProperty("java.home")));
     Path note =
         World.note(
             World.folder(),
-            
             "%envspark.env\n" + World.PYTHON_ONLY,
             "%envspark.sql\nselect reflect('java.lang.System', 'getProperty', 'java.home') home from range(1)");
 
@@ -179,7 +178,7 @@ variables.remove("SPARK_HOME");
   @Test
   void aZeppelinOnJava8StartsTheInterpreterOnAnother() throws Exception {
     try (Note note = noteAfter("unset ENVSPARK_JAVA_HOME; export JAVA_HOME=" + oldJava())) {
-assertThat(note.ok("%envspark.session\nstatus")).contains("No environment is named yet.");
+      assertThat(note.ok("%envspark.session\nstatus")).contains("No environment is named yet.");
     }
   }
 

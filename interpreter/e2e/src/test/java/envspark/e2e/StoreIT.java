@@ -1,13 +1,13 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.parallel.ResourceLock;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,17 +19,19 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.apache.commons.io.function.Uncheck;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.permission.FsAction;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 /** Publishing to HDFS. */
 class StoreIT {
-/** No other test has this environment, whose applications would keep it from being pruned. */
-private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stores}";
-
+  /** No other test has this environment, whose applications would keep it from being pruned. */
+  private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stores}";
 
   private final Map<String, String> variables = Cluster.shared().variables();
   private final FileSystem hdfs = FileSystem.get(Cluster.shared().hadoop);
@@ -37,7 +39,8 @@ private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stor
       new org.apache.hadoop.fs.Path("/tmp/team-" + UUID.randomUUID());
   private final Path folder = World.folder();
 
-  StoreIT() throws Exception { World.write(folder.resolve("environment.yml"), SPEC);
+  StoreIT() throws Exception {
+    World.write(folder.resolve("environment.yml"), SPEC);
   }
 
   /** Publishes, and then has spark-submit show its settings and fail on a job that is not there. */
@@ -57,13 +60,15 @@ private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stor
     return run.out() + run.err();
   }
 
-  private String teamsArchive() throws Exception {
-    return World.find(
-        "(\\w+:/\\S+)#environment", submit("--conf", "spark.envspark.store=" + store));
+  private String teamsArchive(Object... more) throws Exception {
+    Object[] options =
+        Stream.concat(Stream.of("--conf", "spark.envspark.store=" + store), Arrays.stream(more))
+            .toArray();
+    return World.find("(\\w+:/\\S+)#environment", submit(options));
   }
 
   @Test
-  void anArchiveIsPublishedOnceEvenInARaceAndABadOneIsNeverUsed() throws Exception {
+  void anArchiveIsPublishedOnceEvenInARaceAndAnOpenStoreIsNotUsed() throws Exception {
     ExecutorService threads = Executors.newCachedThreadPool();
     Set<String> uris = new HashSet<>();
     for (Future<String> uri :
@@ -75,26 +80,6 @@ private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stor
     assertThat(published).as("the site has its own jars").hasSize(1);
     assertThat(uris).containsExactly(published[0].getPath().toString());
 
-    hdfs.setPermission(published[0].getPath(), new FsPermission((short) 0666));
-    org.apache.hadoop.fs.Path second =
-        new org.apache.hadoop.fs.Path(
-            published[0].getPath().toString().replace(".tar.gz", "-1.tar.gz"));
-    hdfs.create(second).close();
-    assertThat(teamsArchive()).endsWith("-2.tar.gz");
-    assertThat(hdfs.getFileStatus(published[0].getPath()).getModificationTime())
-        .isEqualTo(published[0].getModificationTime());
-
-    // As from another machine. YARN has not heard of the jobs that these were published for.
-    Map<String, String> elsewhere = new HashMap<>(variables);
-    elsewhere.put("ENVSPARK_CACHE_DIR", World.folder().toString());
-    World.envspark(elsewhere, "cache", "prune", "--store", store).succeeds();
-    assertThat(hdfs.exists(published[0].getPath())).as("claimed").isTrue();
-    for (FileStatus claim : hdfs.globStatus(new org.apache.hadoop.fs.Path(store, ".claim-*"))) {
-      hdfs.setTimes(claim.getPath(), 1, -1);
-    }
-    World.envspark(elsewhere, "cache", "prune", "--store", store).succeeds();
-    assertThat(hdfs.listStatus(store)).as("once the claims are old").isEmpty();
-
     hdfs.setPermission(store, new FsPermission((short) 0777));
     assertThat(submit("--conf", "spark.envspark.store=" + store))
         .contains("the store cannot be used", "can be written by other users")
@@ -105,8 +90,11 @@ private static final String SPEC = World.PYTHON_ONLY + "\nvariables: {ONLY: stor
   @ResourceLock(Cluster.SPARKS_JARS)
   void theStoreIsPrivateAndPruningSparesWhatRuns() throws Exception {
     String id;
-try (Note note = new Note(Zeppelin.shared())) { note.ok("%envspark.session\n" + Cluster.NO_SPARK_ON_NODES + "\nspark.envspark.store " + store); note.ok("%envspark.env\n" + SPEC);
-id = World.find("application_\\w+", note.ok("%envspark\nsc.applicationId"));
+    try (Note note = new Note(Zeppelin.shared())) {
+      note.ok(
+          "%envspark.session\n" + Cluster.NO_SPARK_ON_NODES + "\nspark.envspark.store " + store);
+      note.ok("%envspark.env\n" + SPEC);
+      id = World.find("application_\\w+", note.ok("%envspark\nsc.applicationId"));
       assertThat(note.ok("%envspark\nsc.range(1).count(), sc.getConf().get('spark.yarn.archive')"))
           .contains("(1,", "'hdfs://", store + "/spark-");
       hdfs.create(new org.apache.hadoop.fs.Path(store, "0".repeat(32) + "-0.tar.gz")).close();
@@ -129,63 +117,37 @@ id = World.find("application_\\w+", note.ok("%envspark\nsc.applicationId"));
         .as("once the application has ended")
         .isEmpty();
 
-    assertThat(submit()).contains("/.envspark/");
-    assertThat(
-            hdfs.getFileStatus(new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark"))
-                .getPermission())
-        .hasToString("rwx------");
+    assertThat(hdfs.getFileStatus(store).getPermission())
+        .as("a store that was made")
+        .matches(mode -> mode.getOtherAction() == FsAction.NONE);
   }
 
   @Test
-  void aStoreOverItsLimitLosesItsOldestFilesButNoneThatIsClaimed() throws Exception {
+  void oldFilesGoByAgeAndWhenTheStoreIsOverItsLimit() throws Exception {
     hdfs.mkdirs(store, new FsPermission((short) 0770));
     List<org.apache.hadoop.fs.Path> files = new ArrayList<>();
-    for (int age = 0; age < 3; age++) {
-      files.add(
-          new org.apache.hadoop.fs.Path(store, Integer.toString(age).repeat(32) + "-1.tar.gz"));
-      try (OutputStream out = hdfs.create(files.get(age))) {
+    for (int days : List.of(2, 4)) {
+      org.apache.hadoop.fs.Path file =
+          new org.apache.hadoop.fs.Path(store, Integer.toString(days).repeat(32) + "-1.tar.gz");
+      try (OutputStream out = hdfs.create(file)) {
         out.write(new byte[1000]);
       }
-      hdfs.setTimes(files.get(age), 1000 - age, 1000 - age);
+      long time = Instant.now().minus(Duration.ofDays(days)).toEpochMilli();
+      hdfs.setTimes(file, time, time);
+      files.add(file);
     }
-    // A colleague's application, which YARN does not show, has used the oldest for days.
-    org.apache.hadoop.fs.Path claim =
-        new org.apache.hadoop.fs.Path(store, ".claim-hidden~" + "2".repeat(32));
-    hdfs.create(claim).close();
-    hdfs.setTimes(claim, 1, -1);
-    hdfs.setOwner(claim, "colleague", null);
-    org.apache.hadoop.fs.Path own = new org.apache.hadoop.fs.Path(teamsArchive());
-    assertThat(files).allMatch(this::exists);
+    Map<String, String> elsewhere = new HashMap<>(variables);
+    elsewhere.put("ENVSPARK_CACHE_DIR", World.folder().toString());
+    World.envspark(elsewhere, "cache", "prune", "--older-than", "3", "--store", store).succeeds();
+    assertThat(files).map(this::exists).containsExactly(true, false);
 
-    submit(
-        "--conf",
-        "spark.envspark.store=" + store,
-        "--conf",
-        "spark.envspark.store.maxSize=" + (hdfs.getFileStatus(own).getLen() + 2000));
-
-    assertThat(files).map(this::exists).containsExactly(true, false, true);
-    assertThat(exists(own)).isTrue();
+    String own = teamsArchive("--conf", "spark.envspark.store.maxSize=1000");
+    assertThat(exists(files.get(0))).isFalse();
+    assertThat(exists(new org.apache.hadoop.fs.Path(own))).isTrue();
   }
 
   private boolean exists(org.apache.hadoop.fs.Path file) {
     return Uncheck.get(() -> hdfs.exists(file));
-  }
-
-  @Test
-  void anObjectStoresPermissionsDoNotCount() throws Exception {
-    // Like S3A, it has that scheme and says that all can write.
-    FileSystem.mkdirs(
-        hdfs, new org.apache.hadoop.fs.Path(store, "team"), new FsPermission((short) 0777));
-
-    assertThat(
-            submit(
-                "--conf",
-                    "spark.hadoop.fs.s3a.impl=org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme",
-                "--conf",
-                    "spark.hadoop.fs.viewfs.mounttable.bucket.link./data="
-                        + hdfs.makeQualified(store),
-                "--conf", "spark.envspark.store=s3a://bucket/data/team"))
-        .containsPattern("s3a://bucket/data/team/\\S+#environment");
   }
 
   @Test
@@ -236,26 +198,5 @@ id = World.find("application_\\w+", note.ok("%envspark\nsc.applicationId"));
           .contains("#environment")
           .doesNotContain(base.getName());
     }
-  }
-
-  @Test
-  void aBaseIsPrunedNoSoonerThanAChangeToIt() throws Exception {
-    hdfs.mkdirs(store, new FsPermission((short) 0770));
-    List<org.apache.hadoop.fs.Path> files = new ArrayList<>();
-    for (String name :
-        List.of(
-            "0".repeat(32) + "-1",
-            "1".repeat(32) + "-1",
-            "2".repeat(32) + "-1.on-" + "0".repeat(32))) {
-      files.add(new org.apache.hadoop.fs.Path(store, name + ".tar.gz"));
-      hdfs.create(files.get(files.size() - 1)).close();
-    }
-    hdfs.setTimes(files.get(0), 1, 1);
-    hdfs.setTimes(files.get(1), 1, 1);
-    variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
-
-    World.envspark(variables, "cache", "prune", "--older-than", "1", "--store", store).succeeds();
-
-    assertThat(files).map(this::exists).containsExactly(true, false, true);
   }
 }

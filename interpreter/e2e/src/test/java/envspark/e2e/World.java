@@ -1,6 +1,5 @@
 package envspark.e2e;
 
-import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -16,6 +15,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.regex.Matcher;
@@ -230,7 +230,6 @@ final class World {
     return prefix;
   }
 
-
   /** A prefix that tests share, and so must not change. */
   static Path prefix(String... packages) throws Exception {
     return PATHS.get(List.of(packages), () -> newPrefix(folder().resolve("prefix"), packages));
@@ -246,7 +245,6 @@ final class World {
   static String condaTool(String name) throws Exception {
     return tools("python=3.13", "conda", "mamba", "micromamba").resolve("bin/" + name).toString();
   }
-
 
   static Path sparkHome() throws Exception {
     return Path.of(Cluster.shared().exports.get("SPARK_HOME"));
@@ -273,7 +271,6 @@ final class World {
     QuickJvms.install(home);
     return home;
   }
-
 
   /** The first match of a pattern, or of its group if it has one. */
   static String find(String pattern, String text) {

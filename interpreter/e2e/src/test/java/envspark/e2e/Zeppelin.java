@@ -57,9 +57,8 @@ final class Zeppelin implements AutoCloseable {
     assertThat(runner.toFile().setExecutable(true)).isTrue();
     port = freePort();
     List<Object> command =
-        new ArrayList<>(
-            List.of(user.get("JAVA_HOME") + "/bin/java", "-Xmx512m"));
- command.addAll(List.of(World.QUICK_JVM.split(" ", -1)));
+        new ArrayList<>(List.of(user.get("JAVA_HOME") + "/bin/java", "-Xmx512m"));
+    command.addAll(List.of(World.QUICK_JVM.split(" ", -1)));
     // Jetty leaves folders there.
     command.add("-Djava.io.tmpdir=" + Files.createDirectory(home.resolve("tmp")));
     Stream.of(
@@ -99,7 +98,8 @@ final class Zeppelin implements AutoCloseable {
             .start();
     await()
         .atMost(Duration.ofSeconds(90))
-        .pollInterval(Duration.ofMillis(300)).ignoreExceptions()
+        .pollInterval(Duration.ofMillis(300))
+        .ignoreExceptions()
         .until(() -> call("GET", "/version", "").has("version"));
   }
 

@@ -36,13 +36,13 @@ final class LockCommand implements Callable<Integer> {
       description = "Write the lock to this file.")
   @Nullable Path output;
 
-  @CommandLine.Mixin SolveOptions solving = new SolveOptions();
+  @CommandLine.Mixin EnvironmentFlags flags = new EnvironmentFlags();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     try (TerminalProgress progress = new TerminalProgress()) {
       Environments environments = new Environments(System.getenv());
-      Source source = solving.source(file, environments.cache()).build();
+      Source source = flags.source(file, environments.cache()).build();
       Path written = output == null || UserFiles.isStream(output) ? null : output;
       Resolution resolution =
           written == null
@@ -79,7 +79,7 @@ final class LockCommand implements Callable<Integer> {
   /** Whether the file is a notebook whose versions go before those that are in the {@code lock}. */
   private boolean hasOwnVersions(Path lock) throws IOException {
     Path notebook = Path.of(file);
-    if (!Notebook.isOne(notebook) || !solving.asOptions().isEmpty()) {
+    if (!Notebook.isOne(notebook) || !flags.given.isEmpty()) {
       return false;
     }
     Cell cell = Notebook.read(notebook).environment();

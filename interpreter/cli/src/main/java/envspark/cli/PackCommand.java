@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SortedMap;
 import java.util.Stack;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -136,7 +135,7 @@ final class PackCommand implements Callable<Integer> {
   @Option(names = "--slim", description = "Leave the compiler toolchain out.")
   boolean slim;
 
-  @CommandLine.Mixin SolveOptions solving = new SolveOptions();
+  @CommandLine.Mixin EnvironmentFlags flags = new EnvironmentFlags();
 
   private final List<Filter> filters = new ArrayList<>();
 
@@ -145,11 +144,10 @@ final class PackCommand implements Callable<Integer> {
     if (Stream.of(file, prefix, name).filter(Objects::nonNull).count() > 1) {
       throw new EnvsparkException("Name the environment once: as a FILE, with -p or with -n.");
     }
-    SortedMap<String, String> forSolving = solving.asOptions();
-    if (file == null && !forSolving.isEmpty()) {
+    if (file == null && !flags.given.isEmpty()) {
       throw new EnvsparkException(
           "An installed environment is packed as it is. Remove --"
-              + forSolving.firstKey()
+              + flags.given.firstKey()
               + ", or give an environment file.");
     }
     PackOptions options = options();
@@ -164,7 +162,7 @@ final class PackCommand implements Callable<Integer> {
         result = packer.pack(folder, archive, progress);
       } else {
         try (Environment environment =
-            environments.open(solving.source(file, environments.cache()).build(), progress)) {
+            environments.open(flags.source(file, environments.cache()).build(), progress)) {
           environment.takeNotes().forEach(terminal::status);
           result = packer.pack(environment.prefix(), archive, progress);
         }

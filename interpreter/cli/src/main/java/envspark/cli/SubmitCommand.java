@@ -8,12 +8,9 @@ import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,42 +26,62 @@ class SubmitCommand implements Callable<Integer> {
   @Option(
       names = "--env",
       paramLabel = "FILE",
+      order = 1,
       description = "An environment file, a lock or a notebook.")
   @Nullable String file;
+
+  @CommandLine.Mixin EnvironmentFlags flags = new EnvironmentFlags();
+
+  SubmitArguments arguments = new SubmitArguments(List.of(), Map.of());
 
   @Option(
       names = "--env-name",
       paramLabel = "NAME",
+      order = 2,
       description = "Or an installed environment's name.")
-  @Nullable String name;
+  final void name(String name) {
+    flags.set("name", name);
+  }
 
-  @Option(names = "--env-prefix", paramLabel = "DIR", description = "Or its folder.")
-  @Nullable String prefix;
+  @Option(names = "--env-prefix", paramLabel = "DIR", order = 3, description = "Or its folder.")
+  final void prefix(String folder) {
+    flags.set("prefix", folder);
+  }
 
   @Option(
       names = "--env-archive",
       paramLabel = "URI",
+      order = 4,
       description = "Or an archive, local or on HDFS.")
-  @Nullable String archive;
+  final void archive(String uri) {
+    flags.set("archive", uri);
+  }
 
   @Option(
       names = "--code",
       paramLabel = "PATH",
+      order = 5,
       description = "The project's own code. Can be repeated.")
-  List<String> code = new ArrayList<>();
+  final void code(List<String> paths) {
+    flags.set("code", String.join(":", paths));
+  }
 
   @Option(
       names = "--lock",
       paramLabel = "FILE",
+      order = 6,
       description = "Keep the environment's lock in this file.")
-  @Nullable String lock;
+  final void lock(String path) {
+    flags.set("lock", path);
+  }
 
-  @Option(names = "--slim", description = "Leave the compiler toolchain out of the archive.")
-  boolean slim;
-
-  @CommandLine.Mixin SolveOptions solving = new SolveOptions();
-
-  SubmitArguments arguments = new SubmitArguments(List.of(), Map.of());
+  @Option(
+      names = "--slim",
+      order = 7,
+      description = "Leave the compiler toolchain out of the archive.")
+  final void slim(boolean on) {
+    flags.set("slim", on);
+  }
 
   /** Keeps Spark's arguments, and returns those that are for picocli. */
   final List<String> takeSparks(List<String> all, CommandLine.Model.CommandSpec spec) {
@@ -94,28 +111,19 @@ class SubmitCommand implements Callable<Integer> {
 
   @Override
   public final Integer call() throws IOException, InterruptedException {
-    if (Stream.of(file, name, prefix, archive).filter(Objects::nonNull).count() != 1) {
+    long installed =
+        Stream.of("name", "prefix", "archive").filter(flags.given::containsKey).count();
+    if (installed != (file == null ? 1 : 0)) {
       throw new EnvsparkException(
           "Name one environment: with --env, --env-name, --env-prefix or --env-archive.");
     }
     String program = program();
-    Map<String, @Nullable String> given = new HashMap<>(solving.asOptions());
-
-    given.put("name", name);
-    given.put("prefix", prefix);
-    given.put("archive", archive);
-    given.put("lock", lock);
-    given.put("slim", slim ? "true" : null);
-    given.put("code", String.join(":", code));
-    Map<String, String> options = new HashMap<>();
-    given.forEach(
-        (option, value) -> Optional.ofNullable(value).ifPresent(text -> options.put(option, text)));
     try (TerminalProgress progress = new TerminalProgress();
         Workspace workspace =
             Workspace.open(
                 file == null
-                    ? new EnvironmentChoice(options, "", Path.of(""))
-                    : solving.choice(file, options),
+                    ? new EnvironmentChoice(flags.given, "", Path.of(""))
+                    : flags.choice(file),
                 Submission.isPython(program, arguments),
                 arguments.settings(),
                 System.getenv(),

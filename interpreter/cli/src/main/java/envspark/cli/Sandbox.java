@@ -54,6 +54,8 @@ final class Sandbox implements Closeable {
                 "setsid",
                 javaHome + "/bin/java",
                 "-Xmx1g",
+                // Lets only this user's processes connect.
+                "-javaagent:" + Envspark.home().resolve("sandbox/envspark-guard.jar"),
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
                 "--add-opens=java.base/java.lang=ALL-UNNAMED",
@@ -83,9 +85,6 @@ final class Sandbox implements Closeable {
                 "C.UTF-8",
                 "SPARK_LOCAL_IP",
                 "127.0.0.1"));
-    if (java.version.orElse(0) > 17) {
-      builder.command().add(2, "-Djava.security.manager=allow");
-    }
     Optional.ofNullable(System.getenv("KRB5_CONFIG"))
         .ifPresent(file -> builder.command().add(2, "-Djava.security.krb5.conf=" + file));
     Process process = builder.start();

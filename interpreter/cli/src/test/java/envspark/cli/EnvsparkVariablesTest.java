@@ -40,7 +40,7 @@ class EnvsparkVariablesTest {
     Set<String> used = new TreeSet<>();
     for (Path file : mainSources()) {
       used.addAll(
-          namesIn(read(file).replaceAll("EnvsparkVariables\\.(Internal\\.)?", "ENVSPARK_")));
+          namesIn(read(file).replaceAll("(EnvsparkVariables\\.|Internal\\.)+", "ENVSPARK_")));
     }
 
     assertThat(used).containsAll(listed());

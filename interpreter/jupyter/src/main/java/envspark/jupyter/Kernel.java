@@ -3,6 +3,7 @@ package envspark.jupyter;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.cache.TraceLog;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Json;
 import envspark.packer.support.Tasks;
 import envspark.packer.support.Traces;
@@ -40,7 +41,8 @@ public final class Kernel {
     String notebook =
         System.getenv().getOrDefault("JPY_SESSION_NAME", "Jupyter").replaceFirst(".*/", "");
     Map<String, String> variables = new HashMap<>(System.getenv());
-    variables.put("ENVSPARK_CONNECTION_FILE", connectionFile.toAbsolutePath().toString());
+    variables.put(
+        EnvsparkVariables.Internal.CONNECTION_FILE, connectionFile.toAbsolutePath().toString());
     try (Session session =
         new Session(
             Host.builder(Host.Kind.JUPYTER, notebook, Path.of("")).variables(variables).build())) {

@@ -89,11 +89,6 @@ public final class Cache {
     return Files.createDirectories(path(folder), Folders.PRIVATE);
   }
 
-  /** Use {@link #folder(CacheLayout)}. */
-  public Path folder(String name) throws IOException {
-    return Files.createDirectories(root.resolve(name), Folders.PRIVATE);
-  }
-
   /**
    * The entries of a top folder. Only names of our own making: the user may have chosen a folder
    * that holds other things.

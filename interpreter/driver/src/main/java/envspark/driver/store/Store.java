@@ -30,7 +30,7 @@ import org.apache.spark.SparkConf;
  * whose file has changed since it was submitted. So a bad file is left where it is, and a new copy
  * is published under the next name.
  */
-public final class Store {
+final class Store {
   private static final int MOST_COPIES = 5;
   private static final String DRAFT = ".draft-";
   private static final long LONGEST_UPLOAD_MILLIS = TimeUnit.DAYS.toMillis(1);
@@ -38,13 +38,13 @@ public final class Store {
   /** This process, as PID@HOST. */
   private static final String PROCESS = ManagementFactory.getRuntimeMXBean().getName();
 
-  public final Path root;
-  public final FileSystem files;
+  final Path root;
+  final FileSystem files;
   private final StorePermissions permissions;
   private final LongSupplier clock;
 
   /** Opens the team's store at this path, or the user's own store if the path is empty. */
-  public Store(String teamPath) throws IOException {
+  Store(String teamPath) throws IOException {
     this(
         teamPath,
         HadoopSettings.ofThisJvm(),
@@ -65,7 +65,7 @@ public final class Store {
   }
 
   /** Creates the folder if it is missing, and fails if it is not a safe place for archives. */
-  public void checkUsable() throws IOException {
+  void checkUsable() throws IOException {
     if (root.toUri().getScheme().equals("file")) {
       throw new IOException("the default file system is not one that nodes share");
     }

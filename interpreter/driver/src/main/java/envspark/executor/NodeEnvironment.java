@@ -7,6 +7,7 @@ import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
@@ -17,80 +18,93 @@ import org.apache.hadoop.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folder that an executor's {@code ./environment} leads to. Workers resolve that link as they
- * start, and a folder never changes under a running task, so each sees one whole environment.
+ * An executor's packages and code on disk. Workers reach them through two links in the executor's
+ * working folder, {@code environment} and {@code envspark-code}, which they resolve as they start.
+ *
+ * <p>A change goes into a new folder, and then the link moves. A running task therefore keeps the
+ * files that it began with. The caller removes the old folder when those tasks have ended.
  */
 final class NodeEnvironment {
-  private static final File LINK = new File("environment");
+  private static final String PACKAGES_LINK = "environment";
+  private static final String CODE_LINK = "envspark-code";
 
-  /** The first folder is shared with other executors, and only later ones are this one's. */
+  private final File workingFolder;
+
+  /**
+   * The folder of packages that this executor has made. It is null until the first change, since
+   * YARN shares the folder that an executor starts with among all executors on the node.
+   */
   @GuardedBy("this")
-  private @Nullable File own;
+  private @Nullable File ownPackages;
 
   @GuardedBy("this")
   private @Nullable File ownCode;
 
-  /** Returns what removes the folder that it has left, if it has. */
-  synchronized Runnable change(List<File> changes, boolean idle) throws IOException {
-    File reused = idle ? own : null;
-    Runnable removeOld = reused == null ? removal() : () -> {};
-    List<String> command =
-        new ArrayList<>(
-            Arrays.asList(
-                LINK + "/etc/envspark/change.sh",
-                LINK.getPath(),
-                reused == null ? "envspark-" + UUID.randomUUID() : reused.getName()));
+  NodeEnvironment(File workingFolder) {
+    this.workingFolder = workingFolder;
+  }
+
+  /**
+   * Applies the changes in order, and returns an action that removes the old folder. If no task is
+   * running, a folder of this executor's own is changed in place, which saves copying it.
+   */
+  synchronized Runnable changePackages(List<File> changes, boolean idle) throws IOException {
+    File link = new File(workingFolder, PACKAGES_LINK);
+    File reused = idle ? ownPackages : null;
+    File old = idle ? null : ownPackages;
+    List<String> command = new ArrayList<>();
+    command.add(link + "/etc/envspark/change.sh");
+    command.add(PACKAGES_LINK);
+    command.add(reused == null ? "envspark-" + UUID.randomUUID() : reused.getName());
     changes.forEach(change -> command.add(change.getAbsolutePath()));
     run(command);
-    own = LINK.getCanonicalFile();
-    return removeOld;
+    ownPackages = link.getCanonicalFile();
+    return () -> removeInBackground(old);
   }
 
-  /** The same for the project's code, which comes as a whole. */
+  /** Unpacks all of the project's code, and returns an action that removes the old folder. */
   synchronized Runnable replaceCode(File archive) throws IOException {
-    Runnable removeOld = removal(ownCode);
-    File folder = new File("envspark-code-" + UUID.randomUUID());
-    Files.createDirectory(folder.toPath());
-    run(
-        Arrays.asList(
-            "/usr/bin/env",
-            "PATH=/usr/bin:/bin",
-            "tar",
-            "-xzmf",
-            archive.getAbsolutePath(),
-            "-C",
-            folder.getPath()));
+    File old = ownCode;
+    Path working = workingFolder.toPath();
+    String name = CODE_LINK + "-" + UUID.randomUUID();
+    Path folder = Files.createDirectory(working.resolve(name));
+    String path = archive.getAbsolutePath();
+    run(Arrays.asList("/usr/bin/env", "PATH=/usr/bin:/bin", "tar", "-xzmf", path, "-C", name));
     Files.move(
-        Files.createSymbolicLink(Paths.get("envspark-code.new"), folder.toPath()),
-        Paths.get("envspark-code"),
+        Files.createSymbolicLink(working.resolve(CODE_LINK + ".new"), Paths.get(name)),
+        working.resolve(CODE_LINK),
         StandardCopyOption.ATOMIC_MOVE);
-    ownCode = folder;
-    return removeOld;
+    ownCode = folder.toFile();
+    return () -> removeInBackground(old);
   }
 
-  /** What removes the present folder, which may lie outside the container's. */
-  synchronized Runnable removal() {
-    return removal(own);
+  /**
+   * Removes this executor's packages as it shuts down. They may be outside its working folder,
+   * where YARN would leave them until the application ends.
+   */
+  synchronized void removeOwnFolder() {
+    removeInBackground(ownPackages);
   }
 
-  private static Runnable removal(@Nullable File folder) {
-    return () -> {
-      try {
-        if (folder != null) {
-          new ProcessBuilder("/bin/rm", "-rf", folder.getPath()).inheritIO().start();
-        }
-      } catch (IOException e) {
-        System.err.println(folder + " stays until the application ends: " + e);
+  private static void removeInBackground(@Nullable File folder) {
+    try {
+      if (folder != null) {
+        new ProcessBuilder("/bin/rm", "-rf", folder.getPath())
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
       }
-    };
+    } catch (IOException e) {
+      System.err.println(folder + " stays until the application ends: " + e);
+    }
   }
 
-  private static void run(List<String> command) throws IOException {
-    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+  private void run(List<String> command) throws IOException {
+    Process process =
+        new ProcessBuilder(command).directory(workingFolder).redirectErrorStream(true).start();
     String output =
         new String(
             IOUtils.readFullyToByteArray(new DataInputStream(process.getInputStream())), UTF_8);
-    // A cancel of this task must not leave the work half done.
+    // This runs on a task's thread. Cancelling that task must not leave the work half done.
     boolean interrupted = false;
     while (process.isAlive()) {
       try {

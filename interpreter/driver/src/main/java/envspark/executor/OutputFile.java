@@ -8,15 +8,15 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.util.List;
 
-/** A file that a task's worker prints into, read as it grows. */
+/** Reads, line by line, a file to which a worker is still printing. */
 final class OutputFile {
-  private static final int LONGEST_LINE = 2000;
+  private static final int LONGEST_LINE_BYTES = 2000;
 
   private final File file;
   private final String label;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
-  private long done;
-  private boolean inLine;
+  private long position;
+  private byte lastByte = '\n';
 
   OutputFile(File file, String label) {
     this.file = file;
@@ -24,51 +24,56 @@ final class OutputFile {
   }
 
   /**
-   * Copies what is new to the log, and adds its whole lines to {@code lines} until those are {@code
-   * most}. Once the task is {@code over}, the rest counts as a line.
+   * Copies everything new to the executor's log. Each line that is now complete is also added to
+   * {@code lines}, with the label before it, until that list has {@code limit} entries.
    *
-   * @return how many did not fit
+   * @param ended whether the writer has ended, so that a last line counts even without a newline
+   * @return how many lines were left out because of the limit
    */
-  long read(boolean over, List<String> lines, int most) throws IOException {
-    long left = 0;
-    // Not to its very end, which a busy worker would keep moving.
+  long readNewLines(boolean ended, List<String> lines, int limit) throws IOException {
+    long omitted = 0;
+    // The length is taken once, because we might never catch up with a busy worker.
     long size = file.length();
-    if (size > done) {
+    if (size > position) {
       try (RandomAccessFile in = new RandomAccessFile(file, "r")) {
-        in.seek(done);
+        in.seek(position);
         byte[] buffer = new byte[1 << 16];
-        while (done < size) {
-          int length = (int) Math.min(buffer.length, size - done);
+        while (position < size) {
+          int length = (int) Math.min(buffer.length, size - position);
           in.readFully(buffer, 0, length);
-          done += length;
+          position += length;
           System.err.write(buffer, 0, length);
-          left += take(buffer, length, lines, most);
+          omitted += split(buffer, length, lines, limit);
         }
       }
     }
-    return left + (over && inLine ? take(new byte[] {'\n'}, 1, lines, most) : 0);
+    if (ended && lastByte != '\n') {
+      omitted += split(new byte[] {'\n'}, 1, lines, limit);
+    }
+    return omitted;
   }
 
-  private long take(byte[] bytes, int length, List<String> lines, int most) {
-    long left = 0;
+  private long split(byte[] bytes, int length, List<String> lines, int limit) {
+    long omitted = 0;
     for (int i = 0; i < length; i++) {
-      inLine = bytes[i] != '\n';
-      if (lines.size() >= most) {
-        left += inLine ? 0 : 1;
-      } else if (!inLine) {
-        // Of a progress bar, which redraws itself, only the last state.
-        lines.add(
-            "["
-                + label
-                + "] "
-                + new String(line.toByteArray(), UTF_8).replaceFirst("(?s).*\r(?!$)", ""));
-      } else if (line.size() < LONGEST_LINE) {
-        line.write(bytes[i]);
-      }
-      if (!inLine) {
+      if (bytes[i] == '\n') {
+        if (lines.size() < limit) {
+          lines.add("[" + label + "] " + new String(line.toByteArray(), UTF_8));
+        } else {
+          omitted++;
+        }
         line.reset();
+      } else if (bytes[i] != '\r' && lines.size() < limit) {
+        // A progress bar redraws its line after a carriage return. Only its last state is kept.
+        if (lastByte == '\r') {
+          line.reset();
+        }
+        if (line.size() < LONGEST_LINE_BYTES) {
+          line.write(bytes[i]);
+        }
       }
+      lastByte = bytes[i];
     }
-    return left;
+    return omitted;
   }
 }

@@ -14,27 +14,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Finds the R processes that run this JVM's tasks. Neither SparkR nor sparklyr ever ends one. */
+/**
+ * Kills the R processes that run this JVM's tasks. Neither SparkR nor sparklyr ends one when its
+ * task is cancelled, or keeps a handle on it, so they are found by their command lines in /proc.
+ */
 final class RWorkers {
   private static final Pattern WORKER = Pattern.compile("sparkworker_|SparkR/worker/worker\\.R");
   private static final String DAEMON = "SparkR/worker/daemon.R";
 
   private RWorkers() {}
 
-  /** Kills them all, with what they have started. SparkR's daemon stays. */
+  /** Kills every worker and the processes that it has started, but not SparkR's daemon. */
   static void kill() throws IOException {
     Map<String, List<String>> children = new HashMap<>();
     for (String pid :
         requireNonNull(new File("/proc").list((folder, name) -> name.matches("\\d+")))) {
-      // The parent follows the state, after a name that may hold anything.
+      // The file reads "PID (NAME) STATE PARENT ...", and NAME may contain any character.
       String parent = read(pid, "stat").replaceFirst("(?s).*\\) \\S (\\d+) .*", "$1");
       children.computeIfAbsent(parent, unused -> new ArrayList<>()).add(pid);
     }
-    List<String> doomed = new ArrayList<>();
-    collect(new File("/proc/self").getCanonicalFile().getName(), false, children, doomed);
-    if (!doomed.isEmpty()) {
+    List<String> toKill = new ArrayList<>();
+    collect(new File("/proc/self").getCanonicalFile().getName(), false, children, toKill);
+    if (!toKill.isEmpty()) {
       new ProcessBuilder(
-              "/bin/bash", "-c", "kill -KILL " + String.join(" ", doomed) + " 2>/dev/null")
+              "/bin/bash", "-c", "kill -KILL " + String.join(" ", toKill) + " 2>/dev/null")
           .start()
           .getOutputStream()
           .close();
@@ -42,20 +45,20 @@ final class RWorkers {
   }
 
   private static void collect(
-      String parent, boolean all, Map<String, List<String>> children, List<String> doomed) {
+      String parent, boolean belowWorker, Map<String, List<String>> children, List<String> toKill) {
     for (String pid : children.getOrDefault(parent, Collections.emptyList())) {
       String command = read(pid, "cmdline");
-      // The daemon forks its workers, so they have its command line.
+      // SparkR's daemon forks its workers, so a worker has the same command line as its parent.
       boolean worker =
-          all
+          belowWorker
               || WORKER.matcher(command).find()
               || (command.contains("--file=")
                   && command.contains(DAEMON)
                   && read(parent, "cmdline").equals(command));
       if (worker) {
-        doomed.add(pid);
+        toKill.add(pid);
       }
-      collect(pid, worker, children, doomed);
+      collect(pid, worker, children, toKill);
     }
   }
 

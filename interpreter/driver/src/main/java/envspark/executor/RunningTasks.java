@@ -1,53 +1,60 @@
 package envspark.executor;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.compat.KilledTasks;
-import envspark.compat.PythonWorkers;
-import envspark.compat.RDaemon;
 import envspark.driver.support.TaskProperties;
 import envspark.launch.protocol.Client;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.spark.TaskContext;
 
 /**
- * One executor's running tasks, and the worker processes that are to end once no live task needs
- * them. Spark kills a task by a flag, which a worker that is asleep or in a loop never sees.
+ * Follows one executor's tasks, so as to end unwanted {@link Workers} without failing a task that
+ * should go on. Workers become unwanted in two ways:
+ *
+ * <ul>
+ *   <li>An update has replaced the packages or the code that they have loaded.
+ *   <li>Their task was cancelled. Spark only sets a flag for that, which a worker that is asleep or
+ *       in a loop never sees.
+ * </ul>
+ *
+ * <p>Spark does not tell which worker serves which task. So all the present workers are retired
+ * together, and they end once every other task that was running at that moment has ended.
  */
 final class RunningTasks {
   private static final long PERIOD_MILLIS = 100;
 
-  private final boolean hasR;
+  private final Workers workers;
 
+  /** The tasks that are running and have not been cancelled. */
   @GuardedBy("this")
   private final Set<TaskContext> live = new HashSet<>();
 
+  /** The tasks that have been cancelled but have not ended yet. */
   @GuardedBy("this")
-  private final Set<TaskContext> killed = new HashSet<>();
-
-  /** What ends some retired workers, with the tasks that may still be using them. */
-  @GuardedBy("this")
-  private final Map<Runnable, Set<TaskContext>> retired = new HashMap<>();
+  private final Set<TaskContext> cancelled = new HashSet<>();
 
   @GuardedBy("this")
-  private boolean abandonedR;
+  private final List<Retired> retired = new ArrayList<>();
 
-  RunningTasks(boolean hasR) {
-    this.hasR = hasR;
+  /** Whether a cancelled task may have left an R worker running. */
+  @GuardedBy("this")
+  private boolean mustKillR;
+
+  RunningTasks(Workers workers) {
+    this.workers = workers;
   }
 
   synchronized void started(TaskContext task) throws IOException {
-    // First, since the new task would shield a killed one's R.
-    sweep();
+    // This comes first, because no R can be killed while the new task may be using one.
+    endUnwantedWorkers();
     live.add(task);
     notifyAll();
   }
@@ -56,27 +63,26 @@ final class RunningTasks {
     return live.stream().allMatch(TaskContext::isCompleted);
   }
 
-  /**
-   * New tasks get new workers. The old ones end with the tasks that run now, and {@code then} runs.
-   */
-  synchronized void retireWorkers(Runnable then) {
-    Runnable python = PythonWorkers.retire();
-    Runnable r = hasR ? RDaemon.retire() : () -> {};
-    retired.put(
-        () -> {
-          python.run();
-          r.run();
-          then.run();
-        },
-        new HashSet<>(live));
+  /** Gives later tasks new workers. {@code afterwards} runs once the old ones have been ended. */
+  synchronized void retireWorkers(Runnable afterwards) {
+    Runnable endPython = workers.retirePython();
+    Runnable endR = workers.retireR();
+    retired.add(
+        new Retired(
+            live,
+            () -> {
+              endPython.run();
+              endR.run();
+              afterwards.run();
+            }));
   }
 
-  /** Until the thread is interrupted. */
+  /** Polls the tasks while there are any, since a cancel has no callback. Ends when interrupted. */
   synchronized void watch() {
     try {
       while (true) {
-        wait(live.isEmpty() && killed.isEmpty() ? 0 : PERIOD_MILLIS);
-        sweep();
+        wait(live.isEmpty() && cancelled.isEmpty() ? 0 : PERIOD_MILLIS);
+        endUnwantedWorkers();
       }
     } catch (InterruptedException shutDown) {
       Thread.currentThread().interrupt();
@@ -85,33 +91,47 @@ final class RunningTasks {
     }
   }
 
-  @GuardedBy("this")
-  private void sweep() throws IOException {
-    List<TaskContext> newlyKilled =
+  synchronized void endUnwantedWorkers() throws IOException {
+    List<TaskContext> newlyCancelled =
         live.stream().filter(KilledTasks::wasCancelled).collect(toList());
-    live.removeAll(newlyKilled);
+    live.removeAll(newlyCancelled);
+    // A task that was cancelled just now stays, so that the next call handles it.
     live.removeIf(task -> task.isCompleted() && !KilledTasks.wasCancelled(task));
-    if (!newlyKilled.isEmpty()) {
-      killed.addAll(newlyKilled);
-      abandonedR = hasR;
-      retired.put(PythonWorkers.retire(), new HashSet<>(live));
+    if (!newlyCancelled.isEmpty()) {
+      cancelled.addAll(newlyCancelled);
+      mustKillR = true;
+      retired.add(new Retired(live, workers.retirePython()));
     }
-    for (Runnable end : new ArrayList<>(retired.keySet())) {
-      if (Collections.disjoint(requireNonNull(retired.get(end)), live)) {
-        retired.remove(end);
-        end.run();
+    for (Iterator<Retired> all = retired.iterator(); all.hasNext(); ) {
+      Retired old = all.next();
+      if (Collections.disjoint(old.users, live)) {
+        all.remove();
+        old.end.run();
       }
     }
-    killed.removeIf(TaskContext::isCompleted);
-    // Which R process is whose is not known, so none goes while a task may be using one.
-    if (abandonedR
-        && live.stream()
-            .allMatch(
-                task ->
-                    Client.PYSPARK.name().equals(task.getLocalProperty(TaskProperties.CLIENT)))) {
-      RWorkers.kill();
-      // A task that was killed as it began may start its R only now.
-      abandonedR = !killed.isEmpty();
+    cancelled.removeIf(TaskContext::isCompleted);
+    // R workers can only be killed all at once, so this waits until no live task may have one.
+    if (mustKillR && live.stream().allMatch(RunningTasks::isFromPython)) {
+      workers.killR();
+      // A task that was cancelled as it began may yet start an R, so repeat until it has ended.
+      mustKillR = !cancelled.isEmpty();
+    }
+  }
+
+  private static boolean isFromPython(TaskContext task) {
+    return Client.PYSPARK.name().equals(task.getLocalProperty(TaskProperties.CLIENT));
+  }
+
+  /** Workers that get no new tasks. */
+  private static final class Retired {
+    /** The tasks that may still be using them. */
+    final Set<TaskContext> users;
+
+    final Runnable end;
+
+    Retired(Set<TaskContext> users, Runnable end) {
+      this.users = new HashSet<>(users);
+      this.end = end;
     }
   }
 }

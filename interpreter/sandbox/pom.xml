@@ -23,11 +23,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>org.envspark</groupId>
-      <artifactId>envspark-driver</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-api</artifactId>
       <version>${hadoop.version}</version>

@@ -1,6 +1,6 @@
 package envspark.sandbox;
 
-import envspark.executor.SameUserOnly;
+import envspark.guard.Agent;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -60,7 +60,9 @@ public final class Cluster {
 
   private static void start() throws Exception {
     // Without Kerberos Hadoop believes any name, so any user could run code as the sandbox's owner.
-    System.setSecurityManager(new SameUserOnly());
+    if (Agent.guard() == null) {
+      throw new IllegalStateException("The sandbox must be started with envspark-guard.jar as its Java agent.");
+    }
     // Containers are process groups of their own, and would outlive the NodeManager.
     Runtime.getRuntime()
         .addShutdownHook(

@@ -155,14 +155,6 @@ public final class SparkSettings {
     }
   }
 
-  public void startQuickly() {
-    SparkDefaults.forClient(this);
-  }
-
-  public void compileLater() {
-    SparkDefaults.forNotebook(this, "");
-  }
-
   /** For a JVM that only talks to HDFS and YARN, and need not fetch or load a job's files. */
   public SparkSettings forUtility() {
     SparkSettings few = new SparkSettings(yarn, variables);

@@ -22,6 +22,16 @@ public final class Logs {
   private static final Pattern ROUTINE =
       Pattern.compile(
           "[\\d/]+ [\\d:]+ (INFO|DEBUG) .*|Using Spark's default log4j.*|WARNING: Using incubator.*");
+
+  /**
+   * The further lines of two routine messages: YARN's report, and how executors are launched. Other
+   * lines that follow a routine message may be a task's own output.
+   */
+  private static final Pattern ROUTINE_DETAILS =
+      Pattern.compile(
+          "(?m)^\\t (client token|diagnostics: (N/A|AM container is launched)|ApplicationMaster (host|RPC port)|queue|start time|final status|tracking URL|user)\\b.*"
+              + "|^=+\\n.*YARN executor launch context:(?s:.*?)^=+$");
+
   private static final Pattern JVM_FRAME =
       Pattern.compile("\\s+(at \\S+\\(.*|\\.\\.\\. \\d+ more)\\s*");
 
@@ -47,7 +57,7 @@ public final class Logs {
 
   private static String recent(String log) {
     List<String> lines =
-        log.lines()
+        ROUTINE_DETAILS.matcher(log).replaceAll("").lines()
             .filter(
                 line -> !line.isBlank() && !ROUTINE.matcher(line).matches() && !isJvmFrame(line))
             .collect(toList());

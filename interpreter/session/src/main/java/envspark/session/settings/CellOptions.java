@@ -8,7 +8,6 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.NearMatch;
 import envspark.session.api.Cell;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -68,11 +67,7 @@ public final class CellOptions {
   }
 
   public boolean flag(String name) {
-    String value = get(name).orElse("false").toLowerCase(Locale.ROOT);
-    if (!Set.of("true", "false", name).contains(value)) {
-      throw new EnvsparkException(name + "=" + value + " is not understood. Write true or false.");
-    }
-    return !value.equals("false");
+    return EnvironmentChoice.isOn(options, name);
   }
 
   /** An env cell's, of whose flags only those that are on remain. */

@@ -63,6 +63,14 @@ public enum Capability {
       "convert dates and times as Spark does",
       "saveAs refuses those inside arrays, maps and structs",
       "SparkTimes"),
+  RENEW_TOKENS(
+      "renew Kerberos tokens from a ticket",
+      "an application whose tokens have expired needs a restart",
+      "DelegationTokens"),
+  SITE_TRUST_STORE(
+      "use ssl-client.xml for YARN's pages",
+      "logs are fetched with Java's own trust store",
+      "SiteTrustStore"),
   SERVE_SPARKR("serve SparkR", "SparkR cannot be used", "SparkrBackend"),
   SERVE_SPARKLYR("serve sparklyr", "sparklyr cannot be used", "DriverClassPath");
 

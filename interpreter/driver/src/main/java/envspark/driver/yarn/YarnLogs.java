@@ -1,5 +1,6 @@
 package envspark.driver.yarn;
 
+import java.io.FileNotFoundException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
@@ -13,9 +14,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
-import java.net.URI;
-import java.net.URLConnection;
-import java.net.URLEncoder;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
@@ -29,8 +27,6 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
-import org.apache.hadoop.security.authentication.client.AuthenticatedURL;
-import org.apache.hadoop.security.authentication.client.AuthenticationException;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptReport;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
@@ -44,7 +40,6 @@ import org.apache.hadoop.yarn.exceptions.ApplicationNotFoundException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.logaggregation.ContainerLogsRequest;
 import org.apache.hadoop.yarn.logaggregation.filecontroller.LogAggregationFileControllerFactory;
-import org.apache.hadoop.yarn.webapp.util.WebAppUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,23 +51,29 @@ public final class YarnLogs {
   private static final Pattern LAUNCH =
       Pattern.compile("Launching container (\\w+) on host (\\S+)");
   private static final int AGGREGATION_SECONDS = 30;
-  private static final int TIMEOUT_MILLIS = 20_000;
 
   private final ToDriver.FetchLogs request;
-  private final Configuration hadoop =
-      new YarnConfiguration(YarnClients.impatient(HadoopSettings.ofThisJvm()));
+  private final Configuration hadoop;
+  private final NodePages pages;
   private final ApplicationId id;
 
-  private YarnLogs(ToDriver.FetchLogs request) {
+  /** Why a node could not be asked, which is worth telling if no other has the logs. */
+  private volatile String refusal = "";
+
+  private YarnLogs(ToDriver.FetchLogs request, Configuration hadoop, NodePages pages) {
     this.request = request;
+    this.hadoop = hadoop;
+    this.pages = pages;
     id = ApplicationId.fromString(request.application);
   }
 
   public static Replies.Done fetch(ToDriver.FetchLogs request)
       throws IOException, YarnException, InterruptedException {
-    YarnLogs logs = new YarnLogs(request);
-    try (YarnClient yarn = YarnClients.connect(logs.hadoop)) {
-      logs.fetch(yarn);
+    Configuration hadoop = new YarnConfiguration(HadoopSettings.ofThisJvm());
+    // Only YARN's client is impatient. A file system would stay open so, for the user's jobs too.
+    try (YarnClient yarn = YarnClients.connect(YarnClients.impatient(hadoop));
+        NodePages pages = new NodePages(hadoop, UserGroupInformation.getCurrentUser())) {
+      new YarnLogs(request, hadoop, pages).fetch(yarn);
     }
     return new Replies.Done();
   }
@@ -140,9 +141,12 @@ public final class YarnLogs {
     return nodes.parallelStream()
         .filter(
             node -> {
-              try (InputStream unused = log(container, node, "stderr", 1)) {
+              try (InputStream unused = pages.log(container, node, "stderr", 1)) {
                 return true;
-              } catch (IOException elsewhere) {
+              } catch (FileNotFoundException elsewhere) {
+                return false;
+              } catch (IOException e) {
+                refusal = " The node " + node + " could not be asked: " + e.getMessage();
                 return false;
               }
             })
@@ -155,7 +159,7 @@ public final class YarnLogs {
       String master, String node, List<String> all, Map<String, String> nodes) {
     try (BufferedReader log =
         new BufferedReader(
-            new InputStreamReader(log(master, node, "stderr", Long.MAX_VALUE), UTF_8))) {
+            new InputStreamReader(pages.log(master, node, "stderr", Long.MAX_VALUE), UTF_8))) {
       log.lines()
           .map(LAUNCH::matcher)
           .filter(Matcher::find)
@@ -177,12 +181,12 @@ public final class YarnLogs {
   private void fromNodes(Map<String, String> nodes) throws IOException {
     if (nodes.isEmpty()) {
       throw new IOException(
-          "No node has logs of " + id + ". It has not started yet, or they have been deleted.");
+          "No node gave logs of " + id + ". It may not have started yet, or they have been deleted." + refusal);
     }
     try (OutputStream out = new FileOutputStream(request.file)) {
       for (Map.Entry<String, String> node : nodes.entrySet()) {
         for (String file : FILES) {
-          try (InputStream in = log(node.getKey(), node.getValue(), file, request.bytes)) {
+          try (InputStream in = pages.log(node.getKey(), node.getValue(), file, request.bytes)) {
             org.apache.hadoop.io.IOUtils.copyBytes(in, out, 1 << 16);
           } catch (IOException e) {
             out.write(
@@ -215,32 +219,6 @@ public final class YarnLogs {
     } catch (IOException none) {
       System.err.println("No aggregated logs: " + none);
       return false;
-    }
-  }
-
-  private InputStream log(String container, String node, String file, long bytes)
-      throws IOException {
-    String url =
-        WebAppUtils.getHttpSchemePrefix(hadoop)
-            + node
-            + "/ws/v1/node/containers/"
-            + container
-            + "/logs/"
-            + file
-            + "?user.name="
-            + URLEncoder.encode(UserGroupInformation.getCurrentUser().getShortUserName(), "UTF-8")
-            + (bytes == Long.MAX_VALUE ? "" : "&size=-" + bytes);
-    try {
-      URLConnection connection =
-          UserGroupInformation.isSecurityEnabled()
-              ? new AuthenticatedURL()
-                  .openConnection(URI.create(url).toURL(), new AuthenticatedURL.Token())
-              : URI.create(url).toURL().openConnection();
-      connection.setConnectTimeout(TIMEOUT_MILLIS);
-      connection.setReadTimeout(TIMEOUT_MILLIS);
-      return connection.getInputStream();
-    } catch (AuthenticationException e) {
-      throw new IOException(node + " did not let this user in: " + e.getMessage(), e);
     }
   }
 }

@@ -1,5 +1,6 @@
 package envspark.driver;
 
+import envspark.driver.kerberos.TokenRenewal;
 import static java.util.Objects.requireNonNull;
 
 import envspark.compat.Capability;
@@ -77,6 +78,7 @@ final class Application {
     reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
     Ending.watch(context);
     IdleWatch.start(context);
+    TokenRenewal.start(context);
     return new Replies.Started(context.applicationId(), ui, Capability.describeAll());
   }
 

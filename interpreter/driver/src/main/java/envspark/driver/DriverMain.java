@@ -1,5 +1,6 @@
 package envspark.driver;
 
+import envspark.driver.kerberos.TokenRenewal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -67,6 +68,7 @@ public final class DriverMain {
             cells.writes.release();
           }
         });
+    on(ToDriver.RenewTokens.class, request -> TokenRenewal.renewNow());
     on(ToDriver.Ping.class, request -> Ending.report());
     on(ToDriver.AwaitCancelled.class, request -> cells.awaitCancelled());
     on(ToDriver.HoldWrites.class, request -> cells.writes.hold());

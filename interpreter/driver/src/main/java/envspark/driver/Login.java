@@ -1,5 +1,7 @@
 package envspark.driver;
 
+import envspark.driver.kerberos.Tickets;
+import org.apache.hadoop.conf.Configuration;
 import envspark.driver.support.HadoopSettings;
 import java.io.IOException;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -17,13 +19,15 @@ final class Login {
     if (user == null) {
       return;
     }
-    UserGroupInformation.setConfiguration(HadoopSettings.ofThisJvm());
+    Configuration hadoop = HadoopSettings.ofThisJvm();
+    UserGroupInformation.setConfiguration(hadoop);
     UserGroupInformation server = UserGroupInformation.getLoginUser();
     // Spark renews a keytab's tokens as the keytab's own user, so it cannot act for another.
     if (UserGroupInformation.isSecurityEnabled()
         && !server.isFromKeytab()
         && !server.getShortUserName().equals(user)) {
       UserGroupInformation.setLoginUser(UserGroupInformation.createProxyUser(user, server));
+      Tickets.follow(server, hadoop);
     }
   }
 }

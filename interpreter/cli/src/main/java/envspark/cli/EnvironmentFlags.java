@@ -14,8 +14,8 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import picocli.CommandLine.Option;
 
@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
  */
 final class EnvironmentFlags {
   /** Those that were given, as an env cell would have them. */
-  final SortedMap<String, String> given = new TreeMap<>();
+  final NavigableMap<String, String> given = new TreeMap<>();
 
   @Option(
       names = "--python",

@@ -80,6 +80,12 @@ class FallbacksTest(WorkerCase):
             self.begin_cell()
             self.assertRaisesRegex(self.compat.Unavailable, "needs 'restart'", self.frame)
 
+    def test_no_application_is_started_that_python_could_not_move_to(self):
+        self.start("_accumulatorServer")
+        self.names["sc"].stop()
+        self.assertRaisesRegex(self.compat.Unavailable, "needs 'restart'", self.spark.start, {})
+        self.assertEqual(len(self.asked), 1)
+
     def test_a_builders_settings_are_passed_on_or_said_not_to_be(self):
         for renamed, passed in ((None, {"spark.a": "1"}), ("_options", {})):
             self.start(renamed)

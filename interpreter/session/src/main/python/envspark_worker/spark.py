@@ -120,6 +120,8 @@ class Attachment:
                     if (key, value) not in self._inherited}
         threads.refuse_if_cancelled()
         with self._lock:
+            if self._objects and not self.session():
+                compat.DETACH.require()  # Before a new application is started in vain.
             if settings or not self.session():
                 details = self._ask(settings)
                 if self._objects and details["application"] != self._application:

@@ -17,6 +17,14 @@ final class ColumnTypes {
   private static final Pattern IN_SPARK_3 =
       Pattern.compile("(?<given>\\S+) is not a valid external type for schema of (?<wanted>\\S+)");
 
+  /** For an array of numbers or booleans, the code that Spark generates fails without a check. */
+  private static final Pattern IN_ARRAY =
+      Pattern.compile(
+          "ClassCastException: (?:class )?\\[([DIZ]) cannot be cast to .*\\R.*serializefromobject");
+
+  private static final Map<String, String> ELEMENTS =
+      Map.of("D", "double", "I", "int", "Z", "boolean");
+
   /** Only some of the reports have the expression that reads the column. */
   private static final Pattern COLUMN =
       Pattern.compile("the expression \"getexternalrowfield\\(.*?\\), \\d+, (.+?)\\)\"");
@@ -46,6 +54,13 @@ final class ColumnTypes {
 
   /** Empty unless the report is of such a column. */
   static Optional<String> explain(String report) {
+    Matcher array = IN_ARRAY.matcher(report);
+    if (array.find()) {
+      return Optional.of(
+          "An array column was given elements of another type than its schema has.\nDeclare it as array<"
+              + ELEMENTS.get(array.group(1))
+              + ">, or convert the elements.");
+    }
     Matcher types = IN_SPARK_4.matcher(report);
     if (!types.find() && !types.usePattern(IN_SPARK_3).reset().find()) {
       return Optional.empty();

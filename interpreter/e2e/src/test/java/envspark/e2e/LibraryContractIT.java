@@ -34,7 +34,12 @@ class LibraryContractIT {
   private static String afterRenaming(String client, String function, String word, String code)
       throws Exception {
     return rscript(
-            World.resource("library_fallbacks.R"), WORKERS.resolve("r"), client, function, word, code)
+            World.resource("library_fallbacks.R"),
+            WORKERS.resolve("r"),
+            client,
+            function,
+            word,
+            code)
         .succeeds()
         .out();
   }

@@ -43,7 +43,8 @@ public final class LibraryProbes {
     Map<String, String> clean = new HashMap<>(host);
     clean.keySet().removeIf(name -> name.startsWith("PYTHON"));
     Map<String, String> variables = new HashMap<>(Activation.variables(prefix, clean));
-    variables.put("PYTHONPATH", spark.pythonPath().stream().map(Path::toString).collect(joining(":")));
+    variables.put(
+        "PYTHONPATH", spark.pythonPath().stream().map(Path::toString).collect(joining(":")));
     // As in the worker, Spark's SparkR comes before the environment's.
     Path sparksR = spark.folder.resolve("R/lib");
     variables.merge("R_LIBS", sparksR.toString(), (own, sparks) -> sparks + ":" + own);
@@ -56,8 +57,10 @@ public final class LibraryProbes {
             "pyspark",
             probe("pyspark", variables, prefix + "/bin/python", "-sB", probes.toString()));
       }
-      for (String library : RSupport.isIn(prefix) ? List.of("SparkR", "sparklyr") : List.<String>of()) {
-        if (Files.isDirectory(sparksR.resolve(library)) || RSupport.library(prefix, library).isPresent()) {
+      for (String library :
+          RSupport.isIn(prefix) ? List.of("SparkR", "sparklyr") : List.<String>of()) {
+        if (Files.isDirectory(sparksR.resolve(library))
+            || RSupport.library(prefix, library).isPresent()) {
           String own = "r/" + library.toLowerCase(Locale.ROOT) + "_compat.R";
           found.put(
               library,

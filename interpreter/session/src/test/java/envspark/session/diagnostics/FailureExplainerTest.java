@@ -155,7 +155,8 @@ class FailureExplainerTest {
   void soDoTheElementsOfAnArray() {
     String cast =
         "java.lang.ClassCastException: class [D cannot be cast to class [Ljava.lang.Object; ([D is in java.base)";
-    assertThat(explain(cast + "\n\tat a.Generated.serializefromobject_doConsume_0$(Unknown Source)"))
+    assertThat(
+            explain(cast + "\n\tat a.Generated.serializefromobject_doConsume_0$(Unknown Source)"))
         .endsWith("Declare it as array<double>, or convert the elements.");
     assertThat(explain(cast + "\n\tat org.example.Own.run(Own.java:1)")).isEqualTo(cast);
   }

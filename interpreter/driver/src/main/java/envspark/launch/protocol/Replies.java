@@ -1,7 +1,6 @@
 package envspark.launch.protocol;
 
 import java.beans.ConstructorProperties;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +35,6 @@ public final class Replies {
 
     public final List<Capability> capabilities;
 
-    public Started(String id, String ui) {
-      this(id, ui, Collections.emptyList());
-    }
-
     @ConstructorProperties({"id", "ui", "capabilities"})
     public Started(String id, String ui, List<Capability> capabilities) {
       this.id = id;
@@ -57,6 +52,11 @@ public final class Replies {
 
     /** Without it, an install or a code edit waits for a restart and a new application. */
     public static final String UPDATE_EXECUTORS = "update executors";
+
+    /** Without one of these, that R library cannot be used, and says so when a cell tries. */
+    public static final String SERVE_SPARKR = "serve SparkR";
+
+    public static final String SERVE_SPARKLYR = "serve sparklyr";
 
     public final String name;
 
@@ -214,10 +214,6 @@ public final class Replies {
     public final List<Map<String, String>> executors;
 
     public final List<Capability> capabilities;
-
-    public Machines(Map<String, String> driver, List<Map<String, String>> executors) {
-      this(driver, executors, Collections.emptyList());
-    }
 
     @ConstructorProperties({"driver", "executors", "capabilities"})
     public Machines(

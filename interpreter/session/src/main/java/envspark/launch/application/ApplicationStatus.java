@@ -1,19 +1,24 @@
 package envspark.launch.application;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.driver.DriverClient;
 import envspark.launch.protocol.FromDriver;
 import envspark.launch.protocol.Message;
 import envspark.launch.protocol.Replies;
+import envspark.launch.protocol.Replies.Capability;
 import envspark.packer.support.Progress;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An application's {@link State}, as the start and the driver's events move it on. */
 final class ApplicationStatus implements DriverClient.Listener, Progress {
   private static final long REPORT_MILLIS = 200;
+  private static final Set<String> REPORTED_ON_USE = Set.of(Capability.SERVE_SPARKR, Capability.SERVE_SPARKLYR);
 
   /** Whether the driver has said that it could not renew its Kerberos tokens. */
   final AtomicBoolean tokensExpiring = new AtomicBoolean();
@@ -35,7 +40,7 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
   private String cause = "";
 
   @GuardedBy("this")
-  private Replies.Started started = new Replies.Started("", "");
+  private Replies.Started started = new Replies.Started("", "", List.of());
 
   @GuardedBy("this")
   private String lastRError = "";
@@ -58,9 +63,22 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
     return cause;
   }
 
-  /** Empty until it runs. */
+  /** The driver's answer to the start. Its fields are empty until the application runs. */
   synchronized Replies.Started started() {
     return started;
+  }
+
+  /** A status line for each thing that works differently, because this Spark lacks a capability. */
+  synchronized List<String> fallbacks() {
+    return started.capabilities.stream()
+        .filter(capability -> !capability.available && !REPORTED_ON_USE.contains(capability.name))
+        .map(lacking -> "this Spark does not let envspark " + lacking.name + ", so " + lacking.fallback + ".")
+        .collect(toList());
+  }
+
+  synchronized boolean has(String capability) {
+    return started.capabilities.stream()
+        .noneMatch(probed -> probed.name.equals(capability) && !probed.available);
   }
 
   synchronized String lastRError() {

@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,6 @@ import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -182,19 +182,19 @@ public final class SparkApplication implements Closeable {
 
   /** The status lines that tell the user that it has started. */
   public List<String> announcement() throws IOException, InterruptedException {
-    return Stream.concat(
-            Stream.of(cluster.describe(requireNonNull(shipped), status.started().id)),
-            Tasks.await(start).stream())
-        .collect(toList());
+    List<String> lines = new ArrayList<>();
+    lines.add(cluster.describe(requireNonNull(shipped), status.started().id));
+    Tasks.await(start).ifPresent(lines::add);
+    lines.addAll(status.fallbacks());
+    return lines;
   }
 
   /** True unless the driver has said, as Spark started, that this Spark lacks the capability. */
   public boolean has(String capability) {
-    return status.started().capabilities.stream()
-        .noneMatch(probed -> probed.name.equals(capability) && !probed.available);
+    return status.has(capability);
   }
 
-  /** Empty if the Spark UI is off. */
+  /** The address of the Spark UI. Empty if that is off. */
   public String ui() {
     return status.started().ui;
   }
@@ -309,7 +309,7 @@ public final class SparkApplication implements Closeable {
     return status.lastRError();
   }
 
-  /** Empty if executors do not answer. */
+  /** Facts about the driver's and the executors' machines. Empty if no executor answers. */
   public Optional<Replies.Machines> probe() throws InterruptedException {
     Path link = distribution.link();
     return driver.ask(new ToDriver.Probe(link.toString(), settings.executorPrefix(link)), PROBE);

@@ -9,6 +9,8 @@ import static org.mockito.Mockito.verify;
 
 import envspark.launch.protocol.FromDriver;
 import envspark.launch.protocol.Replies;
+import envspark.launch.protocol.Replies.Capability;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ApplicationStatusTest {
@@ -21,7 +23,7 @@ class ApplicationStatusTest {
         new FromDriver.Waiting("app", "ACCEPTED", "default", "[Mon] no room Details : x", true));
     doAnswer(
             call -> {
-              status.running(new Replies.Started("app", ""));
+              status.running(new Replies.Started("app", "", List.of()));
               return null;
             })
         .when(listener)
@@ -32,7 +34,7 @@ class ApplicationStatusTest {
 
   @Test
   void theFirstCauseOfAnEndStays() {
-    status.running(new Replies.Started("app", ""));
+    status.running(new Replies.Started("app", "", List.of()));
     status.event(new FromDriver.Waiting("app", "RUNNING", "default", "", true));
     assertThat(status.state()).isEqualTo(State.RUNNING);
     status.event(new FromDriver.Idle("2h"));
@@ -43,8 +45,25 @@ class ApplicationStatusTest {
 
   @Test
   void aJobLinksToItsPage() {
-    status.running(new Replies.Started("app", "https://example.org/proxy/"));
+    status.running(new Replies.Started("app", "https://example.org/proxy/", List.of()));
     status.event(new FromDriver.JobStarted(3));
     verify(listener).job("https://example.org/proxy/jobs/job/?id=3");
+  }
+
+  @Test
+  void onlyACapabilityThatTheDriverReportsAsMissingIsLackedAndAnnounced() {
+    assertThat(status.has(Capability.RESET_SESSION)).as("before the start").isTrue();
+    status.running(
+        new Replies.Started(
+            "app",
+            "",
+            List.of(
+                new Capability(Capability.RESET_SESSION, false, "a restart is slower"),
+                new Capability(Capability.UPDATE_EXECUTORS, true, "installs wait"),
+                new Capability(Capability.SERVE_SPARKR, false, "SparkR cannot be used"))));
+    assertThat(status.has(Capability.RESET_SESSION)).isFalse();
+    assertThat(status.has(Capability.UPDATE_EXECUTORS)).isTrue();
+    assertThat(status.fallbacks())
+        .containsExactly("this Spark does not let envspark reset the session, so a restart is slower.");
   }
 }

@@ -11,7 +11,7 @@ class NodeComparisonTest {
   private final Replies.Machines olderNodes =
       new Replies.Machines(
           Map.of("architecture", "x86_64", "glibc", "2.36"),
-          List.of(Map.of("architecture", "x86_64", "glibc", "2.17")));
+          List.of(Map.of("architecture", "x86_64", "glibc", "2.17")), List.of());
 
   @Test
   void anOlderGlibcIsAFaultUntilTheEnvironmentIsSolvedForIt() {
@@ -29,7 +29,7 @@ class NodeComparisonTest {
   @Test
   void anotherCpuIsAFaultUntilTheEnvironmentIsForIt() {
     Map<String, String> arm = Map.of("architecture", "aarch64", "glibc", "2.36");
-    Replies.Machines armNodes = new Replies.Machines(olderNodes.driver, List.of(arm));
+    Replies.Machines armNodes = new Replies.Machines(olderNodes.driver, List.of(arm), List.of());
 
     assertThat(new NodeComparison(armNodes, "", "linux-64").faults)
         .singleElement()
@@ -39,7 +39,7 @@ class NodeComparisonTest {
     assertThat(new NodeComparison(armNodes, "", "").firstPlatform).isEqualTo("linux-aarch64");
     assertThat(
             new NodeComparison(
-                    new Replies.Machines(arm, List.of(arm, olderNodes.driver)), "", "linux-64")
+                    new Replies.Machines(arm, List.of(arm, olderNodes.driver), List.of()), "", "linux-64")
                 .faults)
         .singleElement()
         .asString()

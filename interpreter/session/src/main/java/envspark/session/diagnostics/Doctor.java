@@ -62,22 +62,12 @@ public final class Doctor {
       check("Spark", "", () -> site.spark.version + " in " + site.spark.folder);
       check("Java", "Repair it, or set JAVA_HOME to another.", () -> java(site));
       SparkSettings settings = site.settings(user.spark());
-      if (check(
-          "Hadoop",
-          "Set HADOOP_CONF_DIR to the folder with the cluster's settings.",
-          () -> hadoop(site.variables(), settings))) {
-        boolean reachable = !settings.isYarn() || cluster(site, settings, cache);
-        if (reachable && (notebook.isPresent() || settings.isYarn())) {
-          check(
-              "executors",
-              "",
-              () ->
-                  notebook.isPresent()
-                      ? nodes(
-                          notebook.get().probe(),
-                          notebook.get().environment().glibc(),
-                          notebook.get().environment().platform())
-                      : bareNodes(site, settings, cache));
+      if (settings.isYarn()) {
+        examineYarn(notebook, site, settings, cache);
+      } else {
+        report(true, "Hadoop", "not used: Spark runs on this machine only. For a cluster, set HADOOP_CONF_DIR.");
+        if (notebook.isPresent()) {
+          check("executors", "", () -> nodes(notebook.get()));
         }
       }
     } catch (EnvsparkException e) {
@@ -85,6 +75,18 @@ public final class Doctor {
     }
     if (faults > 0) {
       throw new EnvsparkException("The doctor found " + Sizes.count(faults, "problem") + ".");
+    }
+  }
+
+  /** Each check needs those before it to have passed. */
+  private void examineYarn(Optional<Notebook> notebook, Site site, SparkSettings settings, Cache cache)
+      throws IOException, InterruptedException {
+    String remedy = "Set HADOOP_CONF_DIR to the folder with the cluster's settings.";
+    if (check("Hadoop", remedy, () -> hadoop(site.variables())) && cluster(site, settings, cache)) {
+      check(
+          "executors",
+          "",
+          () -> notebook.isPresent() ? nodes(notebook.get()) : bareNodes(site, settings, cache));
     }
   }
 
@@ -97,19 +99,16 @@ public final class Doctor {
     return site.java.describe();
   }
 
-  private static String hadoop(Map<String, String> variables, SparkSettings settings) {
+  private static String hadoop(Map<String, String> variables) {
     String folder =
         variables.getOrDefault("HADOOP_CONF_DIR", variables.getOrDefault("YARN_CONF_DIR", ""));
-    if (settings.isYarn()
-        && !folder.isEmpty()
+    if (!folder.isEmpty()
         && !Files.exists(Path.of(folder, "yarn-site.xml"))
         && !Files.exists(
             Path.of(variables.getOrDefault("YARN_CONF_DIR", folder), "yarn-site.xml"))) {
       throw new EnvsparkException(folder + " has no yarn-site.xml.");
     }
-    return settings.isYarn()
-        ? folder
-        : "not used: Spark runs on this machine only. For a cluster, set HADOOP_CONF_DIR.";
+    return folder;
   }
 
   private boolean cluster(Site site, SparkSettings settings, Cache cache)
@@ -154,6 +153,10 @@ public final class Doctor {
           Platforms.glibc("", host.variables()),
           "");
     }
+  }
+
+  private static String nodes(Notebook notebook) throws IOException, InterruptedException {
+    return nodes(notebook.probe(), notebook.environment().glibc(), notebook.environment().platform());
   }
 
   private static String nodes(Optional<Replies.Machines> machines, String glibc, String platform) {

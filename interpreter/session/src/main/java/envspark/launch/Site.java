@@ -32,7 +32,7 @@ public final class Site implements Closeable {
   /** On Cloudera the first may be Spark 2. */
   private static final List<String> PROGRAMS = List.of("spark-submit", "spark3-submit");
 
-  /** For a server whose PATH is short. */
+  /** Where distributions install spark-submit. A notebook server's PATH often lacks these. */
   private static final List<String> USUAL_FOLDERS =
       List.of(
           "/usr/bin",
@@ -50,7 +50,7 @@ public final class Site implements Closeable {
     INSTALLED,
     /** In the cache, and named by the SPARK_HOME that the sandbox exports. */
     SANDBOX,
-    /** By envspark or by the environment. */
+    /** Not installed here, but the environment's pyspark or one that envspark has fetched. */
     BROUGHT
   }
 
@@ -115,7 +115,7 @@ public final class Site implements Closeable {
             () -> {}));
   }
 
-  /** As {@link #find}, for a caller that has the {@code installed} site already, and closes it. */
+  /** As {@link #find}, for a caller that has the {@code installed} site already. It closes both that and the result. */
   public static Site choose(
       Optional<Site> installed,
       Map<String, String> host,

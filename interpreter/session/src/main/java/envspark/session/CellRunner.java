@@ -181,7 +181,7 @@ final class CellRunner implements Closeable {
     return worker.isPresent() ? worker.get().ask(request) : Optional.empty();
   }
 
-  /** Empty unless the application runs: it never starts one. */
+  /** Names to complete in SQL. Empty unless the application runs, since this never starts one. */
   Optional<List<String>> sqlNames(String code) throws InterruptedException {
     Optional<SparkApplication> application = engine.spark.used();
     return application.isPresent()

@@ -150,7 +150,7 @@ final class SharedValues implements Closeable {
     }
   }
 
-  /** Those of these variables that a language has, each in a new file. */
+  /** Has a language write each of these variables into a new file. Those that it lacks are left out. */
   Map<String, ToWorker.Shared> export(Engine engine, Cell.Kind kind, Set<String> names)
       throws IOException, InterruptedException {
     Optional<Worker> worker = engine.workers.ifAlive(kind);
@@ -178,7 +178,7 @@ final class SharedValues implements Closeable {
     return new ToWorker.Shared(file.toString(), "");
   }
 
-  /** Null outside Zeppelin. */
+  /** Calls Zeppelin's resource pool. Outside Zeppelin the answer is JSON's null. */
   private JsonNode pool(String method, Object... arguments) {
     return context
         .output()
@@ -193,7 +193,7 @@ final class SharedValues implements Closeable {
     }
   }
 
-  /** For a restart. What Zeppelin's pool has stays, with its type. */
+  /** Forgets the values at a restart. Those that Zeppelin's pool has too are kept, with their types. */
   void clear() throws IOException {
     if (host.kind() != Host.Kind.ZEPPELIN) {
       for (String name : new ArrayList<>(tables.keySet())) {

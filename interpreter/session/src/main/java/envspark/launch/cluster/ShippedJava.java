@@ -31,7 +31,7 @@ import org.apache.commons.io.IOUtils;
 public final class ShippedJava {
   public static final String SETTING = "spark.envspark.shipJava";
 
-  /** Its folder in each container. */
+  /** The folder of this Java in each container. */
   static final String LINK = "envspark-java";
 
   private static final List<String> HOMES =
@@ -52,7 +52,7 @@ public final class ShippedJava {
     HOMES.forEach(key -> settings.put(key, "./" + LINK));
   }
 
-  /** For an application that ships no environment. The zip stays until the result is closed. */
+  /** Ships it with an application that has no environment. The zip stays until the result is closed. */
   public static Closeable addTo(SparkSettings settings, Site site, Cache cache, Progress progress)
       throws IOException, InterruptedException {
     List<Closeable> leases = new ArrayList<>();
@@ -92,7 +92,7 @@ public final class ShippedJava {
     }
   }
 
-  /** Without the tools and sources of a JDK. Distributions link some of its files to /etc. */
+  /** The files of a Java, without a JDK's tools and sources. Links are followed, since distributions keep some files in /etc. */
   private static SortedMap<String, Path> runtime(Path home) throws IOException {
     SortedMap<String, Path> files = new TreeMap<>();
     for (String part : List.of("bin/java", "conf", "jre", "lib")) {

@@ -88,7 +88,7 @@ public final class DriverClient implements Closeable {
     }
   }
 
-  /** For a change that a cancel must not come in the middle of. The interrupt is kept. */
+  /** Makes a change that a cancel must not cut in half. The cancel takes effect afterwards. */
   public void callToTheEnd(Request<Replies.Done> request) throws IOException {
     Tasks.awaitUninterruptibly(Tasks.start("change", () -> call(request)));
   }
@@ -102,7 +102,7 @@ public final class DriverClient implements Closeable {
     child.send(message);
   }
 
-  /** For a JVM that has submitted nothing. */
+  /** Ends the JVM at once, which is safe only while it has submitted nothing. */
   public void kill() {
     child.stop(Duration.ZERO);
   }
@@ -124,7 +124,7 @@ public final class DriverClient implements Closeable {
     return log.file;
   }
 
-  /** For a JVM that has ended: how, and its last words. */
+  /** Says how the JVM has ended, with the last lines of its log. */
   public String describeEnd() {
     return ("The Spark driver " + child.fate() + ".\n" + log.tail()).strip();
   }

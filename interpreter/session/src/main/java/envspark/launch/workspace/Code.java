@@ -29,7 +29,7 @@ import java.util.zip.ZipFile;
 
 /** The project's own code as it was at one moment, with any module that Spark lacks. */
 public final class Code implements Closeable {
-  /** Its files, for Python's path. The folder is named by its content. */
+  /** The folder for Python's path. Its name changes when its content does. */
   public final Path folder;
 
   /** The names of the zips that it was made of. They change when the content does. */
@@ -65,7 +65,7 @@ public final class Code implements Closeable {
     }
   }
 
-  /** Of two files of one name the first stays, as on Python's path. */
+  /** Where two zips have a file of the same name the first wins, as on Python's path. */
   private void unzip(Path part) throws IOException {
     try (ZipFile archive = new ZipFile(part.toFile())) {
       for (ZipEntry entry : Collections.list(archive.entries())) {

@@ -29,7 +29,7 @@ public abstract class Host {
   /** The admin's settings, which a session paragraph overrides. */
   public abstract Map<String, String> settings();
 
-  /** Those of a command line, which nothing in the notebook overrides. */
+  /** The settings of a command line, which nothing in the notebook overrides. */
   public abstract Map<String, String> overrides();
 
   public static Builder builder(Kind kind, String name, Path folder) {

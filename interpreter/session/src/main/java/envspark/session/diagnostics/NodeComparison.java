@@ -22,7 +22,7 @@ public final class NodeComparison {
   /** What the nodes have, in words. */
   final String common;
 
-  /** That of the first node, by conda's name. */
+  /** The platform of the first node, as conda names it. */
   final String firstPlatform;
 
   /** Each with its remedy. */

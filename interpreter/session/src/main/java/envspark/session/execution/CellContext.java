@@ -44,7 +44,7 @@ public final class CellContext implements ApplicationListener {
     tableFile = file;
   }
 
-  /** For questions, which may wait for the user and so must not hold up results. */
+  /** The output itself, for questions. Those may wait for the user, and so must not hold this monitor. */
   public Output output() {
     return output;
   }

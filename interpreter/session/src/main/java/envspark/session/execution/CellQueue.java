@@ -22,7 +22,7 @@ public final class CellQueue<S extends Closeable> implements Closeable {
   @GuardedBy("turn")
   private final S state;
 
-  /** Those that run or wait to. */
+  /** The threads of the cells that run or wait for their turn, by the key that cancels each. */
   @GuardedBy("this")
   private final Map<Object, Thread> threads = new HashMap<>();
 
@@ -58,7 +58,7 @@ public final class CellQueue<S extends Closeable> implements Closeable {
     }
   }
 
-  /** Empty if another has the turn. */
+  /** Runs the work at once, or not at all if another thread has the turn. */
   public <T> Optional<T> runIfIdle(Function<S, T> work) {
     return run(new Object(), 0, work);
   }

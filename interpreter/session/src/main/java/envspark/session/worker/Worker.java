@@ -168,12 +168,12 @@ public final class Worker implements Closeable {
     return child.isAlive();
   }
 
-  /** For requests that run no code of the user's. Empty if the answer takes long. */
+  /** Sends a request that runs no code of the user's. Empty if the answer takes long. */
   public Optional<JsonNode> ask(Request<JsonNode> request) throws InterruptedException {
     return child.ask(request, QUICK);
   }
 
-  /** For a request that asks nothing back, however long it takes. A cancel only ends the wait. */
+  /** Waits for a request during which the worker asks nothing back. A cancel only ends the wait. */
   public <R> R call(Request<R> request) throws IOException, InterruptedException {
     try {
       return Tasks.await(child.request(request));
@@ -183,12 +183,12 @@ public final class Worker implements Closeable {
     }
   }
 
-  /** The files that it has loaded code from. Empty if it does not say. */
+  /** The files that it has loaded code from. Empty if it does not answer in time. */
   public Optional<List<String>> loadedFiles() throws InterruptedException {
     return ask(new ToWorker.ListLoaded()).map(reply -> Json.strings(reply.path("files")));
   }
 
-  /** For a worker that died between cells. */
+  /** The status line for a worker that died between cells. Empty if a cell has reported its death. */
   public Optional<String> unreportedDeath() {
     return deathReported
         ? Optional.empty()

@@ -6,6 +6,7 @@ import static envspark.session.FakeNotebook.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.launch.application.State;
+import envspark.packer.support.Json;
 import envspark.session.api.Cell;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -90,6 +91,13 @@ class ChangesTest {
     assertThat(notebook.fails(settings("late", "spark.driver.memroy 2g")))
         .contains("spark.driver.memroy is misspelt", "needs a restart");
     assertThat(notebook.ok(RESTART)).doesNotContain("misspelt");
+  }
+
+  @Test
+  void aWidgetsMessageAloneIsNothingToLose() {
+    notebook.ok(env("a=1"));
+    assertThat(notebook.session.deliver(Json.object(), notebook.output())).isTrue();
+    notebook.ok(env("a=2"));
   }
 
   @Test

@@ -210,7 +210,7 @@ final class FakeNotebook implements AutoCloseable {
     when(worker.loadedFiles()).thenReturn(Optional.of(List.of("/nonexistent/a")));
     when(worker.isAlive()).thenAnswer(call -> alive.get());
     when(worker.execute(any(), any()))
-        .thenAnswer(call -> execute(call.getArgument(0), call.getArgument(1), alive));
+        .thenAnswer(call -> call.getArgument(0) instanceof ToWorker.Execute cell ? execute(cell, call.getArgument(1), alive) : Json.object().put("status", "ok"));
     doAnswer(call -> open.decrementAndGet()).when(worker).close();
     return worker;
   }

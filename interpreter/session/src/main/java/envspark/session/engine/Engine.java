@@ -187,8 +187,10 @@ public final class Engine implements Closeable {
       throws IOException, InterruptedException {
     try (SparkCell cell = spark.beginCell()) {
       Worker worker = workers.get(kind);
-      ranCode = true;
-      JsonNode reply = worker.execute(request.make(cell.number), requests);
+      ToWorker.CellRequest numbered = request.make(cell.number);
+      // Jupyter's page sends comm messages by itself, also before any cell has run.
+      ranCode |= !(numbered instanceof ToWorker.Comm);
+      JsonNode reply = worker.execute(numbered, requests);
       freshness.takeFrom(reply);
       return reply;
     }

@@ -160,7 +160,9 @@ public final class Reconciler implements Closeable {
   /** Ends the workers and the application, and accepts the changes that were waiting for that. */
   public void stop() throws IOException, InterruptedException {
     engine.spark.finishWrites();
-    IOUtils.close(engine::stop, this::acceptDeferred);
+    try (Closeable unused = engine::stop) {
+      acceptDeferred();
+    }
   }
 
   /** As {@link #stop}, but the next {@link #start} keeps the application if it still suits. */

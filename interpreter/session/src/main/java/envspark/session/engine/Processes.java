@@ -3,7 +3,6 @@ package envspark.session.engine;
 import envspark.launch.PythonSupport;
 import envspark.launch.SettingNames;
 import envspark.launch.Site;
-import envspark.launch.application.LaunchRequest;
 import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.cluster.Cluster;
@@ -108,7 +107,7 @@ public final class Processes {
   /** A driver for an environment that is yet to be built, where that can be done. */
   public Optional<SparkApplication> launchEarly(Optional<Site> site, Settings settings)
       throws IOException, InterruptedException {
-    return site.isPresent() ? launcher(settings).launchEarly(site.get()) : Optional.empty();
+    return site.isPresent() ? launcher(settings).launchEarly(site.get(), Cache.open(host.variables())) : Optional.empty();
   }
 
   public SparkApplication launch(Workspace workspace, Settings settings)
@@ -117,10 +116,7 @@ public final class Processes {
   }
 
   private Launcher launcher(Settings settings) {
-    return new Launcher(
-        LaunchRequest.of(
-            host.name(), host.folder(), host.variables(), settings.spark(), settings.uiUrl()),
-        context);
+    return new Launcher(host.name(), host.folder(), settings.spark(), settings.uiUrl(), context);
   }
 
   public Worker start(Cell.Kind kind, Workspace workspace, Settings settings)

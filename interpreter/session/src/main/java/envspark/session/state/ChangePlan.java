@@ -6,8 +6,12 @@ import static java.util.stream.Collectors.toList;
 import envspark.launch.workspace.Contents;
 import envspark.packer.model.Change;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -43,11 +47,11 @@ final class ChangePlan {
 
   private static final int SHOWN = 10;
 
-  /** Why the Python and R processes would have to restart. */
-  final List<Obstacle> obstacles = new ArrayList<>();
+  /** Why the Python and R processes would have to restart, in words for the user. */
+  private final Set<String> obstacles = new LinkedHashSet<>();
 
   /** Why the application would have to be replaced. */
-  final List<Obstacle> applicationObstacles = new ArrayList<>();
+  private final Set<String> applicationObstacles = new LinkedHashSet<>();
 
   /** Whether cached data that R functions have computed could now come out differently. */
   final boolean outdatesResultsOfR;
@@ -69,20 +73,16 @@ final class ChangePlan {
         before.hasR() && changes.stream().anyMatch(change -> change.kind() != Change.Kind.ADD);
     comparePackages(loaded);
     if (!before.sparkVersion().equals(after.sparkVersion())) {
-      endsBoth(
-          Obstacle.of(Obstacle.Kind.SPARK, before.sparkVersion() + " -> " + after.sparkVersion()));
+      endsBoth("Spark " + before.sparkVersion() + " -> " + after.sparkVersion());
     }
     compareEnvironments(before, after, application.contains(Trait.EXECUTORS_INHERIT_VARIABLES));
-    fixed.forEach(key -> applicationObstacles.add(Obstacle.of(Obstacle.Kind.SETTING, key)));
+    applicationObstacles.addAll(fixed);
     if (application.contains(Trait.CANNOT_UPDATE_EXECUTORS) && before.needsUpdateFor(after)) {
       String what = before.hasSameFiles(after) ? "the edited code" : "the changed packages";
-      applicationObstacles.add(Obstacle.of(Obstacle.Kind.NO_UPDATES, what));
+      applicationObstacles.add(what + ", which envspark cannot send to running executors on this Spark");
     }
     if (application.contains(Trait.USED)) {
-      applicationObstacles.stream()
-          .filter(obstacle -> !obstacles.contains(obstacle))
-          .collect(toList())
-          .forEach(obstacles::add);
+      obstacles.addAll(applicationObstacles);
     }
   }
 
@@ -97,13 +97,13 @@ final class ChangePlan {
       if (NEEDED_AT_START.contains(change.name())
           && change.kind() != Change.Kind.REMOVE
           && (change.kind() == Change.Kind.ADD || !change.name().equals("r-base"))) {
-        endsBoth(Obstacle.of(Obstacle.Kind.PART_OF_SPARK, change.describe()));
+        endsBoth(change.describe());
       } else if (loaded.contains(change)) {
         named.add(change.describe());
       }
     }
     if (!named.isEmpty()) {
-      obstacles.add(Obstacle.of(Obstacle.Kind.LOADED, list(named)));
+      obstacles.add(list(named) + ", which this notebook has already loaded");
     }
   }
 
@@ -112,8 +112,7 @@ final class ChangePlan {
     if (locked
         ? !before.lock().get().variables().equals(after.lock().get().variables())
         : !before.hash().equals(after.hash())) {
-      Obstacle obstacle =
-          Obstacle.of(locked ? Obstacle.Kind.VARIABLES : Obstacle.Kind.OTHER_ENVIRONMENT, "");
+      String obstacle = locked ? "the variables have changed" : "the environment has changed";
       obstacles.add(obstacle);
       // Without locks it is not known whether R is new, and Spark would not be set up for it.
       if (inherited || (!locked && after.hasR())) {
@@ -125,42 +124,36 @@ final class ChangePlan {
               .filter(name -> before.variables().contains(name) != after.variables().contains(name))
               .sorted()
               .collect(joining(" and "));
-      applicationObstacles.add(Obstacle.of(Obstacle.Kind.ACTIVATION, names));
+      applicationObstacles.add("the packages change " + names);
     }
   }
 
-  private void endsBoth(Obstacle obstacle) {
+  private void endsBoth(String obstacle) {
     obstacles.add(obstacle);
     applicationObstacles.add(obstacle);
   }
 
   Action action() {
-    return !obstacles.isEmpty()
-        ? Action.RESTART
-        : applicationObstacles.isEmpty() ? Action.LIVE : Action.NEW_APPLICATION;
+    if (!obstacles.isEmpty()) {
+      return Action.RESTART;
+    }
+    return keepsApplication() ? Action.LIVE : Action.NEW_APPLICATION;
+  }
+
+  boolean keepsApplication() {
+    return applicationObstacles.isEmpty();
   }
 
   String describeObstacles() {
-    return list(obstacles.stream().map(Obstacle::describe).collect(toList()));
+    return list(obstacles);
   }
 
   /** The packages and the code that change, for the status line. Empty if only settings do. */
   String describeShipment() {
     List<String> parts = new ArrayList<>();
-    for (Change.Kind kind : List.of(Change.Kind.ADD, Change.Kind.MOVE, Change.Kind.REMOVE)) {
-      List<String> items =
-          changes.stream()
-              .filter(change -> change.kind() == kind)
-              .map(kind == Change.Kind.MOVE ? Change::describe : Change::label)
-              .collect(toList());
-      if (!items.isEmpty()) {
-        parts.add(
-            (kind == Change.Kind.ADD
-                    ? "added "
-                    : kind == Change.Kind.MOVE ? "changed " : "removed ")
-                + list(items));
-      }
-    }
+    describe(Change.Kind.ADD, "added ", Change::label).ifPresent(parts::add);
+    describe(Change.Kind.MOVE, "changed ", Change::describe).ifPresent(parts::add);
+    describe(Change.Kind.REMOVE, "removed ", Change::label).ifPresent(parts::add);
     if (slimChanged) {
       parts.add("changed slim");
     }
@@ -170,7 +163,12 @@ final class ChangePlan {
     return String.join("; ", parts);
   }
 
-  private static String list(List<String> items) {
+  private Optional<String> describe(Change.Kind kind, String verb, Function<Change, String> words) {
+    List<String> items = changes.stream().filter(change -> change.kind() == kind).map(words).collect(toList());
+    return items.isEmpty() ? Optional.empty() : Optional.of(verb + list(items));
+  }
+
+  private static String list(Collection<String> items) {
     return items.stream().limit(SHOWN).collect(joining(", "))
         + (items.size() > SHOWN ? " and " + (items.size() - SHOWN) + " more" : "");
   }

@@ -19,7 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Reads the words of {@code %pip install} and its like. */
-public final class InstallArguments {
+final class InstallArguments {
   /** These change only what a tool prints or asks. */
   private static final Set<String> QUIET =
       Set.of("-y", "--yes", "-q", "--quiet", "-v", "--verbose");
@@ -27,7 +27,7 @@ public final class InstallArguments {
   private InstallArguments() {}
 
   /** Reads the words after {@code install}, whose relative paths start from {@code folder}. */
-  public static Additions parse(String tool, List<String> words, Path folder) throws IOException {
+  static Additions parse(String tool, List<String> words, Path folder) throws IOException {
     switch (tool) {
       case "cran":
         return parseCran(words);
@@ -66,7 +66,7 @@ public final class InstallArguments {
   }
 
   /** Reads the words after {@code uninstall} or {@code remove}. */
-  public static Additions parseRemoval(List<String> words) {
+  static Additions parseRemoval(List<String> words) {
     Set<String> flags = new HashSet<>(QUIET);
     flags.addAll(PipArguments.WITHOUT_EFFECT);
     List<String> names = new CommandLine(words, Set.of(), flags).operands;

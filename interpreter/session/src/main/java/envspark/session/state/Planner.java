@@ -51,7 +51,7 @@ final class Planner {
     SparkSettings wanted = next.settings(settings.spark());
     return new ChangePlan(
             kept.contents(), next.contents(), Set.of(), fixedSettings(kept.settings(), wanted), traits(wanted))
-        .applicationObstacles.isEmpty();
+        .keepsApplication();
   }
 
   /** The settings that differ and that the application cannot change. While it starts, that is all. */

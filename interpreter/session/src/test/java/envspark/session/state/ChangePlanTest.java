@@ -48,22 +48,22 @@ class ChangePlanTest {
 
   static Stream<Arguments> obstacles() {
     return Stream.of(
-        Arguments.of(Obstacle.Kind.SPARK, contents(LOCK, false, "3", RUNNING.code(), Set.of())),
+        Arguments.of("Spark 4 -> 3", contents(LOCK, false, "3", RUNNING.code(), Set.of())),
         Arguments.of(
-            Obstacle.Kind.VARIABLES,
+            "the variables have changed",
             contents(LOCK.withVariables(Map.of("A", "1")), false, "4", RUNNING.code(), Set.of())),
         Arguments.of(
-            Obstacle.Kind.OTHER_ENVIRONMENT,
+            "the environment has changed",
             Contents.of("other", Optional.empty(), false, false, "4", RUNNING.code(), Set.of())));
   }
 
   @ParameterizedTest
   @MethodSource("obstacles")
-  void whatProcessesCannotFollowNeedsARestart(Obstacle.Kind kind, Contents wanted) {
+  void whatProcessesCannotFollowNeedsARestart(String why, Contents wanted) {
     ChangePlan plan = plan(YARN, wanted);
     assertThat(plan.action()).isEqualTo(ChangePlan.Action.RESTART);
-    assertThat(plan.obstacles).extracting(Obstacle::kind).containsExactly(kind);
-    assertThat(plan.applicationObstacles.isEmpty()).isEqualTo(kind != Obstacle.Kind.SPARK);
+    assertThat(plan.describeObstacles()).isEqualTo(why);
+    assertThat(plan.keepsApplication()).isEqualTo(!why.startsWith("Spark"));
   }
 
   @Test

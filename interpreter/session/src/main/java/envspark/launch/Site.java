@@ -115,7 +115,10 @@ public final class Site implements Closeable {
             () -> {}));
   }
 
-  /** As {@link #find}, for a caller that has the {@code installed} site already. It closes both that and the result. */
+  /**
+   * As {@link #find}, for a caller that has the {@code installed} site already. It closes both that
+   * and the result.
+   */
   public static Site choose(
       Optional<Site> installed,
       Map<String, String> host,

@@ -28,7 +28,10 @@ final class EnvironmentFollower {
   /** Whether an env cell has run, even one that failed. */
   private boolean named;
 
-  /** The files of each env cell. A restart may make a deferred cell the current one, so all are kept. */
+  /**
+   * The files of each env cell. A restart may make a deferred cell the current one, so all are
+   * kept.
+   */
   private final Map<Cell, EnvironmentFiles> seen = new HashMap<>();
 
   /** The cells whose edited files could not be applied. They are tried again after a restart. */
@@ -49,7 +52,8 @@ final class EnvironmentFollower {
   }
 
   /**
-   * Brings the environment up to date before a cell of code. Tells whether it has only now been found, in the folder.
+   * Brings the environment up to date before a cell of code. Tells whether it has only now been
+   * found, in the folder.
    */
   boolean follow() throws IOException, InterruptedException {
     if (changes.cell().isEmpty()) {

@@ -150,7 +150,9 @@ final class SharedValues implements Closeable {
     }
   }
 
-  /** Has a language write each of these variables into a new file. Those that it lacks are left out. */
+  /**
+   * Has a language write each of these variables into a new file. Those that it lacks are left out.
+   */
   Map<String, ToWorker.Shared> export(Engine engine, Cell.Kind kind, Set<String> names)
       throws IOException, InterruptedException {
     Optional<Worker> worker = engine.workers.ifAlive(kind);
@@ -162,7 +164,8 @@ final class SharedValues implements Closeable {
       for (String name : names) {
         files.put(name, newFile().toString());
       }
-      Map<String, ToWorker.Shared> values = worker.get().call(new ToWorker.Export(Map.copyOf(files))).values;
+      Map<String, ToWorker.Shared> values =
+          worker.get().call(new ToWorker.Export(Map.copyOf(files))).values;
       files.keySet().removeAll(values.keySet());
       return values;
     } finally {
@@ -193,7 +196,9 @@ final class SharedValues implements Closeable {
     }
   }
 
-  /** Forgets the values at a restart. Those that Zeppelin's pool has too are kept, with their types. */
+  /**
+   * Forgets the values at a restart. Those that Zeppelin's pool has too are kept, with their types.
+   */
   void clear() throws IOException {
     if (host.kind() != Host.Kind.ZEPPELIN) {
       for (String name : new ArrayList<>(tables.keySet())) {

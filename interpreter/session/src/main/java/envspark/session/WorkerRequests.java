@@ -24,7 +24,12 @@ final class WorkerRequests implements Worker.Requests {
   private final boolean inCell;
 
   WorkerRequests(
-      Engine engine, SettingChanges settings, Installs installs, SharedValues shared, CellContext context, boolean inCell) {
+      Engine engine,
+      SettingChanges settings,
+      Installs installs,
+      SharedValues shared,
+      CellContext context,
+      boolean inCell) {
     this.engine = engine;
     this.settings = settings;
     this.installs = installs;
@@ -53,11 +58,10 @@ final class WorkerRequests implements Worker.Requests {
       return engine.workers.tool(((FromWorker.NeedTool) question).name).toString();
     } else if (question instanceof FromWorker.RunSql) {
       FromWorker.RunSql sql = (FromWorker.RunSql) question;
-      engine
-          .runSqlWithin(
-              Cell.of(Cell.Kind.SQL, Cell.parseMagicOptions(sql.options), sql.text),
-              sql.show,
-              new SqlSources(engine, shared));
+      engine.runSqlWithin(
+          Cell.of(Cell.Kind.SQL, Cell.parseMagicOptions(sql.options), sql.text),
+          sql.show,
+          new SqlSources(engine, shared));
       return null;
     } else if (question instanceof FromWorker.Install) {
       return installs.run((FromWorker.Install) question);
@@ -68,8 +72,7 @@ final class WorkerRequests implements Worker.Requests {
 
   private ToWorker.Attachment spark(FromWorker.NeedSpark need)
       throws IOException, InterruptedException {
-    return (need.use ? settings.useSpark(need.settings) : engine.spark.await())
-        .attach(need.client);
+    return (need.use ? settings.useSpark(need.settings) : engine.spark.await()).attach(need.client);
   }
 
   @Override

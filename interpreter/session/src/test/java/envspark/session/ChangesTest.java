@@ -57,7 +57,8 @@ class ChangesTest {
   void editedCodeIsShippedOnceBeforeTheNextCell() {
     notebook.ok(env("a=1"), python("spark"));
     notebook.code++;
-    assertThat(notebook.ok(python("x"))).contains("shipped the edited code, on the driver and every");
+    assertThat(notebook.ok(python("x")))
+        .contains("shipped the edited code, on the driver and every");
     assertThat(notebook.ok(python("x"))).isEmpty();
     assertThat(notebook.application().contents.code()).containsExactly("code 1");
   }
@@ -69,7 +70,8 @@ class ChangesTest {
     "r-base=4 b=1, r-base=4 b=1 c=1, false",
     "b=1, b=2, false"
   })
-  void resultsOfRAreDroppedWhenAPackageBesideItMovesOrGoes(String before, String after, boolean dropped) {
+  void resultsOfRAreDroppedWhenAPackageBesideItMovesOrGoes(
+      String before, String after, boolean dropped) {
     notebook.ok(env(before), python("spark"), env(after));
     assertThat(notebook.application().messages.contains("DropResults")).isEqualTo(dropped);
   }

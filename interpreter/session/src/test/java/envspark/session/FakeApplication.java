@@ -59,7 +59,8 @@ final class FakeApplication {
     void on(Message request) throws InterruptedException;
   }
 
-  FakeApplication(Map<String, String> user, Set<String> lacking, boolean startsSlowly) throws Exception {
+  FakeApplication(Map<String, String> user, Set<String> lacking, boolean startsSlowly)
+      throws Exception {
     settings = new ConcurrentHashMap<>(user);
     DriverClient driver =
         mock(
@@ -78,7 +79,8 @@ final class FakeApplication {
     when(mock.cause()).thenReturn("The application has ended.");
     when(mock.hasItsFiles()).thenReturn(true);
     when(mock.has(any()))
-        .thenAnswer(call -> state == State.STARTING || !lacking.contains(call.<String>getArgument(0)));
+        .thenAnswer(
+            call -> state == State.STARTING || !lacking.contains(call.<String>getArgument(0)));
     when(mock.renewTokens()).thenAnswer(call -> tokens);
     when(mock.ui()).thenReturn("");
     when(mock.lastRError()).thenReturn("");
@@ -89,7 +91,10 @@ final class FakeApplication {
                 contents = call.<Workspace>getArgument(0).contents();
                 atStart = call.<SparkSettings>getArgument(1).asMap();
                 applied = atStart;
-                state = "nope".equals(user.get("spark.yarn.queue")) ? State.FAILED : startsSlowly ? State.STARTING : State.RUNNING;
+                state =
+                    "nope".equals(user.get("spark.yarn.queue"))
+                        ? State.FAILED
+                        : startsSlowly ? State.STARTING : State.RUNNING;
               }
               return null;
             })

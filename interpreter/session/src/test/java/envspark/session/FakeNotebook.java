@@ -176,7 +176,15 @@ final class FakeNotebook implements AutoCloseable {
     when(workspace.environment()).thenReturn(environment);
     when(workspace.describe()).thenReturn("environment " + text);
     when(workspace.contents())
-        .thenReturn(Contents.of(text, Optional.of(lock), false, text.contains("r-base"), "4", List.of("code " + version), Set.of()));
+        .thenReturn(
+            Contents.of(
+                text,
+                Optional.of(lock),
+                false,
+                text.contains("r-base"),
+                "4",
+                List.of("code " + version),
+                Set.of()));
     when(workspace.forWorkers()).thenReturn(new ToWorker.Environment(text, "", Map.of()));
     Code files = mock(Code.class, withSettings().stubOnly());
     when(files.isEdited()).thenAnswer(call -> code != version);
@@ -210,7 +218,11 @@ final class FakeNotebook implements AutoCloseable {
     when(worker.loadedFiles()).thenReturn(Optional.of(List.of("/nonexistent/a")));
     when(worker.isAlive()).thenAnswer(call -> alive.get());
     when(worker.execute(any(), any()))
-        .thenAnswer(call -> call.getArgument(0) instanceof ToWorker.Execute cell ? execute(cell, call.getArgument(1), alive) : Json.object().put("status", "ok"));
+        .thenAnswer(
+            call ->
+                call.getArgument(0) instanceof ToWorker.Execute cell
+                    ? execute(cell, call.getArgument(1), alive)
+                    : Json.object().put("status", "ok"));
     doAnswer(call -> open.decrementAndGet()).when(worker).close();
     return worker;
   }

@@ -80,7 +80,8 @@ class FallbacksTest {
     notebook.code = 1;
     notebook.fails(python("x"));
     notebook.code = 0;
-    assertThat(notebook.ok(python("x"), settings("command", "status"))).doesNotContain("on restart");
+    assertThat(notebook.ok(python("x"), settings("command", "status")))
+        .doesNotContain("on restart");
   }
 
   @ParameterizedTest

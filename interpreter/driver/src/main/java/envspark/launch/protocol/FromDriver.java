@@ -7,7 +7,9 @@ import java.util.List;
 public final class FromDriver {
   private FromDriver() {}
 
-  /** Our main class has started. All output before this is spark-submit's or the site's scripts'. */
+  /**
+   * Our main class has started. All output before this is spark-submit's or the site's scripts'.
+   */
   public static final class Ready implements Message {}
 
   /** How YARN sees an application that has not started yet. */
@@ -55,7 +57,9 @@ public final class FromDriver {
     }
   }
 
-  /** The application's Kerberos tokens are near their end, and the driver could not replace them. */
+  /**
+   * The application's Kerberos tokens are near their end, and the driver could not replace them.
+   */
   public static final class TokensExpiring implements Message {}
 
   /** A job of the running cell has started. */
@@ -112,6 +116,8 @@ public final class FromDriver {
     }
   }
 
-  /** A cancel has stopped a write part-way. That is never an overwrite, since those are let finish. */
+  /**
+   * A cancel has stopped a write part-way. That is never an overwrite, since those are let finish.
+   */
   public static final class WriteBegun implements Message {}
 }

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a worker sends without being asked. Any other message from it is one of Jupyter's, such as {@code
- * display_data}, and goes to the cell's output.
+ * What a worker sends without being asked. Any other message from it is one of Jupyter's, such as
+ * {@code display_data}, and goes to the cell's output.
  */
 public final class FromWorker {
   private FromWorker() {}

@@ -19,7 +19,9 @@ public final class ToDriver {
 
     public final Map<String, String> settings;
 
-    /** Items to add to settings that are lists. spark-submit has resolved the items that are there. */
+    /**
+     * Items to add to settings that are lists. spark-submit has resolved the items that are there.
+     */
     public final Map<String, String> lists;
 
     /** The jars to add to the driver's own class path. */
@@ -400,7 +402,10 @@ public final class ToDriver {
   /** Answered once all the work that was cancelled has stopped. */
   public static final class AwaitCancelled implements Request<Replies.Done> {}
 
-  /** Applies those of a builder's settings that a running application can change. Answered with the names of the others, unless they have the wanted value already. */
+  /**
+   * Applies those of a builder's settings that a running application can change. Answered with the
+   * names of the others, unless they have the wanted value already.
+   */
   public static final class ApplyRuntimeSettings implements Request<Replies.Names> {
     public final Map<String, String> settings;
 

@@ -162,7 +162,9 @@ public final class ToWorker {
     /** The path also identifies the value, so even a refused value has a file of its own. */
     public final String file;
 
-    /** Why the value could not be written, in words that follow "x cannot go to R: ". Else empty. */
+    /**
+     * Why the value could not be written, in words that follow "x cannot go to R: ". Else empty.
+     */
     public final String refusal;
 
     @ConstructorProperties({"file", "refusal"})

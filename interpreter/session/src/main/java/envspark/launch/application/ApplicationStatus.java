@@ -18,7 +18,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** An application's {@link State}, as the start and the driver's events move it on. */
 final class ApplicationStatus implements DriverClient.Listener, Progress {
   private static final long REPORT_MILLIS = 200;
-  private static final Set<String> REPORTED_ON_USE = Set.of(Capability.SERVE_SPARKR, Capability.SERVE_SPARKLYR);
+  private static final Set<String> REPORTED_ON_USE =
+      Set.of(Capability.SERVE_SPARKR, Capability.SERVE_SPARKLYR);
 
   /** Whether the driver has said that it could not renew its Kerberos tokens. */
   final AtomicBoolean tokensExpiring = new AtomicBoolean();
@@ -72,7 +73,13 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
   synchronized List<String> fallbacks() {
     return started.capabilities.stream()
         .filter(capability -> !capability.available && !REPORTED_ON_USE.contains(capability.name))
-        .map(lacking -> "this Spark does not let envspark " + lacking.name + ", so " + lacking.fallback + ".")
+        .map(
+            lacking ->
+                "this Spark does not let envspark "
+                    + lacking.name
+                    + ", so "
+                    + lacking.fallback
+                    + ".")
         .collect(toList());
   }
 

@@ -28,7 +28,12 @@ public final class Launcher {
    * @param user the user's {@code spark.*} settings
    * @param uiUrl where users reach the Spark UI, with {@code {{applicationId}}} in it; or nothing
    */
-  public Launcher(String name, Path folder, Map<String, String> user, String uiUrl, ApplicationListener listener) {
+  public Launcher(
+      String name,
+      Path folder,
+      Map<String, String> user,
+      String uiUrl,
+      ApplicationListener listener) {
     this.name = name;
     this.folder = folder;
     this.user = user;
@@ -45,7 +50,8 @@ public final class Launcher {
   }
 
   /** Launches while the environment is being built, unless the JVM needs that one's variables. */
-  public Optional<SparkApplication> launchEarly(Site site, Cache cache) throws IOException, InterruptedException {
+  public Optional<SparkApplication> launchEarly(Site site, Cache cache)
+      throws IOException, InterruptedException {
     SparkSettings settings = site.settings(user);
     return Cluster.of(settings, site).executorsInheritVariables()
         ? Optional.empty()
@@ -66,8 +72,7 @@ public final class Launcher {
       ApplicationStatus status = new ApplicationStatus(listener);
       DriverClient driver = DriverClient.launch(command, cache, status);
       cluster.prepare(driver);
-      return new SparkApplication(
-          driver, status, settings, cluster, distribution, uiUrl, scratch);
+      return new SparkApplication(driver, status, settings, cluster, distribution, uiUrl, scratch);
     } catch (IOException | InterruptedException | RuntimeException e) {
       scratch.close();
       throw e;

@@ -113,8 +113,8 @@ public final class SparkApplication implements Closeable {
   }
 
   /**
-   * Starts Spark on this workspace in the background, unless it has begun already. The {@code given}
-   * settings are the notebook's, with which later changes are compared.
+   * Starts Spark on this workspace in the background, unless it has begun already. The {@code
+   * given} settings are the notebook's, with which later changes are compared.
    */
   public void begin(Workspace workspace, SparkSettings given) {
     if (first == null) {
@@ -173,10 +173,7 @@ public final class SparkApplication implements Closeable {
     status.awaitStart();
     if (status.state() == State.FAILED) {
       throw new EnvsparkException(
-          "Spark did not start. "
-              + cause()
-              + "\nThe driver's log is "
-              + driver.log());
+          "Spark did not start. " + cause() + "\nThe driver's log is " + driver.log());
     }
   }
 

@@ -170,8 +170,8 @@ public final class Submission {
   }
 
   /**
-   * Puts our jar on the driver's class path, with the listener that a notebook has too. Without that
-   * one, saved tables would be empty or forgotten.
+   * Puts our jar on the driver's class path, with the listener that a notebook has too. Without
+   * that one, saved tables would be empty or forgotten.
    */
   private void addListeners(Path scratch) throws IOException {
     String key = "spark.driver.extraClassPath";

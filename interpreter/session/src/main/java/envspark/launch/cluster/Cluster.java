@@ -42,13 +42,15 @@ public abstract class Cluster {
   public abstract boolean tasksUseDriversPrefix();
 
   /** Packs the environment ahead of {@link #ship}, if it has to be packed. */
-  public void pack(Workspace workspace, Progress progress) throws IOException, InterruptedException {}
+  public void pack(Workspace workspace, Progress progress)
+      throws IOException, InterruptedException {}
 
   /**
-   * Adjusts the command that launches a notebook's driver. The {@code workspace} can be missing only
-   * where executors do not {@linkplain #executorsInheritVariables inherit its variables}.
+   * Adjusts the command that launches a notebook's driver. The {@code workspace} can be missing
+   * only where executors do not {@linkplain #executorsInheritVariables inherit its variables}.
    */
-  abstract void configure(DriverCommand command, Distribution distribution, Optional<Workspace> workspace)
+  abstract void configure(
+      DriverCommand command, Distribution distribution, Optional<Workspace> workspace)
       throws IOException;
 
   /** Protects the ports that sparklyr opens in executors, unless {@link #configure} has done so. */

@@ -52,7 +52,9 @@ public final class ShippedJava {
     HOMES.forEach(key -> settings.put(key, "./" + LINK));
   }
 
-  /** Ships it with an application that has no environment. The zip stays until the result is closed. */
+  /**
+   * Ships it with an application that has no environment. The zip stays until the result is closed.
+   */
   public static Closeable addTo(SparkSettings settings, Site site, Cache cache, Progress progress)
       throws IOException, InterruptedException {
     List<Closeable> leases = new ArrayList<>();
@@ -92,7 +94,10 @@ public final class ShippedJava {
     }
   }
 
-  /** The files of a Java, without a JDK's tools and sources. Links are followed, since distributions keep some files in /etc. */
+  /**
+   * The files of a Java, without a JDK's tools and sources. Links are followed, since distributions
+   * keep some files in /etc.
+   */
   private static SortedMap<String, Path> runtime(Path home) throws IOException {
     SortedMap<String, Path> files = new TreeMap<>();
     for (String part : List.of("bin/java", "conf", "jre", "lib")) {

@@ -48,7 +48,8 @@ public final class StoreClient {
     store = settings.get(SETTING);
     limit = Sizes.parse(LIMIT, settings.get(LIMIT).isEmpty() ? "20G" : settings.get(LIMIT));
     this.spark = spark;
-    jarsAreStaged = !(settings.get("spark.yarn.archive") + settings.get("spark.yarn.jars")).isEmpty();
+    jarsAreStaged =
+        !(settings.get("spark.yarn.archive") + settings.get("spark.yarn.jars")).isEmpty();
   }
 
   private String jars() {
@@ -131,7 +132,8 @@ public final class StoreClient {
         return Optional.empty();
       }
       try (Site site =
-          Site.choose(Optional.ofNullable(installed), host, Optional.empty(), environments, progress)) {
+          Site.choose(
+              Optional.ofNullable(installed), host, Optional.empty(), environments, progress)) {
         return list(site, site.settings(user), environments.cache(), before);
       }
     }

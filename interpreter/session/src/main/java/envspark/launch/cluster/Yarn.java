@@ -122,8 +122,7 @@ final class Yarn extends Cluster {
     }
     if (!workspace.code().isEmpty()) {
       settings.append(
-          "spark.yarn.dist.archives",
-          SparkSettings.uri(workspace.code().pack()) + "#" + CODE);
+          "spark.yarn.dist.archives", SparkSettings.uri(workspace.code().pack()) + "#" + CODE);
     }
     progress.report("Publishing", Progress.UNKNOWN);
     return store.publish(driver, archives, tag);
@@ -134,7 +133,8 @@ final class Yarn extends Cluster {
   }
 
   @Override
-  public Optional<String> shipForJob(Workspace workspace, Map<String, String> user, Progress progress)
+  public Optional<String> shipForJob(
+      Workspace workspace, Map<String, String> user, Progress progress)
       throws IOException, InterruptedException {
     if (!isClusterMode()) { // Without it a start can fail, as in a notebook.
       settings.append("spark.extraListeners", "envspark.driver.yarn.UiFilterWait");

@@ -28,7 +28,9 @@ public final class DriverCommand {
   private final Path folder;
   private Path workingFolder;
 
-  /** The user's relative paths start at {@code folder}, and the JVM's files go into its {@code own}. */
+  /**
+   * The user's relative paths start at {@code folder}, and the JVM's files go into its {@code own}.
+   */
   public DriverCommand(Site site, SparkSettings settings, Path folder, Cache.Scratch own) {
     this.settings = settings;
     this.folder = folder;
@@ -53,7 +55,8 @@ public final class DriverCommand {
     Path properties = settings.write(own.folder.resolve("envspark-spark.properties"));
     addProperty(variables, "java.io.tmpdir", temporary.toString());
     passKerberosSettings(variables);
-    JavaOptions.addDefaults(variables, "SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+    JavaOptions.addDefaults(
+        variables, "SPARK_LAUNCHER_OPTS", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
     return frame -> {
       variables.putAll(frame);
       return new SparkLauncher(variables)

@@ -33,7 +33,8 @@ public final class UtilityDriver implements Closeable {
       throws IOException, InterruptedException {
     Cache.Scratch scratch = cache.scratch();
     try {
-      DriverCommand command = new DriverCommand(site, settings, Path.of("").toAbsolutePath(), scratch);
+      DriverCommand command =
+          new DriverCommand(site, settings, Path.of("").toAbsolutePath(), scratch);
       command.variables.putAll(extra);
       JavaOptions.addDefaults(command.variables, "SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1");
       command.workInOwnFolder();

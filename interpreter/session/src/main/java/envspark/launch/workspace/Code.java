@@ -108,8 +108,8 @@ public final class Code implements Closeable {
   }
 
   /**
-   * The size and time of each module, and of the data in packages. Other files do not count as code,
-   * since a notebook may write its results there.
+   * The size and time of each module, and of the data in packages. Other files do not count as
+   * code, since a notebook may write its results there.
    */
   private List<String> stamp() throws IOException {
     List<String> rows = new ArrayList<>();

@@ -57,7 +57,9 @@ public final class Workspace implements Closeable {
 
   private final ToWorker.Environment forWorkers;
 
-  /** The workspace that holds the environment and the site open. After a code edit it is another. */
+  /**
+   * The workspace that holds the environment and the site open. After a code edit it is another.
+   */
   private final Workspace base;
 
   private final Deque<Closeable> held = new ConcurrentLinkedDeque<>();
@@ -150,7 +152,12 @@ public final class Workspace implements Closeable {
               .withDriver(true)
               .build();
       return new Workspace(
-          environments, environments.prepare(source, progress), installed, download, host, progress);
+          environments,
+          environments.prepare(source, progress),
+          installed,
+          download,
+          host,
+          progress);
     }
   }
 
@@ -261,7 +268,10 @@ public final class Workspace implements Closeable {
         .map(Resolution::toCarriedText);
   }
 
-  /** The installs that the solve has kept, since an edited spec overrules some. Empty without a lock. */
+  /**
+   * The installs that the solve has kept, since an edited spec overrules some. Empty without a
+   * lock.
+   */
   public Optional<Additions> additions() {
     return environment.forNodes().resolution().map(Resolution::additions);
   }

@@ -65,7 +65,10 @@ public final class Doctor {
       if (settings.isYarn()) {
         examineYarn(notebook, site, settings, cache);
       } else {
-        report(true, "Hadoop", "not used: Spark runs on this machine only. For a cluster, set HADOOP_CONF_DIR.");
+        report(
+            true,
+            "Hadoop",
+            "not used: Spark runs on this machine only. For a cluster, set HADOOP_CONF_DIR.");
         if (notebook.isPresent()) {
           check("executors", "", () -> nodes(notebook.get()));
         }
@@ -79,7 +82,8 @@ public final class Doctor {
   }
 
   /** Each check needs those before it to have passed. */
-  private void examineYarn(Optional<Notebook> notebook, Site site, SparkSettings settings, Cache cache)
+  private void examineYarn(
+      Optional<Notebook> notebook, Site site, SparkSettings settings, Cache cache)
       throws IOException, InterruptedException {
     String remedy = "Set HADOOP_CONF_DIR to the folder with the cluster's settings.";
     if (check("Hadoop", remedy, () -> hadoop(site.variables())) && cluster(site, settings, cache)) {
@@ -156,7 +160,8 @@ public final class Doctor {
   }
 
   private static String nodes(Notebook notebook) throws IOException, InterruptedException {
-    return nodes(notebook.probe(), notebook.environment().glibc(), notebook.environment().platform());
+    return nodes(
+        notebook.probe(), notebook.environment().glibc(), notebook.environment().platform());
   }
 
   private static String nodes(Optional<Replies.Machines> machines, String glibc, String platform) {

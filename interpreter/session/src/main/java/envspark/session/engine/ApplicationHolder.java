@@ -68,7 +68,8 @@ public final class ApplicationHolder implements Closeable {
     SparkApplication application = launch();
     try {
       application.await();
-      // Packages or code may have changed while it was starting, before its capabilities were known.
+      // Packages or code may have changed while it was starting, before its capabilities were
+      // known.
       if (!application.has(Capability.UPDATE_EXECUTORS)
           && application.contents().needsUpdateFor(workspace.get().contents())) {
         drop();
@@ -208,7 +209,9 @@ public final class ApplicationHolder implements Closeable {
    */
   public String explain(String report) {
     SparkApplication application = used().orElse(null);
-    String cause = FailureExplainer.of(report, application == null ? "" : application.lastRError(), processes.folder());
+    String cause =
+        FailureExplainer.of(
+            report, application == null ? "" : application.lastRError(), processes.folder());
     if (application == null) {
       return cause;
     }
@@ -222,7 +225,9 @@ public final class ApplicationHolder implements Closeable {
       Environment environment = workspace.get().environment();
       List<String> faults =
           machines
-              .map(found -> new NodeComparison(found, environment.glibc(), environment.platform()).faults)
+              .map(
+                  found ->
+                      new NodeComparison(found, environment.glibc(), environment.platform()).faults)
               .orElse(List.of());
       return faults.isEmpty() ? cause : String.join("\n", faults) + "\n\n" + cause;
     } catch (InterruptedException e) {

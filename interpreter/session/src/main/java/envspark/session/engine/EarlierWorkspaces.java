@@ -34,7 +34,10 @@ final class EarlierWorkspaces implements Closeable {
     // Code edits leave many in one prefix. Workers may have started from the first of them, and may
     // still be on the last, but none is on those between.
     List<Workspace> between =
-        workspaces.stream().filter(old -> prefix(old).equals(prefix(left))).skip(1).collect(toList());
+        workspaces.stream()
+            .filter(old -> prefix(old).equals(prefix(left)))
+            .skip(1)
+            .collect(toList());
     workspaces.removeAll(between);
     workspaces.add(left);
     prefixes.add(prefix(left));
@@ -48,7 +51,10 @@ final class EarlierWorkspaces implements Closeable {
     return workspace.environment().prefix();
   }
 
-  /** Those of the {@code files} that lie in an earlier or the {@code current} prefix, relative to it. */
+  /**
+   * Those of the {@code files} that lie in an earlier or the {@code current} prefix, relative to
+   * it.
+   */
   List<String> relativize(List<String> files, Workspace current) {
     prefixes.add(prefix(current));
     List<String> names = new ArrayList<>();
@@ -75,7 +81,8 @@ final class EarlierWorkspaces implements Closeable {
         workspaces.remove(old);
         old.close();
         links.add(
-            RetiredPrefixLink.inPlaceOf(current.environments().cache(), prefix(old), prefix(current)));
+            RetiredPrefixLink.inPlaceOf(
+                current.environments().cache(), prefix(old), prefix(current)));
       }
     }
   }

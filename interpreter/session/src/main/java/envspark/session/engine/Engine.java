@@ -175,7 +175,9 @@ public final class Engine implements Closeable {
             number -> new ToWorker.Receive(number, values, applicationKey(), environment)));
   }
 
-  /** Hands Python a widget's message, whose callback runs as a cell does. Tells whether it took it. */
+  /**
+   * Hands Python a widget's message, whose callback runs as a cell does. Tells whether it took it.
+   */
   public boolean deliver(JsonNode message, Worker.Requests requests)
       throws IOException, InterruptedException {
     return workers.ifAlive(Cell.Kind.PYSPARK).isPresent()

@@ -27,7 +27,10 @@ public final class Freshness {
   private final ApplicationHolder spark;
   private final CellContext context;
 
-  /** The prefix and the code that Python last reported (see fresh.py). Missing until it has run a cell. */
+  /**
+   * The prefix and the code that Python last reported (see fresh.py). Missing until it has run a
+   * cell.
+   */
   private JsonNode followed = MissingNode.getInstance();
 
   Freshness(ApplicationHolder spark, CellContext context) {
@@ -68,7 +71,9 @@ public final class Freshness {
     drop(new ToDriver.DropResults(false, true, List.of(), List.of(), List.of()));
   }
 
-  /** Has the driver drop cached data. A cancel does not stop this, since nothing would do it later. */
+  /**
+   * Has the driver drop cached data. A cancel does not stop this, since nothing would do it later.
+   */
   public void drop(ToDriver.DropResults changed) throws IOException {
     Optional<SparkApplication> application = spark.usedAndRunning();
     if (application.isEmpty()) {

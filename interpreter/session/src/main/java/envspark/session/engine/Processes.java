@@ -50,13 +50,24 @@ public final class Processes {
     return Site.installed(host.variables(), Cache.open(host.variables()));
   }
 
-  /** Builds what an env {@code cell} names, with the versions of the {@code running} workspace held. */
+  /**
+   * Builds what an env {@code cell} names, with the versions of the {@code running} workspace held.
+   */
   public Workspace open(
-      Cell cell, Additions additions, Optional<Workspace> running, Optional<Site> site, Settings settings)
+      Cell cell,
+      Additions additions,
+      Optional<Workspace> running,
+      Optional<Site> site,
+      Settings settings)
       throws IOException, InterruptedException {
     Workspace workspace =
         Workspace.open(
-            choice(cell, additions, running), true, site, settings.spark(), host.variables(), context);
+            choice(cell, additions, running),
+            true,
+            site,
+            settings.spark(),
+            host.variables(),
+            context);
     try {
       if (isForPython(workspace)) {
         PythonSupport.require(workspace.environment().prefix(), workspace.spark());
@@ -83,8 +94,7 @@ public final class Processes {
   }
 
   private EnvironmentChoice choice(Cell cell, Additions additions, Optional<Workspace> running) {
-    return new EnvironmentChoice(
-            cell.options(), cell.body(), host.folder())
+    return new EnvironmentChoice(cell.options(), cell.body(), host.folder())
         .adjusted(
             source ->
                 source
@@ -94,12 +104,18 @@ public final class Processes {
                     .running(running.map(Workspace::environment)));
   }
 
-  /** False where there is R, since R packages can bring in a Python that the user never meant to use. */
+  /**
+   * False where there is R, since R packages can bring in a Python that the user never meant to
+   * use.
+   */
   public boolean isForPython(Workspace workspace) throws IOException {
     return Python.in(workspace.environment().prefix()).isPresent() && !workspace.contents().hasR();
   }
 
-  /** A status line for each of these keys that looks like a misspelt setting of the workspace's Spark. */
+  /**
+   * A status line for each of these keys that looks like a misspelt setting of the workspace's
+   * Spark.
+   */
   public List<String> adviseOnSettings(Workspace workspace, Set<String> keys) throws IOException {
     return SettingNames.advice(workspace.spark(), keys);
   }
@@ -107,7 +123,9 @@ public final class Processes {
   /** A driver for an environment that is yet to be built, where that can be done. */
   public Optional<SparkApplication> launchEarly(Optional<Site> site, Settings settings)
       throws IOException, InterruptedException {
-    return site.isPresent() ? launcher(settings).launchEarly(site.get(), Cache.open(host.variables())) : Optional.empty();
+    return site.isPresent()
+        ? launcher(settings).launchEarly(site.get(), Cache.open(host.variables()))
+        : Optional.empty();
   }
 
   public SparkApplication launch(Workspace workspace, Settings settings)

@@ -28,7 +28,9 @@ public final class SparkCell implements Closeable {
   /** Goes with every cancel, so that a late one cannot hit the next cell. */
   final long number;
 
-  /** The application, once the user's code has used it. That may happen in the middle of the cell. */
+  /**
+   * The application, once the user's code has used it. That may happen in the middle of the cell.
+   */
   private final Supplier<Optional<SparkApplication>> application;
 
   private final CellContext context;

@@ -112,7 +112,8 @@ public final class Workers implements Closeable {
   @Override
   public void close() throws IOException {
     Closeable[] all =
-        Stream.<Closeable>concat(workers.values().stream(), tools.stream()).toArray(Closeable[]::new);
+        Stream.<Closeable>concat(workers.values().stream(), tools.stream())
+            .toArray(Closeable[]::new);
     workers.clear();
     tools.clear();
     IOUtils.close(all);

@@ -53,8 +53,14 @@ final class WriteWait {
       throws IOException, InterruptedException {
     try {
       List<String> writes =
-          driver.ask(new ToDriver.HoldWrites(), SparkCell.REPLY).map(reply -> reply.names).orElse(List.of());
-      End end = writes.isEmpty() ? End.ALL_WRITTEN : new WriteWait(driver, context, writes, false).await();
+          driver
+              .ask(new ToDriver.HoldWrites(), SparkCell.REPLY)
+              .map(reply -> reply.names)
+              .orElse(List.of());
+      End end =
+          writes.isEmpty()
+              ? End.ALL_WRITTEN
+              : new WriteWait(driver, context, writes, false).await();
       if (end == End.CANCELLED || end == End.GIVEN_UP) {
         throw new InterruptedException();
       }

@@ -41,7 +41,9 @@ final class WrittenFiles {
     if (!usual.contains(prefix)) {
       told.clear();
       usual.clear();
-      Stream.of("", "bin", "etc", "lib", "share", "lib/R/library").map(prefix::resolve).forEach(usual::add);
+      Stream.of("", "bin", "etc", "lib", "share", "lib/R/library")
+          .map(prefix::resolve)
+          .forEach(usual::add);
       Python.in(prefix).ifPresent(python -> usual.add(python.sitePackages));
       times = times();
     }
@@ -59,7 +61,8 @@ final class WrittenFiles {
       return Optional.empty();
     }
     long start = System.nanoTime();
-    List<Path> fresh = requireNonNull(environment).writtenFiles().stream().filter(told::add).collect(toList());
+    List<Path> fresh =
+        requireNonNull(environment).writtenFiles().stream().filter(told::add).collect(toList());
     lastLook = Duration.ofNanos(System.nanoTime() - start);
     return fresh.stream()
         .findFirst()

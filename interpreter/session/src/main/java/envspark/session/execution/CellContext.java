@@ -44,7 +44,10 @@ public final class CellContext implements ApplicationListener {
     tableFile = file;
   }
 
-  /** The output itself, for questions. Those may wait for the user, and so must not hold this monitor. */
+  /**
+   * The output itself, for questions. Those may wait for the user, and so must not hold this
+   * monitor.
+   */
   public Output output() {
     return output;
   }

@@ -65,7 +65,11 @@ final class ChangePlan {
    * @param fixed the settings that differ, and that the application cannot change
    */
   ChangePlan(
-      Contents before, Contents after, Set<Change> loaded, List<String> fixed, Set<Trait> application) {
+      Contents before,
+      Contents after,
+      Set<Change> loaded,
+      List<String> fixed,
+      Set<Trait> application) {
     changes = before.changesTo(after);
     slimChanged = before.slim() != after.slim();
     codeEdited = !before.code().equals(after.code());
@@ -79,7 +83,8 @@ final class ChangePlan {
     applicationObstacles.addAll(fixed);
     if (application.contains(Trait.CANNOT_UPDATE_EXECUTORS) && before.needsUpdateFor(after)) {
       String what = before.hasSameFiles(after) ? "the edited code" : "the changed packages";
-      applicationObstacles.add(what + ", which envspark cannot send to running executors on this Spark");
+      applicationObstacles.add(
+          what + ", which envspark cannot send to running executors on this Spark");
     }
     if (application.contains(Trait.USED)) {
       obstacles.addAll(applicationObstacles);
@@ -164,7 +169,8 @@ final class ChangePlan {
   }
 
   private Optional<String> describe(Change.Kind kind, String verb, Function<Change, String> words) {
-    List<String> items = changes.stream().filter(change -> change.kind() == kind).map(words).collect(toList());
+    List<String> items =
+        changes.stream().filter(change -> change.kind() == kind).map(words).collect(toList());
     return items.isEmpty() ? Optional.empty() : Optional.of(verb + list(items));
   }
 

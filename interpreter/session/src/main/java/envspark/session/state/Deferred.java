@@ -56,7 +56,9 @@ final class Deferred implements Closeable {
     plans.put(cell, plan);
   }
 
-  /** Forgets what waits from this {@code cell}, and what any cell has asked for these {@code keys}. */
+  /**
+   * Forgets what waits from this {@code cell}, and what any cell has asked for these {@code keys}.
+   */
   void forgetSettings(String cell, Set<String> keys) {
     settings.remove(cell);
     plans.remove(cell);
@@ -74,7 +76,8 @@ final class Deferred implements Closeable {
 
   /** Why the changes need a restart. Empty if none waits. */
   String describe() {
-    return Stream.concat(workspaces.values().stream().map(change -> change.plan), plans.values().stream())
+    return Stream.concat(
+            workspaces.values().stream().map(change -> change.plan), plans.values().stream())
         .map(ChangePlan::describeObstacles)
         .distinct()
         .collect(joining(", "));

@@ -13,7 +13,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** What a notebook's env cell, installs and session cells ask for. Each change gives a new value. */
+/**
+ * What a notebook's env cell, installs and session cells ask for. Each change gives a new value.
+ */
 @AutoValue
 abstract class DesiredState {
   static final DesiredState EMPTY =
@@ -50,7 +52,9 @@ abstract class DesiredState {
     return new AutoValue_DesiredState(environment(), all, settings());
   }
 
-  /** Keeps only the installs that were {@code built}, since an edit of the file may overrule some. */
+  /**
+   * Keeps only the installs that were {@code built}, since an edit of the file may overrule some.
+   */
   final DesiredState withAdditionsIn(Workspace built) {
     return built.additions().map(this::withAdditions).orElse(this);
   }

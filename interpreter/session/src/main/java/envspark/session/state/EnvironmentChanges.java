@@ -93,7 +93,9 @@ public final class EnvironmentChanges {
     }
   }
 
-  /** The lock that the env cell is to save, so that others get its versions. Installs are left out. */
+  /**
+   * The lock that the env cell is to save, so that others get its versions. Installs are left out.
+   */
   public Optional<String> lockToCarry() throws IOException, InterruptedException {
     Cell cell = cell().orElseThrow();
     if (cell.options().containsKey("lock")) {

@@ -11,8 +11,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The sizes and times that the files of an env cell had when it ran. Comparing those is quick enough
- * to do before every cell.
+ * The sizes and times that the files of an env cell had when it ran. Comparing those is quick
+ * enough to do before every cell.
  */
 public final class EnvironmentFiles {
   /** The files beside an environment file that can change what it means. */

@@ -40,7 +40,11 @@ public final class Installs {
     Workspace before = reconciler.engine.workspace.get();
     try (Workspace next =
         processes.open(
-            cell, wanted.additions(), Optional.of(before), before.installedSite(), reconciler.settings())) {
+            cell,
+            wanted.additions(),
+            Optional.of(before),
+            before.installedSite(),
+            reconciler.settings())) {
       checkRemovals(asked, before.environment(), next.environment());
       Proposal change = reconciler.propose(wanted.withAdditionsIn(next), next);
       if (change.plan.action() == ChangePlan.Action.RESTART) {
@@ -72,7 +76,9 @@ public final class Installs {
   }
 
   private static boolean has(Environment environment, String name) throws IOException {
-    return environment.packages().keySet().stream().map(PipPackage::normalize).anyMatch(name::equals);
+    return environment.packages().keySet().stream()
+        .map(PipPackage::normalize)
+        .anyMatch(name::equals);
   }
 
   /** An install builds on the running env cell, so it cannot wait together with an edited one. */

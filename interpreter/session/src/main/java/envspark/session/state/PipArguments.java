@@ -41,7 +41,9 @@ final class PipArguments {
   private static final Set<String> VALUED_WITHOUT_EFFECT =
       Set.of("--progress-bar", "--root-user-action");
 
-  /** These go into a requirements file, since other users could read a password on a command line. */
+  /**
+   * These go into a requirements file, since other users could read a password on a command line.
+   */
   private static final Set<String> FOR_FILE = Set.of("--no-index", "--pre", "--prefer-binary");
 
   private static final Set<String> VALUED_FOR_FILE =

@@ -50,11 +50,17 @@ final class Planner {
     Workspace next = engine.workspace.get();
     SparkSettings wanted = next.settings(settings.spark());
     return new ChangePlan(
-            kept.contents(), next.contents(), Set.of(), fixedSettings(kept.settings(), wanted), traits(wanted))
+            kept.contents(),
+            next.contents(),
+            Set.of(),
+            fixedSettings(kept.settings(), wanted),
+            traits(wanted))
         .keepsApplication();
   }
 
-  /** The settings that differ and that the application cannot change. While it starts, that is all. */
+  /**
+   * The settings that differ and that the application cannot change. While it starts, that is all.
+   */
   private List<String> fixedSettings(Map<String, String> before, SparkSettings wanted)
       throws IOException, InterruptedException {
     Map<String, String> after = wanted.asMap();
@@ -79,7 +85,11 @@ final class Planner {
     if (Cluster.of(settings, engine.workspace.get().site()).executorsInheritVariables()) {
       traits.add(Trait.EXECUTORS_INHERIT_VARIABLES);
     }
-    if (engine.spark.running().filter(spark -> !spark.has(Capability.UPDATE_EXECUTORS)).isPresent()) {
+    if (engine
+        .spark
+        .running()
+        .filter(spark -> !spark.has(Capability.UPDATE_EXECUTORS))
+        .isPresent()) {
       traits.add(Trait.CANNOT_UPDATE_EXECUTORS);
     }
     return traits;

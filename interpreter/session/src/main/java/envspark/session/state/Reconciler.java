@@ -34,7 +34,9 @@ public final class Reconciler implements Closeable {
   /** All the changes that have been carried out. */
   private DesiredState accepted = DesiredState.EMPTY;
 
-  /** Whether code may have written into the prefix, which must then be checked before a new start. */
+  /**
+   * Whether code may have written into the prefix, which must then be checked before a new start.
+   */
   private boolean prefixMayBeModified;
 
   public Reconciler(Host host, Processes processes, CellContext context) {
@@ -62,7 +64,9 @@ public final class Reconciler implements Closeable {
     return deferred.describe();
   }
 
-  /** Plans the way to the {@code wanted} state, whose workspace is {@code next}. It changes nothing. */
+  /**
+   * Plans the way to the {@code wanted} state, whose workspace is {@code next}. It changes nothing.
+   */
   Proposal propose(DesiredState wanted, Workspace next) throws IOException, InterruptedException {
     return new Proposal(wanted, next, planner.plan(next, wanted.over(host)));
   }
@@ -72,7 +76,9 @@ public final class Reconciler implements Closeable {
     return engine.hasState() && change.plan.action() == ChangePlan.Action.RESTART;
   }
 
-  /** Gives the running workers and the application the {@code change}, or restarts if it needs that. */
+  /**
+   * Gives the running workers and the application the {@code change}, or restarts if it needs that.
+   */
   void carryOut(Proposal change) throws IOException, InterruptedException {
     ChangePlan plan = change.plan;
     if (!engine.isRunning()) {
@@ -99,7 +105,8 @@ public final class Reconciler implements Closeable {
     }
     if (!plan.describeShipment().isEmpty()) {
       context.status(
-          plan.describeShipment() + (running.isPresent() ? ", on the driver and every executor" : ""));
+          plan.describeShipment()
+              + (running.isPresent() ? ", on the driver and every executor" : ""));
     }
   }
 

@@ -15,7 +15,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
-/** The changes of settings, which come from a session cell or from code that builds a Spark session. */
+/**
+ * The changes of settings, which come from a session cell or from code that builds a Spark session.
+ */
 public final class SettingChanges {
   private final Reconciler reconciler;
   private final Engine engine;
@@ -63,7 +65,8 @@ public final class SettingChanges {
     reconciler.checkNames(settings.keySet());
     SparkApplication application =
         engine.spark.used().isPresent() ? engine.spark.use() : startWith(settings);
-    List<String> refused = application.driver().call(new ToDriver.ApplyRuntimeSettings(settings)).names;
+    List<String> refused =
+        application.driver().call(new ToDriver.ApplyRuntimeSettings(settings)).names;
     if (used.equals(Optional.of(application)) && !refused.isEmpty()) {
       context.status(
           "not applied, since Spark is already running: "

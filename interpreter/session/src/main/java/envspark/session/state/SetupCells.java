@@ -39,7 +39,8 @@ public final class SetupCells {
       return List.of();
     }
     List<Cell> notebook = output.notebook().orElse(List.of());
-    Set<String> present = notebook.stream().filter(SetupCells::isSetup).map(Cell::id).collect(toSet());
+    Set<String> present =
+        notebook.stream().filter(SetupCells::isSetup).map(Cell::id).collect(toSet());
     Set<String> waiting = unrun == null ? new HashSet<>(present) : unrun;
     unrun = waiting;
     waiting.retainAll(present);

@@ -51,7 +51,10 @@ final class Inbox implements Child.Listener {
     }
   }
 
-  /** Waits for the next message. Empty once none is waiting and the {@code reply} has come. The caller must have {@link #wake} called when it comes. */
+  /**
+   * Waits for the next message. Empty once none is waiting and the {@code reply} has come. The
+   * caller must have {@link #wake} called when it comes.
+   */
   synchronized Optional<JsonNode> next(Future<?> reply) throws InterruptedException {
     while (waiting.isEmpty() && !reply.isDone()) {
       wait();

@@ -2,7 +2,6 @@ package envspark.session.worker;
 
 import envspark.launch.SparkSettings;
 import envspark.launch.process.Child;
-import envspark.launch.protocol.ToWorker;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.support.Progress;
 import envspark.session.api.Cell;

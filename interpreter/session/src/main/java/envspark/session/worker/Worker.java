@@ -188,7 +188,9 @@ public final class Worker implements Closeable {
     return ask(new ToWorker.ListLoaded()).map(reply -> Json.strings(reply.path("files")));
   }
 
-  /** The status line for a worker that died between cells. Empty if a cell has reported its death. */
+  /**
+   * The status line for a worker that died between cells. Empty if a cell has reported its death.
+   */
   public Optional<String> unreportedDeath() {
     return deathReported
         ? Optional.empty()

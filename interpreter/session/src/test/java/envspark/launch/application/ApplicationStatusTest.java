@@ -64,6 +64,7 @@ class ApplicationStatusTest {
     assertThat(status.has(Capability.RESET_SESSION)).isFalse();
     assertThat(status.has(Capability.UPDATE_EXECUTORS)).isTrue();
     assertThat(status.fallbacks())
-        .containsExactly("this Spark does not let envspark reset the session, so a restart is slower.");
+        .containsExactly(
+            "this Spark does not let envspark reset the session, so a restart is slower.");
   }
 }

@@ -11,7 +11,8 @@ class NodeComparisonTest {
   private final Replies.Machines olderNodes =
       new Replies.Machines(
           Map.of("architecture", "x86_64", "glibc", "2.36"),
-          List.of(Map.of("architecture", "x86_64", "glibc", "2.17")), List.of());
+          List.of(Map.of("architecture", "x86_64", "glibc", "2.17")),
+          List.of());
 
   @Test
   void anOlderGlibcIsAFaultUntilTheEnvironmentIsSolvedForIt() {
@@ -39,7 +40,9 @@ class NodeComparisonTest {
     assertThat(new NodeComparison(armNodes, "", "").firstPlatform).isEqualTo("linux-aarch64");
     assertThat(
             new NodeComparison(
-                    new Replies.Machines(arm, List.of(arm, olderNodes.driver), List.of()), "", "linux-64")
+                    new Replies.Machines(arm, List.of(arm, olderNodes.driver), List.of()),
+                    "",
+                    "linux-64")
                 .faults)
         .singleElement()
         .asString()

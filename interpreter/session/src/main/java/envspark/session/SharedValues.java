@@ -66,7 +66,7 @@ final class SharedValues implements Closeable {
       case "table":
         return table(name).orElse(null);
       case "put":
-        forgetTable(name);
+        forget(tables, name);
         put(
             name,
             arguments.path(1),
@@ -76,8 +76,8 @@ final class SharedValues implements Closeable {
         return get(name).orElse(null);
       case "remove":
         pool("remove", name);
-        forgetTable(name);
-        forget(name);
+        forget(tables, name);
+        forget(entries, name);
         return null;
       case "contains":
         return pool("contains", name).asBoolean() || get(name).isPresent();
@@ -92,7 +92,7 @@ final class SharedValues implements Closeable {
   /** The {@code plain} value is for Zeppelin's other interpreters, which get nothing for a null. */
   void put(String name, JsonNode plain, ToWorker.Shared value) throws IOException {
     pool(plain.isNull() ? "remove" : "put", name, plain);
-    forget(name);
+    forget(entries, name);
     entries.put(name, new Entry(value, pool("get", name)));
   }
 
@@ -102,7 +102,7 @@ final class SharedValues implements Closeable {
     if (own != null && own.pooled.equals(pooled)) {
       return Optional.of(own.value);
     }
-    forget(name);
+    forget(entries, name);
     if (pooled.isNull()) {
       return Optional.empty();
     }
@@ -113,7 +113,7 @@ final class SharedValues implements Closeable {
 
   /** Takes over the {@code file} into which a cell with saveAs has written its table, if any. */
   void saveTable(String name, Path file, boolean succeeded) throws IOException {
-    forgetTable(name);
+    forget(tables, name);
     if (!succeeded || Files.size(file) == 0) {
       Files.deleteIfExists(file);
       return;
@@ -141,13 +141,6 @@ final class SharedValues implements Closeable {
             || pooled.equals(saved.pooled)
             || (pooled.isArray() && pooled.valueStream().anyMatch(saved.pooled::equals));
     return isCurrent ? Optional.of(saved.value) : Optional.empty();
-  }
-
-  private void forgetTable(String name) throws IOException {
-    Entry old = tables.remove(name);
-    if (old != null) {
-      Files.deleteIfExists(Path.of(old.value.file));
-    }
   }
 
   /**
@@ -189,8 +182,8 @@ final class SharedValues implements Closeable {
         .orElse(NullNode.getInstance());
   }
 
-  private void forget(String name) throws IOException {
-    Entry old = entries.remove(name);
+  private static void forget(Map<String, Entry> from, String name) throws IOException {
+    Entry old = from.remove(name);
     if (old != null) {
       Files.deleteIfExists(Path.of(old.value.file));
     }
@@ -202,12 +195,12 @@ final class SharedValues implements Closeable {
   void clear() throws IOException {
     if (host.kind() != Host.Kind.ZEPPELIN) {
       for (String name : new ArrayList<>(tables.keySet())) {
-        forgetTable(name);
+        forget(tables, name);
       }
     }
     for (String name : new ArrayList<>(entries.keySet())) {
       if (Optional.ofNullable(entries.get(name)).orElseThrow().pooled.isNull()) {
-        forget(name);
+        forget(entries, name);
       }
     }
   }

@@ -98,7 +98,7 @@ final class Linkage {
         MethodType.fromMethodDescriptorString(
             kind == FIELD ? "()" + descriptor : descriptor, loader);
     if (name.equals("<init>")) {
-      owner.getDeclaredConstructor(type.parameterArray());
+      Object unused = owner.getDeclaredConstructor(type.parameterArray());
       return;
     }
     // The pool does not say whether a member is static.

@@ -1,6 +1,5 @@
 package envspark.driver;
 
-import envspark.driver.kerberos.TokenRenewal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import envspark.driver.cells.Cells;
 import envspark.driver.doctor.ClusterChecks;
 import envspark.driver.doctor.NodeFacts;
 import envspark.driver.gateway.Gateways;
+import envspark.driver.kerberos.TokenRenewal;
 import envspark.driver.sql.FrameViews;
 import envspark.driver.sql.LiveSettings;
 import envspark.driver.sql.Queries;
@@ -28,6 +28,7 @@ import envspark.launch.protocol.Codec;
 import envspark.launch.protocol.CtrlC;
 import envspark.launch.protocol.FromDriver;
 import envspark.launch.protocol.Message;
+import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.Request;
 import envspark.launch.protocol.ToDriver;
 import java.io.BufferedReader;
@@ -86,6 +87,9 @@ public final class DriverMain {
     on(ToDriver.DropResults.class, StaleResults::drop);
     on(ToDriver.FetchLogs.class, YarnLogs::fetch);
     on(ToDriver.Probe.class, NodeFacts::compare);
+    on(
+        ToDriver.ListCapabilities.class,
+        request -> new Replies.Capabilities(Capability.describeAll()));
     on(ToDriver.Check.class, ClusterChecks::check);
     on(ToDriver.Withdraw.class, request -> YarnWatch.kill(request.tag, new SparkConf()));
     on(ToDriver.Sql.class, Queries::sql);

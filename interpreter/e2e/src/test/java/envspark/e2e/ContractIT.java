@@ -66,7 +66,7 @@ class ContractIT {
     Path note =
         World.note(
             folder,
-            "%envspark.session\nspark.master local[1]\nspark.driver.extraJavaOptions -Denvspark.without=all",
+            "%envspark.session\nspark.master local[1]\nspark.driver.defaultJavaOptions -Denvspark.without=all",
             "%envspark.env(code=rates.py)\n" + World.PYTHON_ONLY,
             use,
             "%envspark.sql\nselect r + 1 as answer from :frame",
@@ -74,7 +74,7 @@ class ContractIT {
             "%envspark\nopen('rates.py', 'w').write('def rate(x):\\n    return x + 2000\\n')",
             "%envspark.session\nrestart",
             use);
-    Run run = World.envspark(Cluster.shared().variables(), "run", note).succeeds();
+    Run run = World.envspark(World.withSpark(), "run", note).succeeds();
     assertThat(run.out()).contains("answer\n101\n");
     assertThat(World.find("rate 2000 in (\\S+)", run.out()))
         .isNotEqualTo(World.find("rate 100 in (\\S+)", run.out()));

@@ -31,6 +31,7 @@ class DoctorIT {
             "There is no queue nope",
             "spark.yarn.queue",
             "can be written by other users")
+        .containsPattern("ok +internals +(\\d\\d) of \\1 capabilities")
         .containsPattern("ok +credentials")
         .containsPattern("ok +Java +17");
   }
@@ -65,6 +66,7 @@ class DoctorIT {
       assertThat(note.fails("%envspark\nsc.range(1).count()"))
           .contains("Python does not run on the nodes", "GLIBC_9.17", "glibc=2.");
       assertThat(note.fails("%envspark.session\ndoctor"))
+          .containsPattern("ok +pyspark +(\\d\\d) of \\1 capabilities")
           .containsPattern("PROBLEM +executors +The environment's Python does not run");
     }
   }

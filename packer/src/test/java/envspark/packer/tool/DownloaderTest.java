@@ -97,7 +97,7 @@ class DownloaderTest {
   @ParameterizedTest
   @ValueSource(strings = {"https_proxy", "HTTPS_PROXY"})
   void httpsAsksTheProxyForATunnel(String name) throws Exception {
-    try (ServerSocket refusing = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket refusing = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       FutureTask<List<String>> request = new FutureTask<>(() -> refuseOne(refusing));
       new Thread(request).start();
       variables.put(name, "http://ann:secret@127.0.0.1:" + refusing.getLocalPort());

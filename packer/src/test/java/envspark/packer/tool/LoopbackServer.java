@@ -23,7 +23,7 @@ final class LoopbackServer implements AutoCloseable {
   private final HttpServer server;
 
   LoopbackServer() throws IOException {
-    server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext(
         "/",
         exchange -> {

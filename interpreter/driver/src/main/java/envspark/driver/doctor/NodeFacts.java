@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import envspark.compat.Capability;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.BufferedReader;
@@ -36,9 +35,7 @@ public final class NodeFacts {
             .map(NodeFacts::facts)
             .collect();
     return new Replies.Machines(
-        facts(request.driverPrefix),
-        executors.stream().distinct().collect(toList()),
-        Capability.describeAll());
+        facts(request.driverPrefix), executors.stream().distinct().collect(toList()));
   }
 
   private static Map<String, String> facts(String prefix) {

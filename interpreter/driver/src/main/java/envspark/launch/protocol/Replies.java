@@ -213,16 +213,20 @@ public final class Replies {
 
     public final List<Map<String, String>> executors;
 
-    public final List<Capability> capabilities;
-
-    @ConstructorProperties({"driver", "executors", "capabilities"})
-    public Machines(
-        Map<String, String> driver,
-        List<Map<String, String>> executors,
-        List<Capability> capabilities) {
+    @ConstructorProperties({"driver", "executors"})
+    public Machines(Map<String, String> driver, List<Map<String, String>> executors) {
       this.driver = driver;
       this.executors = executors;
-      this.capabilities = capabilities;
+    }
+  }
+
+  /** The results of all the driver's probes. */
+  public static final class Capabilities {
+    public final List<Capability> all;
+
+    @ConstructorProperties("all")
+    public Capabilities(List<Capability> all) {
+      this.all = all;
     }
   }
 

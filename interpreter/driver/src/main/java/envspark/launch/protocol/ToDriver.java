@@ -246,6 +246,9 @@ public final class ToDriver {
   /** Does nothing. If Spark has stopped, {@link FromDriver.Ended} comes before the answer. */
   public static final class Ping implements Request<Replies.Done> {}
 
+  /** Runs the probes of Spark's internals, which needs no application. */
+  public static final class ListCapabilities implements Request<Replies.Capabilities> {}
+
   /** Replaces the Kerberos tokens that are due. The user may just have run kinit. */
   public static final class RenewTokens implements Request<Replies.Tokens> {}
 

@@ -60,11 +60,18 @@ public final class Doctor {
     Optional<Path> prefix = notebook.map(named -> named.environment().prefix());
     try (Site site = Site.find(variables, prefix, environments, context)) {
       check("Spark", "", () -> site.spark.version + " in " + site.spark.folder);
+      site.spark.untestedNotice().ifPresent(notice -> print("note", "Spark", notice));
       check("Java", "Repair it, or set JAVA_HOME to another.", () -> java(site));
       SparkSettings settings = site.settings(user.spark());
+      if (prefix.isPresent()) {
+        libraries(prefix.get(), site, cache);
+      }
       if (settings.isYarn()) {
         examineYarn(notebook, site, settings, cache);
       } else {
+        try (UtilityDriver utility = UtilityDriver.launch(site, settings, Map.of(), cache)) {
+          internals(utility);
+        }
         report(
             true,
             "Hadoop",
@@ -94,6 +101,30 @@ public final class Doctor {
     }
   }
 
+  private void internals(UtilityDriver utility) throws IOException, InterruptedException {
+    capabilities("internals", utility.driver.call(new ToDriver.ListCapabilities()).all);
+  }
+
+  private void libraries(Path prefix, Site site, Cache cache)
+      throws IOException, InterruptedException {
+    try {
+      LibraryProbes.run(prefix, site.spark, site.variables(), cache).forEach(this::capabilities);
+    } catch (EnvsparkException e) {
+      report(false, "libraries", String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** One that is missing is no fault, since envspark has another way. */
+  private void capabilities(String what, List<Replies.Capability> all) {
+    long available = all.stream().filter(capability -> capability.available).count();
+    print("ok", what, available + " of " + all.size() + " capabilities are available");
+    for (Replies.Capability capability : all) {
+      if (!capability.available) {
+        print("note", what, "envspark cannot " + capability.name + ": " + capability.fallback);
+      }
+    }
+  }
+
   private static String java(Site site) throws IOException, InterruptedException {
     Command.Result result =
         new Command(List.of(site.java.folder + "/bin/java", "-version"), site.variables()).run();
@@ -118,6 +149,7 @@ public final class Doctor {
   private boolean cluster(Site site, SparkSettings settings, Cache cache)
       throws IOException, InterruptedException {
     try (UtilityDriver utility = UtilityDriver.launch(site, settings, Map.of(), cache)) {
+      internals(utility);
       String store = settings.get(StoreClient.SETTING);
       Function<ToDriver.Check.Subject, Check> ask =
           subject -> () -> utility.driver.call(new ToDriver.Check(subject, store)).text;
@@ -198,12 +230,14 @@ public final class Doctor {
 
   private void report(boolean well, String what, String text) {
     faults += well ? 0 : 1;
+    print(well ? "ok" : "PROBLEM", what, text);
+  }
+
+  private void print(String verdict, String what, String text) {
     context.endProgress();
     context.stream(
         "stdout",
-        String.format(
-            "%-8s %-12s %s%n",
-            well ? "ok" : "PROBLEM", what, text.replace("\n", "\n" + " ".repeat(22))));
+        String.format("%-8s %-12s %s%n", verdict, what, text.replace("\n", "\n" + " ".repeat(22))));
   }
 
   /** A notebook that has named its environment. */

@@ -11,8 +11,7 @@ class NodeComparisonTest {
   private final Replies.Machines olderNodes =
       new Replies.Machines(
           Map.of("architecture", "x86_64", "glibc", "2.36"),
-          List.of(Map.of("architecture", "x86_64", "glibc", "2.17")),
-          List.of());
+          List.of(Map.of("architecture", "x86_64", "glibc", "2.17")));
 
   @Test
   void anOlderGlibcIsAFaultUntilTheEnvironmentIsSolvedForIt() {
@@ -30,7 +29,7 @@ class NodeComparisonTest {
   @Test
   void anotherCpuIsAFaultUntilTheEnvironmentIsForIt() {
     Map<String, String> arm = Map.of("architecture", "aarch64", "glibc", "2.36");
-    Replies.Machines armNodes = new Replies.Machines(olderNodes.driver, List.of(arm), List.of());
+    Replies.Machines armNodes = new Replies.Machines(olderNodes.driver, List.of(arm));
 
     assertThat(new NodeComparison(armNodes, "", "linux-64").faults)
         .singleElement()
@@ -40,9 +39,7 @@ class NodeComparisonTest {
     assertThat(new NodeComparison(armNodes, "", "").firstPlatform).isEqualTo("linux-aarch64");
     assertThat(
             new NodeComparison(
-                    new Replies.Machines(arm, List.of(arm, olderNodes.driver), List.of()),
-                    "",
-                    "linux-64")
+                    new Replies.Machines(arm, List.of(arm, olderNodes.driver)), "", "linux-64")
                 .faults)
         .singleElement()
         .asString()

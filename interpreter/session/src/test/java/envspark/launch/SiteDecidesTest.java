@@ -14,7 +14,6 @@ import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import envspark.launch.application.ApplicationListener;
-import envspark.launch.application.LaunchRequest;
 import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.batch.Submission;
@@ -151,9 +150,9 @@ class SiteDecidesTest {
   private void launchNotebook(Site site, Map<String, String> variables) throws Exception {
     Launcher launcher =
         new Launcher(
-            LaunchRequest.of("note", folder, variables, Map.of(), ""),
+            "note", folder, Map.of(), "",
             mock(ApplicationListener.class));
-    try (SparkApplication application = launcher.launchEarly(site).orElseThrow()) {
+    try (SparkApplication application = launcher.launchEarly(site, Cache.open(variables)).orElseThrow()) {
       while (application.driver().isAlive()) {
         Thread.sleep(10);
       }

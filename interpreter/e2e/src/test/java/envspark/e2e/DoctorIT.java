@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
+/** What the doctor finds wrong. {@link SiteIT} has it pass a healthy cluster. */
 class DoctorIT {
   @Test
   void eachFindingHasItsRemedy() throws Exception {
@@ -36,11 +37,7 @@ class DoctorIT {
         .containsPattern("ok +Java +17");
   }
 
-  @Test
-  void aHealthyClusterPasses() throws Exception {
-    assertThat(World.envspark(Cluster.shared().variables(), "doctor").succeeds().out())
-        .containsPattern("ok +executors +fit the driver: architecture \\w+, glibc 2");
-  }
+
 
   @Test
   void anEnvironmentThatCannotRunOnTheNodesSaysSoAtItsFirstJob() throws Exception {

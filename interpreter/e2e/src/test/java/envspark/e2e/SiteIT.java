@@ -64,7 +64,7 @@ class SiteIT {
             "/srv/etc/hadoop",
             "2 running node",
             "hdfs://master:8020/user/alice/.envspark")
-        .containsPattern("ok +executors");
+        .containsPattern("ok +executors +fit the driver: architecture \\w+, glibc 2");
     assertThat(site.run("bob", "envspark doctor").failsWith("problem").out())
         .contains("You have no home folder on HDFS");
   }

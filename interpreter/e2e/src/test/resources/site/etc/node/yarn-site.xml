@@ -7,6 +7,7 @@
   <property><name>yarn.nodemanager.log-dirs</name><value>/srv/disk1/logs</value></property>
   <property><name>yarn.nodemanager.aux-services</name><value>spark_shuffle</value></property>
   <property><name>yarn.nodemanager.aux-services.spark_shuffle.class</name><value>org.apache.spark.network.yarn.YarnShuffleService</value></property>
+  <property><name>yarn.nodemanager.container-monitor.enabled</name><value>false</value></property>
   <property><name>yarn.nodemanager.pmem-check-enabled</name><value>false</value></property>
   <property><name>yarn.nodemanager.vmem-check-enabled</name><value>false</value></property>
   <property><name>yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage</name><value>100</value></property>

@@ -144,7 +144,7 @@ class RestartIT {
     Path note =
         World.note(
             World.folder(),
-            "%envspark.session\nspark.master local[1]\nspark.driver.extraJavaOptions -Xshare:on",
+            World.LOCAL + "\nspark.envspark.shareClasses true\nspark.driver.extraJavaOptions -Xshare:on",
             "%envspark.env\n" + World.PYTHON_ONLY,
             """
       %envspark

@@ -26,7 +26,7 @@ class SiteIT {
           return tuple((any(record.startswith(name + '-') for record in names), os.path.exists(sys.prefix + path)) for name, path in paths.items())
       def watch(_):
           seen, end = set(), time.time() + 1.5
-          while time.time() < end: seen.add(look())
+          while time.time() < end: seen.add(look()); time.sleep(0.01)
           assert len(seen) == 1 and all(recorded == there for recorded, there in look()), seen
           return ''.join(str(int(there)) for _, there in seen.pop())
       def job(): return set(sc.range(4, numSlices=4).map(watch).collect())
@@ -98,8 +98,8 @@ class SiteIT {
             import six
             return six.PY3, os.stat(os.__file__).st_nlink > 1, os.path.exists('conda-meta') or os.path.exists('lib')
         print(*on_nodes(added))
-                replace_one()
-                """,
+        replace_one()
+        """,
                 "%envspark\n%conda remove gawk\nprint(job())",
                 "%envspark\n%conda install make\nreplace_one()\n%conda remove six\nprint(job())",
                 "%envspark\nover.set()\nprint(len(background.result()) > 2, job())")

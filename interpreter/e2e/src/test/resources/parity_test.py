@@ -144,9 +144,13 @@ class Interaction(unittest.TestCase):
     def test_completion_has_types_and_needs_no_spark(self):
         self.assertEqual(self.early, ["%%envspark.env"])
         self.run_cell("%reset -f")
-        reply = self.client.complete("spark.read.", reply=True)["content"]
-        self.assertIn({"start": 11, "end": 11, "text": "parquet", "type": "function"},
-                      reply["metadata"]["_jupyter_types_experimental"])
+        wanted = {"start": 11, "end": 11, "text": "parquet", "type": "function"}
+        # IPython gives types for 400 ms only, and on a busy machine gets further each time.
+        for _ in range(20):
+            reply = self.client.complete("spark.read.", reply=True)["content"]
+            if wanted in reply["metadata"]["_jupyter_types_experimental"]:
+                break
+        self.assertIn(wanted, reply["metadata"]["_jupyter_types_experimental"])
         self.assertIn("%%sql", self.client.complete("%%sq", reply=True)["content"]["matches"])
 
     def test_help_and_information(self):

@@ -22,7 +22,8 @@ import org.junit.jupiter.api.Test;
 @Order(3)
 class JupyterIT {
   private static final Path EXAMPLES = World.CHECKOUT.resolve("notebooks");
-  private static Path jupyter;
+  private static final Once<Path> INSTALLED = new Once<>();
+private static Path jupyter;
 
   private final Path folder = World.folder();
   private final Map<String, String> variables = Cluster.shared().variables();
@@ -34,7 +35,10 @@ class JupyterIT {
     variables.put("PATH", jupyter.resolve("bin") + ":" + variables.get("PATH"));
   }
 
-  static synchronized Path installedJupyter() throws Exception {
+  /** Installed once, since other classes run its kernel meanwhile. */
+static Path installedJupyter() throws Exception { return INSTALLED.get("jupyter", JupyterIT::installJupyter); }
+
+private static Path installJupyter() throws Exception {
     Path prefix =
         World.tools(
             "python=3.13",

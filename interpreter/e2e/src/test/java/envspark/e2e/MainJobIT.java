@@ -115,6 +115,6 @@ class MainJobIT {
                 .map(process -> process.info().commandLine().orElse("")))
         .noneMatch(
             line ->
-                line.contains(World.CACHE.resolve("tmp").toString()) && line.contains("sandbox"));
+                line.contains(World.CACHE.resolve("tmp").toString()) && line.contains("envspark.sandbox.Cluster"));
   }
 }

@@ -120,11 +120,11 @@ class SecurityIT {
     String checks =
         """
         %envspark
-        import glob, os, socket, urllib.request  # s3cret
+        import os, socket, subprocess, urllib.request  # s3cret
         print(sc.range(1).map(lambda _: __import__('mylib').VALUE).first(), sc.getConf().get('spark.odd'))
         assert sc._jvm.org.apache.spark.SparkEnv.get().securityManager().isAuthenticationEnabled()
         secret = os.environ['KEY']
-        print(any(secret.encode() in open(line, 'rb').read() for line in glob.glob('/proc/[0-9]*/cmdline') if os.path.exists(line)))
+        print(bool(subprocess.run('grep -lsFf - /proc/[0-9]*/cmdline', shell=True, input=secret, text=True, capture_output=True).stdout))
         print([key for key, value in sc.getConf().getAll() if secret in value])
         for page in ('environment', 'jobs', 'stages'):
             print(b's3cret' in urllib.request.urlopen(f'{sc.uiWebUrl}/api/v1/applications/{sc.applicationId}/{page}').read(), end='')

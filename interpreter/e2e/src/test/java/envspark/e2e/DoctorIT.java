@@ -37,8 +37,6 @@ class DoctorIT {
         .containsPattern("ok +Java +17");
   }
 
-
-
   @Test
   void anEnvironmentThatCannotRunOnTheNodesSaysSoAtItsFirstJob() throws Exception {
     Path prefix = World.newPrefix(World.folder().resolve("prefix"), "python=" + World.PYTHON);

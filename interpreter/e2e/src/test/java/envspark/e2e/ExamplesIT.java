@@ -36,7 +36,10 @@ class ExamplesIT {
     Run.of(Map.of(), "cp", "-r", World.CHECKOUT.resolve("notebooks/daily"), folder).succeeds();
     Path notebook = folder.resolve("train.ipynb");
     Map<String, String> variables = Cluster.shared().variables();
-    Run explored = World.envspark(variables, "run", notebook, "--conf", "spark.master=local[1]", "-o", notebook).succeeds();
+    Run explored =
+        World.envspark(
+                variables, "run", notebook, "--conf", "spark.master=local[1]", "-o", notebook)
+            .succeeds();
     assertThat(explored.err())
         .containsPattern("\\[stage \\d+, task \\d+] Oslo: training on 50 trips");
 

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class JupyterIT {
   private static final Path EXAMPLES = World.CHECKOUT.resolve("notebooks");
   private static final Once<Path> INSTALLED = new Once<>();
-private static Path jupyter;
+  private static Path jupyter;
 
   private final Path folder = World.folder();
   private final Map<String, String> variables = Cluster.shared().variables();
@@ -36,9 +36,11 @@ private static Path jupyter;
   }
 
   /** Installed once, since other classes run its kernel meanwhile. */
-static Path installedJupyter() throws Exception { return INSTALLED.get("jupyter", JupyterIT::installJupyter); }
+  static Path installedJupyter() throws Exception {
+    return INSTALLED.get("jupyter", JupyterIT::installJupyter);
+  }
 
-private static Path installJupyter() throws Exception {
+  private static Path installJupyter() throws Exception {
     Path prefix =
         World.tools(
             "python=3.13",

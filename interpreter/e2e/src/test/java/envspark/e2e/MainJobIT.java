@@ -115,6 +115,7 @@ class MainJobIT {
                 .map(process -> process.info().commandLine().orElse("")))
         .noneMatch(
             line ->
-                line.contains(World.CACHE.resolve("tmp").toString()) && line.contains("envspark.sandbox.Cluster"));
+                line.contains(World.CACHE.resolve("tmp").toString())
+                    && line.contains("envspark.sandbox.Cluster"));
   }
 }

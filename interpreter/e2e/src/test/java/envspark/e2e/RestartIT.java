@@ -144,7 +144,8 @@ class RestartIT {
     Path note =
         World.note(
             World.folder(),
-            World.LOCAL + "\nspark.envspark.shareClasses true\nspark.driver.extraJavaOptions -Xshare:on",
+            World.LOCAL
+                + "\nspark.envspark.shareClasses true\nspark.driver.extraJavaOptions -Xshare:on",
             "%envspark.env\n" + World.PYTHON_ONLY,
             """
       %envspark

@@ -71,8 +71,8 @@ public enum Capability {
       "use ssl-client.xml for YARN's pages",
       "logs are fetched with Java's own trust store",
       "SiteTrustStore"),
-  SERVE_SPARKR("serve SparkR", "SparkR cannot be used", "SparkrBackend"),
-  SERVE_SPARKLYR("serve sparklyr", "sparklyr cannot be used", "DriverClassPath");
+  SERVE_SPARKR(Replies.Capability.SERVE_SPARKR, "SparkR cannot be used", "SparkrBackend"),
+  SERVE_SPARKLYR(Replies.Capability.SERVE_SPARKLYR, "sparklyr cannot be used", "DriverClassPath");
 
   /** A system property that lists capabilities to go without, or "all". It tests the fallbacks. */
   private static final String WITHOUT = "envspark.without";

@@ -107,8 +107,18 @@ class SiteIT {
 
     assertThat(run.out())
         .isEqualTo(
-            "13 ('node', 2001, False, True)\n[(0, 98), (1, 99)]\n1\nTrue True\n"
-                + "{'010'}\n{'110'}\n(True, True, False)\n{'100'}\n{'001'}\nTrue {'001'}\n");
+            """
+            13 ('node', 2001, False, True)
+            [(0, 98), (1, 99)]
+            1
+            True True
+            {'010'}
+            {'110'}
+            (True, True, False)
+            {'100'}
+            {'001'}
+            True {'001'}
+            """);
     assertThat(run.err())
         .containsPattern("\\| yarn \\| application_\\w+ \\| Spark 3.5.5 in /srv/spark\n")
         .containsOnlyOnce("| yarn | application_")

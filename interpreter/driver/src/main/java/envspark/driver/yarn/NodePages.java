@@ -1,5 +1,6 @@
 package envspark.driver.yarn;
 
+import envspark.driver.support.Failures;
 import envspark.compat.Capability;
 import envspark.compat.SiteTrustStore;
 import java.io.Closeable;
@@ -23,6 +24,12 @@ import org.jspecify.annotations.Nullable;
 final class NodePages implements Closeable {
   private static final int TIMEOUT_MILLIS = 20_000;
 
+  /**
+   * Hadoop's client logs in by an OPTIONS request. Under /ws a node that runs on Java 11 or later
+   * may answer that with an error, so it goes to this page, which every Hadoop server has.
+   */
+  private static final String LOGIN_PAGE = "/conf";
+
   private final UserGroupInformation user;
   private final boolean https;
   private final @Nullable SiteTrustStore trust;
@@ -40,21 +47,20 @@ final class NodePages implements Closeable {
   /** Opens the last {@code bytes} of a log. A node that lacks it throws FileNotFoundException. */
   InputStream log(String container, String node, String file, long bytes) throws IOException {
     // A proxy user has no ticket. The one who acts for it logs in, and names it.
-    UserGroupInformation holder = hasProxy() ? user.getRealUser() : user;
+    UserGroupInformation holder = user.getRealUser() == null ? user : user.getRealUser();
+    boolean kerberos = holder.hasKerberosCredentials();
     String name = URLEncoder.encode(user.getShortUserName(), "UTF-8");
-    String address =
-        (https ? "https://" : "http://")
-            + node
-            + "/ws/v1/node/containers/"
-            + container
-            + "/logs/"
-            + file
-            + (hasProxy() ? "?doAs=" : "?user.name=")
-            + name
-            + (bytes == Long.MAX_VALUE ? "" : "&size=-" + bytes);
+    // A server without Kerberos believes this name, and one with Kerberos ignores it.
+    String who = "?user.name=" + name + (kerberos && !holder.equals(user) ? "&doAs=" + name : "");
+    String server = (https ? "https://" : "http://") + node;
+    String path = "/ws/v1/node/containers/" + container + "/logs/" + file;
+    URL log = URI.create(server + path + who + (bytes == Long.MAX_VALUE ? "" : "&size=-" + bytes)).toURL();
     try {
-      return holder.doAs(
-          (PrivilegedExceptionAction<InputStream>) () -> open(URI.create(address).toURL()));
+      if (!kerberos) {
+        return configure((HttpURLConnection) log.openConnection()).getInputStream();
+      }
+      URL login = URI.create(server + LOGIN_PAGE + who).toURL();
+      return holder.doAs((PrivilegedExceptionAction<InputStream>) () -> openAfter(login, log));
     } catch (SSLException e) {
       throw new IOException(
           "HTTPS to "
@@ -69,21 +75,15 @@ final class NodePages implements Closeable {
     }
   }
 
-  /** Without Kerberos a server believes any name, and may know nothing of proxy users. */
-  private boolean hasProxy() {
-    return user.getRealUser() != null && user.getRealUser().hasKerberosCredentials();
-  }
-
-  private InputStream open(URL url) throws IOException {
+  private InputStream openAfter(URL login, URL page) throws IOException {
+    AuthenticatedURL client = new AuthenticatedURL(null, this::configure);
+    AuthenticatedURL.Token cookie = new AuthenticatedURL.Token();
     try {
-      HttpURLConnection connection =
-          hasProxy() || user.hasKerberosCredentials()
-              ? new AuthenticatedURL(null, this::configure)
-                  .openConnection(url, new AuthenticatedURL.Token())
-              : configure((HttpURLConnection) url.openConnection());
-      return connection.getInputStream();
+      client.openConnection(login, cookie).disconnect();
+      return client.openConnection(page, cookie).getInputStream();
     } catch (AuthenticationException e) {
-      throw new IOException(url.getAuthority() + " did not let this user in: " + e.getMessage(), e);
+      throw new IOException(
+          page.getAuthority() + " did not let this user in: " + Failures.describe(e).message, e);
     }
   }
 

@@ -112,6 +112,6 @@ class NodePagesTest {
     assertThat(read("site.jks", proxy)).endsWith("?user.name=bob&size=-9");
 
     server.setAuthenticationMethod(UserGroupInformation.AuthenticationMethod.KERBEROS);
-    assertThat(read("site.jks", proxy)).endsWith("?doAs=bob&size=-9");
+    assertThat(read("site.jks", proxy)).endsWith("?user.name=bob&doAs=bob&size=-9");
   }
 }

@@ -31,7 +31,7 @@ public final class ApplicationHolder implements Closeable {
   private final List<Future<?>> stopping = new ArrayList<>();
   private @Nullable SparkApplication current;
   private boolean used;
-  private boolean hasAnnouncedOne;
+  private boolean hasCheckedVersion;
   private SparkCell cell;
 
   ApplicationHolder(Processes processes, CurrentWorkspace workspace, CellContext context) {
@@ -87,13 +87,14 @@ public final class ApplicationHolder implements Closeable {
 
   /** Waits until it runs, for the user's code. The first time, it tells the user where it runs. */
   public SparkApplication use() throws IOException, InterruptedException {
+    // Before the start, since it may explain why that fails.
+    if (!hasCheckedVersion) {
+      workspace.get().spark().untestedNotice().ifPresent(context::status);
+      hasCheckedVersion = true;
+    }
     SparkApplication application = await();
     if (!used) {
       application.announcement().forEach(context::status);
-      if (!hasAnnouncedOne) {
-        workspace.get().spark().untestedNotice().ifPresent(context::status);
-        hasAnnouncedOne = true;
-      }
       context.link(Output.Link.APPLICATION, application.ui());
       used = true;
       cell.announce();

@@ -1,11 +1,11 @@
 package envspark.driver;
 
-import envspark.driver.kerberos.TokenRenewal;
 import static java.util.Objects.requireNonNull;
 
 import envspark.compat.Capability;
 import envspark.compat.DriverClassPath;
 import envspark.driver.cells.Cells;
+import envspark.driver.kerberos.TokenRenewal;
 import envspark.driver.reset.SessionReset;
 import envspark.driver.sql.Warehouse;
 import envspark.driver.support.Threads;

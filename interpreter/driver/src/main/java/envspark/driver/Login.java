@@ -1,9 +1,9 @@
 package envspark.driver;
 
 import envspark.driver.kerberos.Tickets;
-import org.apache.hadoop.conf.Configuration;
 import envspark.driver.support.HadoopSettings;
 import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
 
 /** Has Hadoop take this JVM for the user who is logged in to the notebook server. */

@@ -1,11 +1,11 @@
 package envspark.e2e;
 
-import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -82,11 +82,15 @@ class TokensIT {
         variables.putAll(kdc.variables);
         variables.putAll(Map.of("HADOOP_USER_NAME", "bob", "ENVSPARK_LOGIN", "bob"));
         // Real nodes have an /etc/krb5.conf.
-        String realm = ".JAVA_TOOL_OPTIONS -Djava.security.krb5.conf=" + variables.get("KRB5_CONFIG");
+        String realm =
+            ".JAVA_TOOL_OPTIONS -Djava.security.krb5.conf=" + variables.get("KRB5_CONFIG");
         Path note =
             World.note(
                 World.folder(),
-                "%envspark.session\nspark.executorEnv" + realm + "\nspark.yarn.appMasterEnv" + realm,
+                "%envspark.session\nspark.executorEnv"
+                    + realm
+                    + "\nspark.yarn.appMasterEnv"
+                    + realm,
                 World.ENV,
                 START,
                 EXPIRED.formatted(World.tools("krb5").resolve("bin/kinit"), kdc.keytab),

@@ -32,7 +32,8 @@ class AgentTest {
       assumeTrue(new ProcessBuilder("sh", "-c", check).start().waitFor() == 0, check);
     }
     // The classes are on the class path already, and the real jar is made only after the tests.
-    try (InputStream in = Files.newInputStream(Path.of("src/main/resources/META-INF/MANIFEST.MF"))) {
+    try (InputStream in =
+        Files.newInputStream(Path.of("src/main/resources/META-INF/MANIFEST.MF"))) {
       new JarOutputStream(Files.newOutputStream(folder.resolve("agent.jar")), new Manifest(in))
           .close();
     }
@@ -82,7 +83,10 @@ class AgentTest {
             .start();
     try {
       List<String> lines = servers.inputReader().lines().limit(4).toList();
-      assertThat(lines).as(Files.readString(log)).hasSize(4).allMatch(line -> line.matches("\\S+ \\d+"));
+      assertThat(lines)
+          .as(Files.readString(log))
+          .hasSize(4)
+          .allMatch(line -> line.matches("\\S+ \\d+"));
       List<String> open = new ArrayList<>();
       for (String line : lines) {
         String[] server = line.split(" ", 2);

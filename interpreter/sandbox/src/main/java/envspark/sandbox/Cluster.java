@@ -61,7 +61,8 @@ public final class Cluster {
   private static void start() throws Exception {
     // Without Kerberos Hadoop believes any name, so any user could run code as the sandbox's owner.
     if (Agent.guard() == null) {
-      throw new IllegalStateException("The sandbox must be started with envspark-guard.jar as its Java agent.");
+      throw new IllegalStateException(
+          "The sandbox must be started with envspark-guard.jar as its Java agent.");
     }
     // Containers are process groups of their own, and would outlive the NodeManager.
     Runtime.getRuntime()

@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 
 /**
  * Adds options of ours to a JVM without overruling the site's. Going first is not enough for that,
- * since Java reads some variables before any command line, and refuses to start with two collectors.
+ * since Java reads some variables before any command line, and refuses to start with two
+ * collectors.
  */
 public final class JavaOptions {
   /** Every JVM takes options from these variables by itself. */

@@ -10,7 +10,8 @@ public final class Remedies {
 
   /** A server forgets a token within an hour of its end. */
   private static final Pattern EXPIRED_TOKEN =
-      Pattern.compile("(?i)token \\(.*\\) (is expired|can't be found in cache)|InvalidToken.*has expired");
+      Pattern.compile(
+          "(?i)token \\(.*\\) (is expired|can't be found in cache)|InvalidToken.*has expired");
 
   private Remedies() {}
 

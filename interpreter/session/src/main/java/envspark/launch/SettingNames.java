@@ -25,12 +25,14 @@ import java.util.zip.ZipFile;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /**
- * Notices a misspelt Spark setting, which Spark itself would ignore. Users and libraries have {@code
- * spark.*} keys of their own, so only a name within a slip of the hand of one of Spark's is pointed
- * out, and none is refused.
+ * Notices a misspelt Spark setting, which Spark itself would ignore. Users and libraries have
+ * {@code spark.*} keys of their own, so only a name within a slip of the hand of one of Spark's is
+ * pointed out, and none is refused.
  */
 public final class SettingNames {
-  /** The classes that declare settings. Reading them needs no JVM of Spark's, and suits any Spark. */
+  /**
+   * The classes that declare settings. Reading them needs no JVM of Spark's, and suits any Spark.
+   */
   private static final Pattern DECLARING =
       Pattern.compile(".*(/config/.*|Conf|/HiveUtils|/SparkLauncher|/SparkContext)\\$?\\.class");
 
@@ -88,11 +90,11 @@ public final class SettingNames {
 
   /** Two letters may be wrong or swapped, and in a short name one. */
   private static Optional<String> meant(String typed, Collection<String> known) {
-    LevenshteinDistance slip = new LevenshteinDistance(typed.length() < "spark.".length() + 6 ? 1 : 2);
+    LevenshteinDistance slip =
+        new LevenshteinDistance(typed.length() < "spark.".length() + 6 ? 1 : 2);
     return NearMatch.nearest(typed, known)
         .filter(
-            name ->
-                slip.apply(typed.toLowerCase(Locale.ROOT), name.toLowerCase(Locale.ROOT)) >= 0);
+            name -> slip.apply(typed.toLowerCase(Locale.ROOT), name.toLowerCase(Locale.ROOT)) >= 0);
   }
 
   private static Set<String> names(SparkHome spark) throws IOException {

@@ -102,7 +102,9 @@ public final class SparkDefaults {
         settings.get("spark." + side + ".defaultJavaOptions"),
         settings.get("spark." + side + ".extraJavaOptions"),
         side.equals("driver")
-            ? settings.variable("SPARK_SUBMIT_OPTS") + " " + JavaOptions.inVariables(settings::variable)
+            ? settings.variable("SPARK_SUBMIT_OPTS")
+                + " "
+                + JavaOptions.inVariables(settings::variable)
             : JavaOptions.inVariables(name -> settings.get(container + name)));
   }
 

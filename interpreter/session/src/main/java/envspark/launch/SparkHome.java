@@ -1,6 +1,5 @@
 package envspark.launch;
 
-import java.util.Arrays;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.prefix.Python;
@@ -9,6 +8,7 @@ import envspark.packer.support.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.MatchResult;
@@ -54,7 +54,9 @@ public final class SparkHome {
           folder
               + " is Spark "
               + spark.version
-              + ", and envspark needs " + OLDEST + " or newer. Point SPARK_HOME at another, or unset it.");
+              + ", and envspark needs "
+              + OLDEST
+              + " or newer. Point SPARK_HOME at another, or unset it.");
     }
     return spark;
   }

@@ -1,26 +1,24 @@
 package envspark.launch;
 
-import static org.mockito.Mockito.mockStatic;
-import org.mockito.MockedStatic;
-import org.mockito.stubbing.Answer;
-import envspark.launch.process.Payload;
-import java.lang.reflect.Field;
-import envspark.launch.workspace.Code;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.RETURNS_DEEP_STUBS;
 import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.mockStatic;
 import static org.mockito.Mockito.when;
 
 import envspark.launch.application.ApplicationListener;
 import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.batch.Submission;
+import envspark.launch.process.Payload;
+import envspark.launch.workspace.Code;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Progress;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -36,11 +34,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.mockito.MockedStatic;
+import org.mockito.stubbing.Answer;
 
 /**
- * Compares what a site has set with what reaches its spark-submit, which here only writes that down.
- * A new setting or variable of ours fails these tests until it is listed below. Before you list it,
- * find every other name by which a site can decide the same matter, and have it give way to those.
+ * Compares what a site has set with what reaches its spark-submit, which here only writes that
+ * down. A new setting or variable of ours fails these tests until it is listed below. Before you
+ * list it, find every other name by which a site can decide the same matter, and have it give way
+ * to those.
  */
 class SiteDecidesTest {
   /** They lead Spark to the environment, which is what envspark is for. */
@@ -110,7 +111,9 @@ class SiteDecidesTest {
     assertThat(Files.writeString(file, text).toFile().setExecutable(true)).isTrue();
   }
 
-  /** The settings and variables that reach Spark on a site with these, for a program or a notebook. */
+  /**
+   * The settings and variables that reach Spark on a site with these, for a program or a notebook.
+   */
   private Map<String, String> launch(String program, Map<String, String> sites) throws Exception {
     Map<String, String> variables = new HashMap<>(host);
     StringBuilder defaults = new StringBuilder("spark.envspark.store off\n");
@@ -136,7 +139,7 @@ class SiteDecidesTest {
       }
     }
     Map<String, String> reached = new TreeMap<>(SparkSettings.load(folder.resolve("settings")));
-    for (String entry : Files.readString(folder.resolve("variables")).split("\0")) {
+    for (String entry : Files.readString(folder.resolve("variables")).split("\0", 0)) {
       reached.put(entry.split("=", 2)[0], entry.split("=", 2)[1]);
     }
     Files.delete(folder.resolve("variables"));
@@ -148,11 +151,9 @@ class SiteDecidesTest {
   }
 
   private void launchNotebook(Site site, Map<String, String> variables) throws Exception {
-    Launcher launcher =
-        new Launcher(
-            "note", folder, Map.of(), "",
-            mock(ApplicationListener.class));
-    try (SparkApplication application = launcher.launchEarly(site, Cache.open(variables)).orElseThrow()) {
+    Launcher launcher = new Launcher("note", folder, Map.of(), "", mock(ApplicationListener.class));
+    try (SparkApplication application =
+        launcher.launchEarly(site, Cache.open(variables)).orElseThrow()) {
       while (application.driver().isAlive()) {
         Thread.sleep(10);
       }
@@ -214,7 +215,8 @@ class SiteDecidesTest {
                 "spark.executorEnv.JAVA_TOOL_OPTIONS", all,
                 "spark.yarn.appMasterEnv.JAVA_TOOL_OPTIONS", all));
 
-    assertThat(ours.keySet().stream().map(name -> reached.getOrDefault(name, "")).collect(joining()))
+    assertThat(
+            ours.keySet().stream().map(name -> reached.getOrDefault(name, "")).collect(joining()))
         .isEmpty();
   }
 
@@ -248,14 +250,16 @@ class SiteDecidesTest {
     assertThat(new SparkSettings(Map.of(), Map.of(), Map.of()).get(key)).isEqualTo("127.0.0.1");
     assertThat(new SparkSettings(Map.of("spark.driver.host", "edge"), Map.of(), Map.of()).get(key))
         .isEmpty();
-    assertThat(new SparkSettings(Map.of(), Map.of(), Map.of("SPARK_LOCAL_IP", "192.0.2.1")).get(key))
+    assertThat(
+            new SparkSettings(Map.of(), Map.of(), Map.of("SPARK_LOCAL_IP", "192.0.2.1")).get(key))
         .isEmpty();
   }
 
   @Test
   void aJvmThatOnlyTalksToHadoopGetsTheSitesOptionsToo() {
     Map<String, String> site =
-        Map.of("spark.driver.defaultJavaOptions", "-Da=1", "spark.driver.extraJavaOptions", "-Db=1");
+        Map.of(
+            "spark.driver.defaultJavaOptions", "-Da=1", "spark.driver.extraJavaOptions", "-Db=1");
 
     assertThat(new SparkSettings(site, Map.of(), Map.of()).forUtility().asMap())
         .containsAllEntriesOf(site);
@@ -267,7 +271,8 @@ class SiteDecidesTest {
     Pattern named = Pattern.compile("[\"']spark\\.hadoop\\.(?!hive\\.|javax\\.jdo)\\w");
     for (String module : List.of("session", "driver")) {
       try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main"))) {
-        for (Path file : files.filter(path -> path.toString().matches(".*\\.(java|py|R)")).toList()) {
+        for (Path file :
+            files.filter(path -> path.toString().matches(".*\\.(java|py|R)")).toList()) {
           assertThat(Files.readString(file)).as(file.toString()).doesNotContainPattern(named);
         }
       }

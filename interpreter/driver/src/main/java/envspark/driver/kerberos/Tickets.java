@@ -44,7 +44,8 @@ public final class Tickets {
   static UserGroupInformation loginAnew(UserGroupInformation user) throws IOException {
     UserGroupInformation server = user.getRealUser();
     return server == null
-        ? UserGroupInformation.getUGIFromTicketCache(System.getenv("KRB5CCNAME"), user.getUserName())
+        ? UserGroupInformation.getUGIFromTicketCache(
+            System.getenv("KRB5CCNAME"), user.getUserName())
         : UserGroupInformation.createProxyUser(user.getUserName(), loginAnew(server));
   }
 }

@@ -1,8 +1,8 @@
 package envspark.driver.kerberos;
 
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
-import java.io.IOException;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.security.token.delegation.AbstractDelegationTokenIdentifier;
 
@@ -34,11 +34,14 @@ final class TokenLife {
         .orElse(alone);
   }
 
-  /** For a token that nobody extends. One whose dates cannot be read counts as issued {@code now}. */
+  /**
+   * For a token that nobody extends. One whose dates cannot be read counts as issued {@code now}.
+   */
   static TokenLife ofLater(Token<?> token, long now, long interval) {
     Optional<AbstractDelegationTokenIdentifier> content = contentOf(token);
     long issued = content.map(AbstractDelegationTokenIdentifier::getIssueDate).orElse(now);
-    long span = content.map(dates -> Math.min(interval, dates.getMaxDate() - issued)).orElse(interval);
+    long span =
+        content.map(dates -> Math.min(interval, dates.getMaxDate() - issued)).orElse(interval);
     return new TokenLife(issued + span, span);
   }
 

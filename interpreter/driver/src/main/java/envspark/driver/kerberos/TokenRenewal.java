@@ -30,9 +30,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Replaces the tokens of an application that has no keytab, for as long as there is a ticket.
  *
- * <p>Spark's {@code spark.kerberos.renewal.credentials=ccache} is not used for this. It does nothing
- * for a proxy user, waits an hour after a failure, and trades a token that has days left for one that
- * has one day (see {@link TokenLife}).
+ * <p>Spark's {@code spark.kerberos.renewal.credentials=ccache} is not used for this. It does
+ * nothing for a proxy user, waits an hour after a failure, and trades a token that has days left
+ * for one that has one day (see {@link TokenLife}).
  */
 public final class TokenRenewal {
   private static final long LONGEST_PAUSE = TimeUnit.MINUTES.toMillis(1);
@@ -59,11 +59,14 @@ public final class TokenRenewal {
             .getLong("dfs.namenode.delegation.token.renew-interval", TimeUnit.DAYS.toMillis(1));
     long now = System.currentTimeMillis();
     // A site may have Spark replace the first tokens, long before YARN would let them end.
-    boolean kept = !context.getConf().get("spark.kerberos.renewal.credentials", "").equals("ccache");
+    boolean kept =
+        !context.getConf().get("spark.kerberos.renewal.credentials", "").equals("ccache");
     for (Map.Entry<Text, Token<?>> token : tokensOf(user.getCredentials()).entrySet()) {
       lives.put(
           token.getKey(),
-          kept ? TokenLife.ofFirst(token.getValue(), user.getShortUserName(), now, interval) : TokenLife.ofLater(token.getValue(), now, interval));
+          kept
+              ? TokenLife.ofFirst(token.getValue(), user.getShortUserName(), now, interval)
+              : TokenLife.ofLater(token.getValue(), now, interval));
     }
   }
 

@@ -1,8 +1,8 @@
 package envspark.driver.yarn;
 
-import envspark.driver.support.Failures;
 import envspark.compat.Capability;
 import envspark.compat.SiteTrustStore;
+import envspark.driver.support.Failures;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +38,8 @@ final class NodePages implements Closeable {
     this.user = user;
     https = YarnConfiguration.useHttps(hadoop);
     try {
-      trust = https && Capability.SITE_TRUST_STORE.isAvailable() ? new SiteTrustStore(hadoop) : null;
+      trust =
+          https && Capability.SITE_TRUST_STORE.isAvailable() ? new SiteTrustStore(hadoop) : null;
     } catch (IOException | GeneralSecurityException e) {
       throw new IOException("The stores that ssl-client.xml names cannot be read: " + e, e);
     }
@@ -54,7 +55,9 @@ final class NodePages implements Closeable {
     String who = "?user.name=" + name + (kerberos && !holder.equals(user) ? "&doAs=" + name : "");
     String server = (https ? "https://" : "http://") + node;
     String path = "/ws/v1/node/containers/" + container + "/logs/" + file;
-    URL log = URI.create(server + path + who + (bytes == Long.MAX_VALUE ? "" : "&size=-" + bytes)).toURL();
+    URL log =
+        URI.create(server + path + who + (bytes == Long.MAX_VALUE ? "" : "&size=-" + bytes))
+            .toURL();
     try {
       if (!kerberos) {
         return configure((HttpURLConnection) log.openConnection()).getInputStream();

@@ -1,6 +1,5 @@
 package envspark.driver.yarn;
 
-import java.io.FileNotFoundException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
@@ -9,6 +8,7 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
+import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -181,7 +181,10 @@ public final class YarnLogs {
   private void fromNodes(Map<String, String> nodes) throws IOException {
     if (nodes.isEmpty()) {
       throw new IOException(
-          "No node gave logs of " + id + ". It may not have started yet, or they have been deleted." + refusal);
+          "No node gave logs of "
+              + id
+              + ". It may not have started yet, or they have been deleted."
+              + refusal);
     }
     try (OutputStream out = new FileOutputStream(request.file)) {
       for (Map.Entry<String, String> node : nodes.entrySet()) {

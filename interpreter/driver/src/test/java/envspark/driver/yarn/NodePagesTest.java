@@ -24,7 +24,9 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Against a node with a certificate of the site's own, which answers with the address asked for. */
+/**
+ * Against a node with a certificate of the site's own, which answers with the address asked for.
+ */
 class NodePagesTest {
   private static final String PASSWORD = "password";
   private static final UserGroupInformation BOB = UserGroupInformation.createRemoteUser("bob");

@@ -22,6 +22,7 @@ public final class SparklyrGuard {
   public static void addTo(SparkSettings settings, String side, String jar) {
     String key = "spark." + side + ".extraJavaOptions";
     settings.put(
-        key, (JavaOptions.quote("-javaagent:" + jar + "=sparklyr") + " " + settings.get(key)).strip());
+        key,
+        (JavaOptions.quote("-javaagent:" + jar + "=sparklyr") + " " + settings.get(key)).strip());
   }
 }

@@ -57,7 +57,10 @@ public final class Logs {
 
   private static String recent(String log) {
     List<String> lines =
-        ROUTINE_DETAILS.matcher(log).replaceAll("").lines()
+        ROUTINE_DETAILS
+            .matcher(log)
+            .replaceAll("")
+            .lines()
             .filter(
                 line -> !line.isBlank() && !ROUTINE.matcher(line).matches() && !isJvmFrame(line))
             .collect(toList());

@@ -1,15 +1,15 @@
 package envspark.session.settings;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class SettingsTest {
@@ -54,14 +54,20 @@ class SettingsTest {
         Files.readString(Path.of(System.getProperty("envspark.checkout"), "docs/reference.md"));
     String table = page.replaceFirst("(?s).*\n## Settings\n(.*?)\n## .*", "$1");
     List<String> keys =
-        Pattern.compile("(?m)^\\| `(\\S+)`").matcher(table).results().map(row -> row.group(1)).toList();
+        Pattern.compile("(?m)^\\| `(\\S+)`")
+            .matcher(table)
+            .results()
+            .map(row -> row.group(1))
+            .toList();
 
     assertThat(keys).contains("envspark.rows", "spark.envspark.shareClasses");
     for (String key : keys) {
       assertThat(List.of("false", "20", "https://example.org"))
           .as(key)
           .anySatisfy(
-              value -> assertThatCode(() -> Settings.parse(key + " " + value)).doesNotThrowAnyException());
+              value ->
+                  assertThatCode(() -> Settings.parse(key + " " + value))
+                      .doesNotThrowAnyException());
     }
   }
 

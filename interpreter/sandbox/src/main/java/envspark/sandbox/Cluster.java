@@ -149,6 +149,8 @@ public final class Cluster {
     settings.set("yarn.nodemanager.env-whitelist", "JAVA_HOME,PATH,LANG,SPARK_LOCAL_IP");
     settings.setBoolean("yarn.nodemanager.pmem-check-enabled", false);
     settings.setBoolean("yarn.nodemanager.vmem-check-enabled", false);
+    // With no limit to enforce, the monitor would only read all of /proc every few seconds.
+    settings.setBoolean("yarn.nodemanager.container-monitor.enabled", false);
     settings.setInt(
         "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", 100);
     settings.setInt("yarn.minicluster.yarn.nodemanager.resource.memory-mb", 16 * 1024);

@@ -66,7 +66,7 @@ class ContractIT {
     Path note =
         World.note(
             folder,
-            "%envspark.session\nspark.master local[1]\nspark.driver.defaultJavaOptions -Denvspark.without=all",
+            "%envspark.session\nspark.master local[1]\nspark.sql.ansi.enable false\nspark.driver.defaultJavaOptions -Denvspark.without=all",
             "%envspark.env(code=rates.py)\n" + World.PYTHON_ONLY,
             use,
             "%envspark.sql\nselect r + 1 as answer from :frame",
@@ -78,6 +78,6 @@ class ContractIT {
     assertThat(run.out()).contains("answer\n101\n");
     assertThat(World.find("rate 2000 in (\\S+)", run.out()))
         .isNotEqualTo(World.find("rate 100 in (\\S+)", run.out()));
-    assertThat(run.err()).contains("a restart starts a new application");
+    assertThat(run.err()).contains("a restart starts a new application", "mean 'spark.sql.ansi.enabled'?");
   }
 }

@@ -59,6 +59,15 @@ class FallbacksTest {
   }
 
   @Test
+  void installsThatWaitAddUp() {
+    notebook.ok(env("a=1"), python("spark"));
+    notebook.fails(python("install b=1"));
+    notebook.fails(python("install c=1"));
+    notebook.ok(RESTART, python("spark"));
+    assertThat(notebook.packages).isEqualTo("a=1 b=1 c=1");
+  }
+
+  @Test
   void eachCodeEditFailsOneCellAndWaitsForARestart() {
     notebook.ok(env("a=1"), python("spark"));
     for (notebook.code = 1; notebook.code <= 2; notebook.code++) {

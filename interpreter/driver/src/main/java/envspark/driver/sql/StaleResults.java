@@ -46,7 +46,8 @@ public final class StaleResults {
     return new Replies.Names(
         cached.isEmpty()
             ? Collections.emptyList()
-            : Collections.singletonList("all cached data, which is no longer cached"));
+            : Collections.singletonList(
+                "on this Spark, all of it. Unpersist it and cache it again to keep it"));
   }
 
   /**

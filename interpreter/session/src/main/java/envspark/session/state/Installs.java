@@ -37,18 +37,17 @@ public final class Installs {
     DesiredState accepted = reconciler.accepted();
     DesiredState wanted = accepted.withAdditions(accepted.additions().plus(asked));
     Cell cell = wanted.environment().orElseThrow();
+    Optional<Proposal> waiting = reconciler.deferred.get(Origin.INSTALL);
     Workspace before = reconciler.engine.workspace.get();
-    try (Workspace next =
-        processes.open(
-            cell,
-            wanted.additions(),
-            Optional.of(before),
-            before.installedSite(),
-            reconciler.settings())) {
+    try (Workspace next = open(wanted)) {
       checkRemovals(asked, before.environment(), next.environment());
       Proposal change = reconciler.propose(wanted.withAdditionsIn(next), next);
       if (change.plan.action() == ChangePlan.Action.RESTART) {
-        throw defer(change);
+        throw waiting.isPresent() ? deferBoth(waiting.get(), asked) : defer(change);
+      }
+      if (waiting.isPresent()) {
+        context.status(
+            "an earlier install no longer waits for a restart. Run it again if you still want it.");
       }
       reconciler.deferred.forget(Origin.INSTALL);
       reconciler.carryOut(change);
@@ -58,6 +57,16 @@ public final class Installs {
       reconciler.engine.releaseEarlierPrefixes();
       return next.forWorkers();
     }
+  }
+
+  private Workspace open(DesiredState wanted) throws IOException, InterruptedException {
+    Workspace running = reconciler.engine.workspace.get();
+    return processes.open(
+        wanted.environment().orElseThrow(),
+        wanted.additions(),
+        Optional.of(running),
+        running.installedSite(),
+        reconciler.settings());
   }
 
   private static void checkRemovals(Additions asked, Environment before, Environment after)
@@ -79,6 +88,15 @@ public final class Installs {
     return environment.packages().keySet().stream()
         .map(PipPackage::normalize)
         .anyMatch(name::equals);
+  }
+
+  /** The user has been told that a restart applies the earlier install, so it must apply both. */
+  private NeedsRestart deferBoth(Proposal earlier, Additions asked)
+      throws IOException, InterruptedException {
+    DesiredState both = reconciler.accepted().withAdditions(earlier.wanted.additions().plus(asked));
+    try (Workspace next = open(both)) {
+      return defer(reconciler.propose(both.withAdditionsIn(next), next));
+    }
   }
 
   /** An install builds on the running env cell, so it cannot wait together with an edited one. */

@@ -11,6 +11,16 @@ public final class NeedsRestart extends EnvsparkException {
 
   static final String OR_OPTION = ", or pass restart=true here";
 
+  private NeedsRestart(String message) {
+    super(message);
+  }
+
+  /** For a session cell whose near match has been shown. The right name may need no restart. */
+  static NeedsRestart unlessMisspelt() {
+    return new NeedsRestart(
+        "Nothing has changed. Correct the name, and run the cell again. If it is right as it is, run 'restart' in a session cell to apply it.");
+  }
+
   /** The advice to restart goes on with the words in {@code then}. */
   NeedsRestart(ChangePlan plan, String then) {
     super(

@@ -1,5 +1,6 @@
 package envspark.session.state;
 
+import java.util.List;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.workspace.Workspace;
@@ -128,10 +129,13 @@ public final class Reconciler implements Closeable {
     accepted = change.apply(accepted);
   }
 
-  /** Points out the settings that look misspelt, since Spark would ignore them. */
-  void checkNames(Set<String> settings) throws IOException {
-    processes.adviseOnSettings(engine.workspace.get(), settings).forEach(context::status);
+  /** Points out the settings that look misspelt, since Spark would ignore them. Tells if any do. */
+  @CanIgnoreReturnValue
+  boolean checkNames(Set<String> settings) throws IOException {
+    List<String> advice = processes.adviseOnSettings(engine.workspace.get(), settings);
+    advice.forEach(context::status);
     checkedNames.addAll(settings);
+    return !advice.isEmpty();
   }
 
   /** The engine, which is started if need be. There must be an environment. */

@@ -36,11 +36,11 @@ public final class SettingChanges {
     String id = cell.id().isEmpty() ? values.keySet().toString() : cell.id();
     DesiredState wanted = reconciler.accepted().withSettings(id, values);
     if (engine.isRunning()) { // Otherwise nothing waits, and the next start takes them.
-      reconciler.checkNames(values.keySet());
+      boolean misspelt = reconciler.checkNames(values.keySet());
       Proposal change = reconciler.propose(wanted, engine.workspace.get());
       if (!mayRestart && reconciler.wouldLoseState(change)) {
         reconciler.deferred.putSettings(id, values, change.plan);
-        throw new NeedsRestart(change.plan, NeedsRestart.OR_OPTION);
+        throw misspelt ? NeedsRestart.unlessMisspelt() : new NeedsRestart(change.plan, NeedsRestart.OR_OPTION);
       }
       // A cell that is only run again does not overrule what another cell has asked for since.
       boolean edited = !wanted.equals(reconciler.accepted());

@@ -69,6 +69,13 @@ public final class Interpreters {
     }
   }
 
+  /** {@code %envspark.scala}. */
+  public static final class Scala extends EnvsparkInterpreter {
+    public Scala(Properties properties) {
+      super(Cell.Kind.SCALA, properties);
+    }
+  }
+
   /** {@code %envspark.sparklyr}. */
   public static final class Sparklyr extends EnvsparkInterpreter {
     public Sparklyr(Properties properties) {

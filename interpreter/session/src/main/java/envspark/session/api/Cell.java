@@ -19,7 +19,8 @@ public abstract class Cell {
     PYSPARK,
     SQL,
     R,
-    SPARKLYR
+    SPARKLYR,
+    SCALA
   }
 
   /** What a session cell can hold in place of settings. */

@@ -149,6 +149,10 @@ final class CellRunner implements Closeable {
     }
     changes.followCode();
     reconciler.start(); // An edit may have restarted an engine that had nothing to lose.
+    if (cell.kind() == Cell.Kind.SH) {
+      engine.runShell(cell);
+      return true;
+    }
     engine.spark.checkHealth();
     if (!engine.letPythonFollow(cell, inCell)) {
       return false;

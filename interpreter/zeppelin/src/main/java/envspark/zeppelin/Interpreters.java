@@ -62,6 +62,13 @@ public final class Interpreters {
     }
   }
 
+  /** {@code %envspark.sh}. */
+  public static final class Shell extends EnvsparkInterpreter {
+    public Shell(Properties properties) {
+      super(Cell.Kind.SH, properties);
+    }
+  }
+
   /** {@code %envspark.r}. */
   public static final class R extends EnvsparkInterpreter {
     public R(Properties properties) {

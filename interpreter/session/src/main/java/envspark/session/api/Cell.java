@@ -18,6 +18,7 @@ public abstract class Cell {
     SESSION,
     PYSPARK,
     SQL,
+    SH,
     R,
     SPARKLYR,
     SCALA

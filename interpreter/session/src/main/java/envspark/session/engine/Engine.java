@@ -163,6 +163,20 @@ public final class Engine implements Closeable {
     return isOk(reply);
   }
 
+  /** Runs a shell cell on this machine, in the activated environment. */
+  public void runShell(Cell cell) throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    context.endProgress();
+    ShellScript.run(
+        cell.body(),
+        processes.folder(),
+        workspace.get().driverVariables(workspace.sparkSettings()),
+        context::stream);
+    written
+        .afterCell(Duration.ofNanos(System.nanoTime() - start), false)
+        .ifPresent(context::status);
+  }
+
   /** Sets a language's variables, and tells whether it could. If not, it has shown why. */
   public boolean receive(
       Cell.Kind kind, Map<String, ToWorker.Shared> values, Worker.Requests requests)

@@ -37,6 +37,8 @@ public final class CellOptions {
         return Set.of("restart");
       case SQL:
         return Set.of("limit", "pool", "trace", "template");
+      case SH:
+        return Set.of("directives");
       case PYSPARK:
         return Set.of("limit", "pool", "directives");
       default:

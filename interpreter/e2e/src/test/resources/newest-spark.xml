@@ -21,5 +21,11 @@
       <artifactId>spark-streaming_2.13</artifactId>
       <version>${spark.version}</version>
     </dependency>
+    <!-- A release has this among its jars. -->
+    <dependency>
+      <groupId>org.scala-lang</groupId>
+      <artifactId>scala-compiler</artifactId>
+      <version>2.13.17</version>
+    </dependency>
   </dependencies>
 </project>

@@ -1,5 +1,6 @@
 package envspark.compat;
 
+import java.util.EnumSet;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -72,7 +73,8 @@ public enum Capability {
       "logs are fetched with Java's own trust store",
       "SiteTrustStore"),
   SERVE_SPARKR(Replies.Capability.SERVE_SPARKR, "SparkR cannot be used", "SparkrBackend"),
-  SERVE_SPARKLYR(Replies.Capability.SERVE_SPARKLYR, "sparklyr cannot be used", "DriverClassPath");
+  SERVE_SPARKLYR(Replies.Capability.SERVE_SPARKLYR, "sparklyr cannot be used", "DriverClassPath"),
+  RUN_SCALA("run Scala", "Scala cannot be used", "ScalaCompiler", "Checkpoints", "DriverClassPath");
 
   /** A system property that lists capabilities to go without, or "all". It tests the fallbacks. */
   private static final String WITHOUT = "envspark.without";
@@ -119,7 +121,16 @@ public enum Capability {
 
   /** Runs the probes that have not run yet. */
   public static List<Replies.Capability> describeAll() {
-    return Arrays.stream(values())
+    return describe(EnumSet.allOf(Capability.class));
+  }
+
+  /** Leaves out Scala, whose probe loads its compiler. Other notebooks are not to pay for that. */
+  public static List<Replies.Capability> describeAtStart() {
+    return describe(EnumSet.complementOf(EnumSet.of(RUN_SCALA)));
+  }
+
+  private static List<Replies.Capability> describe(EnumSet<Capability> capabilities) {
+    return capabilities.stream()
         .map(each -> new Replies.Capability(each.title, each.isAvailable(), each.fallback))
         .collect(toList());
   }

@@ -69,11 +69,7 @@ public final class ParserHook {
 
   /** The {@code listener} gets the name of each method that is called, and its text. */
   static ParserInterface before(ParserInterface parser, BiConsumer<String, String> listener) {
-    try {
-      return (ParserInterface) FORWARDER.newInstance(parser, listener);
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("The parser cannot be wrapped", e);
-    }
+    return (ParserInterface) Reflection.create(FORWARDER, parser, listener);
   }
 
   private static Constructor<?> compileForwarder() {

@@ -1,5 +1,7 @@
 package envspark.compat;
 
+import java.util.ArrayList;
+import java.lang.reflect.Array;
 import static java.util.stream.Collectors.toMap;
 
 import java.util.List;
@@ -42,6 +44,23 @@ public final class PublicApi {
   /** Returns the items of an array in a row, or the pairs of a map. */
   public static List<Object> itemsOf(Object collection) {
     return ScalaValues.toList(collection);
+  }
+
+  /** Scala's arrays are Java's, which may hold primitives. */
+  public static List<Object> itemsOfArray(Object array) {
+    List<Object> items = new ArrayList<>();
+    while (items.size() < Array.getLength(array)) {
+      items.add(Array.get(array, items.size()));
+    }
+    return items;
+  }
+
+  public static <T> scala.collection.immutable.List<T> scalaList(List<T> items) {
+    return (scala.collection.immutable.List<T>) ScalaValues.toSeq(items);
+  }
+
+  public static Object scalaMap(Map<?, ?> entries) {
+    return ScalaValues.toMap(entries);
   }
 
   /** Returns the SQL type for a time without a zone. Spark 3.3 has no such type of its own. */

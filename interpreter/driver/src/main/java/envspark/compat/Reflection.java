@@ -1,5 +1,6 @@
 package envspark.compat;
 
+import java.lang.reflect.Constructor;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
@@ -78,6 +79,24 @@ public final class Reflection {
       throw new LinkageError(owner.getName() + " has no method " + name);
     }
     return method;
+  }
+
+  static Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
+    try {
+      return type.getConstructor(parameters);
+    } catch (NoSuchMethodException e) {
+      throw new LinkageError(type.getName() + " has other constructors", e);
+    }
+  }
+
+  static Object create(Constructor<?> constructor, @Nullable Object... arguments) {
+    try {
+      return constructor.newInstance(arguments);
+    } catch (InvocationTargetException e) {
+      throw rethrow(requireNonNull(e.getCause()));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(constructor + " cannot be called", e);
+    }
   }
 
   /** Calls a method that returns a value. */

@@ -47,10 +47,10 @@ public final class ScalaValues {
     return (Seq<T>) list;
   }
 
-  public static Object toMap(Map<String, ?> entries) {
+  public static Object toMap(Map<?, ?> entries) {
     Method updated = method(scala.collection.immutable.Map.class, "updated", 2);
     Object map = Map$.MODULE$.empty();
-    for (Map.Entry<String, ?> entry : entries.entrySet()) {
+    for (Map.Entry<?, ?> entry : entries.entrySet()) {
       map = requireNonNull(invoke(updated, map, entry.getKey(), entry.getValue()));
     }
     return map;
@@ -76,13 +76,7 @@ public final class ScalaValues {
               ? values.get(fields[i].getName())
               : invoke(method(type, "apply$default$" + (i + 1), 0), null);
     }
-    try {
-      return type.cast(constructor.newInstance(arguments));
-    } catch (InvocationTargetException e) {
-      throw rethrow(requireNonNull(e.getCause()));
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("This Spark cannot make a " + type.getSimpleName(), e);
-    }
+    return type.cast(Reflection.create(constructor, arguments));
   }
 
   /** Copies an instance of a case class, with another value in one field. */

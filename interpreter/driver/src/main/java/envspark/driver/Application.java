@@ -36,7 +36,7 @@ final class Application {
     request.settings.forEach(System::setProperty);
     request.lists.forEach(Application::append);
     // The probes run while Spark starts, and Spark waits only for those that it needs.
-    Threads.daemon(Capability::describeAll);
+    Threads.daemon(Capability::describeAtStart);
     for (String jar : request.jars) {
       if (Capability.SERVE_SPARKLYR.isAvailable()) {
         DriverClassPath.add(URI.create(jar).toURL());
@@ -79,7 +79,7 @@ final class Application {
     Ending.watch(context);
     IdleWatch.start(context);
     TokenRenewal.start(context);
-    return new Replies.Started(context.applicationId(), ui, Capability.describeAll());
+    return new Replies.Started(context.applicationId(), ui, Capability.describeAtStart());
   }
 
   /** Names what keeps the application from being reset, if anything does. */

@@ -1,8 +1,5 @@
 package envspark.driver;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.compat.Capability;
 import envspark.compat.ConsoleLog;
@@ -36,12 +33,16 @@ import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.spark.SparkConf;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 
 /**
  * Serves one session's requests from stdin. The end of stdin ends the application, so it never
@@ -61,6 +62,9 @@ public final class DriverMain {
         ToDriver.Reset.class,
         request -> {
           cells.cancelAll();
+          if (gateways.hasRunScala()) {
+            return new Replies.Names(Collections.singletonList("what Scala has loaded and started"));
+          }
           StaleResults.forget();
           gateways.close();
           try {

@@ -20,10 +20,11 @@ final class Benchmark {
       case "start" -> StartBenchmark.run();
       case "changes" -> StartBenchmark.changes();
       case "printing" -> StartBenchmark.printing();
+      case "scala" -> ScalaBenchmark.run();
       case "values" -> ValuesBenchmark.run();
       default ->
           throw new IllegalArgumentException(
-              "Name a benchmark: pack, scale, paragraph, start, changes, printing or values.");
+              "Name a benchmark: pack, scale, paragraph, start, changes, printing, values or scala.");
     }
     System.exit(0);
   }

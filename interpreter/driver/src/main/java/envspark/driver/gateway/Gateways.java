@@ -3,7 +3,7 @@ package envspark.driver.gateway;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.compat.Capability;
 import envspark.compat.SparkrBackend;
-import envspark.driver.support.Threads;
+import envspark.driver.repl.ScalaWorker;
 import envspark.launch.protocol.Client;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
@@ -47,13 +47,29 @@ public final class Gateways {
   public synchronized Replies.Gateway open(ToDriver.OpenGateway request) throws IOException {
     Replies.Gateway gateway = open.get(request.client);
     if (gateway == null) {
-      gateway =
-          request.client == Client.PYSPARK
-              ? python()
-              : request.client == Client.SPARKR ? sparkr() : sparklyr();
+      gateway = start(request.client);
       open.put(request.client, gateway);
     }
     return gateway;
+  }
+
+  @GuardedBy("this")
+  private Replies.Gateway start(Client client) throws IOException {
+    if (client == Client.PYSPARK) {
+      return python();
+    } else if (client == Client.SPARKR) {
+      return sparkr();
+    } else if (client == Client.SPARKLYR) {
+      Capability.SERVE_SPARKLYR.require();
+      return serve(new SparklyrCalls());
+    }
+    Capability.RUN_SCALA.require();
+    return serve(ScalaWorker::serve);
+  }
+
+  /** Scala's classes, variables and threads are in this JVM, and cannot be taken out of it. */
+  public synchronized boolean hasRunScala() {
+    return open.containsKey(Client.SCALA);
   }
 
   @GuardedBy("this")
@@ -99,11 +115,9 @@ public final class Gateways {
   }
 
   @GuardedBy("this")
-  private Replies.Gateway sparklyr() throws IOException {
-    Capability.SERVE_SPARKLYR.require();
-    SparklyrServer server = new SparklyrServer();
-    Threads.daemon(server::accept);
-    servers.add(server::close);
-    return new Replies.Gateway(server.port(), server.secret);
+  private Replies.Gateway serve(SecretServer.Service service) throws IOException {
+    SecretServer server = new SecretServer(service);
+    servers.add(server);
+    return server.start();
   }
 }

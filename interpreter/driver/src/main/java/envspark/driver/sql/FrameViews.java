@@ -32,23 +32,25 @@ public final class FrameViews {
   private FrameViews() {}
 
   public static Replies.Done make(ToDriver.MakeView request) throws IOException {
-    SparkSession spark = SparkSession.active();
     Path file = Paths.get(request.file);
-    Value value = Value.read(file);
-    Dataset<Row> frame;
-    if (value.kind == Value.Kind.FRAME) {
-      frame = SparkFrames.of(spark, value, Files.size(file));
-    } else if (!spark.catalog().tableExists(globalDatabase(spark), "" + value.items.get(0))) {
-      throw new IllegalArgumentException(
-          "it is a Spark frame of an application that has ended. Make it again.");
-    } else {
-      frame = spark.table("`" + globalDatabase(spark) + "`." + value.items.get(0));
-    }
+    Dataset<Row> frame = frameOf(Value.read(file), Files.size(file));
     synchronized (MADE) {
       frame.createOrReplaceTempView(request.name);
       MADE.add(request.name);
     }
     return new Replies.Done();
+  }
+
+  /** The value is a frame of Python's or R's with so many {@code bytes}, or a Spark frame. */
+  public static Dataset<Row> frameOf(Value value, long bytes) throws IOException {
+    SparkSession spark = SparkSession.active();
+    if (value.kind == Value.Kind.FRAME) {
+      return SparkFrames.of(spark, value, bytes);
+    } else if (!spark.catalog().tableExists(globalDatabase(spark), "" + value.items.get(0))) {
+      throw new IllegalArgumentException(
+          "it is a Spark frame of an application that has ended. Make it again.");
+    }
+    return spark.table("`" + globalDatabase(spark) + "`." + value.items.get(0));
   }
 
   /** Spark does not show a SQL function's text, so the views that one names stay for good. */

@@ -26,7 +26,7 @@ public final class Tables {
     return Wire.JSON.writeValueAsString(of(frame, limit));
   }
 
-  static Replies.Rows of(Dataset<Row> frame, int limit) {
+  public static Replies.Rows of(Dataset<Row> frame, int limit) {
     StructField[] fields = frame.schema().fields();
 
     String[] names = new String[fields.length];

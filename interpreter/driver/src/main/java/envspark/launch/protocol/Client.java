@@ -4,5 +4,7 @@ package envspark.launch.protocol;
 public enum Client {
   PYSPARK,
   SPARKR,
-  SPARKLYR
+  SPARKLYR,
+  /** Scala runs in the driver itself. The session attaches, and talks to it as to a worker. */
+  SCALA
 }

@@ -61,6 +61,11 @@ public final class Child {
     return child;
   }
 
+  /** Connects to a worker inside the driver. Stopping it closes the connection. */
+  public static Child connect(int port, String secret, Listener listener) throws IOException {
+    return start(frame -> new Connection(port, secret + frame.get(Internal.FRAME) + "\n"), listener);
+  }
+
   /** The future fails with {@link Failed}, or with {@link Ended} if the process ends first. */
   public <R> CompletableFuture<R> request(Request<R> request) {
     long id = ids.incrementAndGet();
@@ -120,8 +125,16 @@ public final class Child {
     // On a thread of its own, since a child that reads nothing would block the close.
     Tasks.daemon("child-stop", this::closeInput).start();
     ended.copy().completeOnTimeout(0, grace.toMillis(), TimeUnit.MILLISECONDS).join();
-    Command.kill(process);
+    kill();
     descendants.forEach(ProcessHandle::destroyForcibly);
+  }
+
+  private void kill() {
+    if (process instanceof Connection) {
+      process.destroy();
+    } else {
+      Command.kill(process);
+    }
   }
 
   private void closeInput() {
@@ -166,7 +179,7 @@ public final class Child {
                 listener.text(
                     "stderr",
                     "envspark could not read the output: " + EnvsparkException.explain(e) + "\n");
-                Command.kill(process);
+                kill();
               }
             });
     thread.start();

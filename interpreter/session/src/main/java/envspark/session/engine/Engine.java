@@ -52,7 +52,7 @@ public final class Engine implements Closeable {
     this.processes = processes;
     this.context = context;
     spark = new ApplicationHolder(processes, workspace, context);
-    workers = new Workers(processes, workspace, context);
+    workers = new Workers(processes, workspace, spark, context);
     freshness = new Freshness(spark, context);
   }
 

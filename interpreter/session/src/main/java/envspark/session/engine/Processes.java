@@ -1,5 +1,7 @@
 package envspark.session.engine;
 
+import envspark.session.worker.ScalaInDriver;
+import envspark.launch.protocol.Client;
 import envspark.launch.PythonSupport;
 import envspark.launch.SettingNames;
 import envspark.launch.Site;
@@ -135,6 +137,10 @@ public final class Processes {
 
   private Launcher launcher(Settings settings) {
     return new Launcher(host.name(), host.folder(), settings.spark(), settings.uiUrl(), context);
+  }
+
+  public Worker startScala(SparkApplication application) throws IOException, InterruptedException {
+    return ScalaInDriver.connect(application.attach(Client.SCALA), context, onUnattended);
   }
 
   public Worker start(Cell.Kind kind, Workspace workspace, Settings settings)

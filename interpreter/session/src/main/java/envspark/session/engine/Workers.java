@@ -34,9 +34,11 @@ public final class Workers implements Closeable {
 
   private final Processes processes;
   private final CurrentWorkspace current;
+  private final ApplicationHolder spark;
   private final CellContext context;
 
-  Workers(Processes processes, CurrentWorkspace current, CellContext context) {
+  Workers(Processes processes, CurrentWorkspace current, ApplicationHolder spark, CellContext context) {
+    this.spark = spark;
     this.processes = processes;
     this.current = current;
     this.context = context;
@@ -58,7 +60,7 @@ public final class Workers implements Closeable {
       worker.unreportedDeath().ifPresent(context::status);
       worker.close();
     }
-    worker = processes.start(kind, current.get(), current.settings());
+    worker = kind == Cell.Kind.SCALA ? processes.startScala(spark.use()) : processes.start(kind, current.get(), current.settings());
     workers.put(kind, worker);
     return worker;
   }

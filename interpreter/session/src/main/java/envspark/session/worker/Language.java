@@ -13,8 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.io.IOUtils;
 
-/** How the worker for one kind of cell is started and interrupted. */
-public abstract class Language {
+/** How the worker for one kind of cell is started. */
+public abstract class Language extends WorkerKind {
   Language() {}
 
   public static Language of(Cell.Kind kind) {
@@ -22,8 +22,6 @@ public abstract class Language {
         ? new PythonLanguage()
         : new RLanguage(kind == Cell.Kind.SPARKLYR);
   }
-
-  abstract String name();
 
   /**
    * Writes the worker's files, and adds what must be kept while it runs to the {@code resources}.
@@ -35,9 +33,6 @@ public abstract class Language {
       Progress progress,
       List<Closeable> resources)
       throws IOException, InterruptedException;
-
-  /** Gets the attention of a worker that cannot read the cancel which is sent next. */
-  void interrupt(Child child) throws IOException {}
 
   /** {@code onUnattended} is called when the worker asks something while no cell of its runs. */
   public final Worker start(

@@ -25,13 +25,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A Python or R process that runs cells. */
+/** A Python or R process, or Scala in the driver, which runs cells. */
 public final class Worker implements Closeable {
   private static final Duration GRACE = Duration.ofSeconds(2);
   private static final Duration QUICK = Duration.ofSeconds(10);
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-  private final Language language;
+  private final WorkerKind language;
   private final Child child;
   private final Inbox inbox;
   private final CellContext context;
@@ -44,7 +44,7 @@ public final class Worker implements Closeable {
   /** When the running cell was first cancelled. */
   private OptionalLong cancelled = OptionalLong.empty();
 
-  Worker(Language language, Child child, Inbox inbox, CellContext context, Closeable resources) {
+  Worker(WorkerKind language, Child child, Inbox inbox, CellContext context, Closeable resources) {
     this.language = language;
     this.child = child;
     this.inbox = inbox;
@@ -148,10 +148,7 @@ public final class Worker implements Closeable {
     if (cancelled.isPresent() && System.nanoTime() - cancelled.getAsLong() > PATIENCE.toNanos()) {
       child.stop(Duration.ZERO);
       deathReported = true;
-      throw new EnvsparkException(
-          "The "
-              + language.name()
-              + " code ignored the first cancel, so its process was killed and its variables are lost.");
+      throw new EnvsparkException(language.describeKill());
     }
     requests.cancelSpark(
         () -> {
@@ -198,7 +195,7 @@ public final class Worker implements Closeable {
   }
 
   private String describeEnd() {
-    return "The " + language.name() + " process " + child.fate() + ", and its variables are lost.";
+    return language.describeEnd(child);
   }
 
   @Override

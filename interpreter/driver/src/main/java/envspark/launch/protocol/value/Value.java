@@ -87,6 +87,12 @@ public final class Value {
     return new Value(Kind.FRAME, names, NONE, columns, rows);
   }
 
+  /** A Spark frame is passed as the name of a global temporary view. */
+  public static Value sparkFrame(String view) {
+    return new Value(
+        Kind.SPARK_FRAME, NONE, Column.of(Column.Type.TEXT, Collections.singletonList(view)));
+  }
+
   /** For what other interpreters of Zeppelin have shared. */
   public static Value of(JsonNode json) {
     if (json.isContainerNode()) {
@@ -129,8 +135,7 @@ public final class Value {
       case ARRAY:
         return new Value(kind, Column.read(in), Column.read(in));
       case SPARK_FRAME:
-        return new Value(
-            kind, NONE, Column.of(Column.Type.TEXT, Collections.singletonList(Bytes.text(in))));
+        return sparkFrame(Bytes.text(in));
       case FRAME:
         int rows = in.getInt();
         in.getInt();

@@ -16,5 +16,6 @@ done
 # shellcheck disable=SC1091
 [ ! -f "$ZEPPELIN_HOME/conf/zeppelin-env.sh" ] || . "$ZEPPELIN_HOME/conf/zeppelin-env.sh"
 ZEPPELIN_RUNNER=$JAVA_HOME/bin/java
-exec "$ZEPPELIN_RUNNER" -Xmx1g -XX:TieredStopAtLevel=1 -cp "$folder/*:$ZEPPELIN_SHADED/*" \
+quick=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=128m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings)
+exec "$ZEPPELIN_RUNNER" -Xmx1g "${quick[@]}" -cp "$folder/*:$ZEPPELIN_SHADED/*" \
   org.apache.zeppelin.interpreter.remote.RemoteInterpreterServer "$host" "$port" "$group" "$range"

@@ -84,7 +84,7 @@ class BuildFaultIT {
     assertThat(spill).doesNotExist();
     assertThat(cluster.live(folder.getFileName().toString())).isEmpty();
     if (upload) {
-      World.envspark(variables, "cache", "list", "--store", drafts.getParent()).succeeds();
+      World.envspark(variables, "cache", "prune", "--store", drafts.getParent()).succeeds();
       assertThat(hdfs.globStatus(drafts)).isEmpty();
     }
   }

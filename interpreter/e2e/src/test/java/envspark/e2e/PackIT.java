@@ -236,6 +236,8 @@ class PackIT {
     Path folder = World.folder();
     World.write(folder.resolve("small.yml"), "channels: [conda-forge]\ndependencies: [zlib]");
     Map<String, String> variables = World.variables();
+    // In the shared cache, a solve that comes second needs the temporary folder.
+    variables.put("ENVSPARK_CACHE_DIR", folder.resolve("cache").toString());
     variables.putAll(
         Map.of("TERM", "xterm", "JAVA_TOOL_OPTIONS", "-Djava.io.tmpdir=/no/such/folder"));
 

@@ -1,6 +1,5 @@
 package envspark.driver.repl;
 
-import java.util.regex.Pattern;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.compat.DriverClassPath;
 import envspark.compat.ScalaCompiler;
@@ -17,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.spark.SparkContext;
 import org.jspecify.annotations.Nullable;
 import scala.Console;
@@ -24,12 +24,14 @@ import scala.runtime.AbstractFunction0;
 
 /** One interpreter with its variables. Only one thread may use it. */
 final class Repl {
-  /** The names that spark-shell and Zeppelin define. */
+  /** The names that spark-shell and Zeppelin define, and display as Python has it. */
   private static final String PRELUDE =
       "@transient val spark = org.apache.spark.sql.SparkSession.active\n"
           + "@transient val sc = spark.sparkContext\n"
           + "@transient val sqlContext = spark.sqlContext\n"
           + "@transient val z = envspark.driver.repl.ZeppelinContext.current\n"
+          + "def display(value: Any): Unit = z.show(value)\n"
+          + "implicit class Displayed(data: org.apache.spark.sql.Dataset[_]) { def display(): Unit = z.show(data) }\n"
           + "import org.apache.spark.SparkContext._\n"
           + "import spark.implicits._\n"
           + "import spark.sql\n"

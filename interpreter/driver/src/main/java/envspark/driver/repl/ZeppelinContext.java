@@ -244,6 +244,31 @@ public final class ZeppelinContext {
     runNote("");
   }
 
+  public Place getInterpreterContext() throws InterruptedException {
+    return new Place(call("getInterpreterContext"));
+  }
+
+  /** The note and the paragraph that are running. */
+  public static final class Place {
+    private final JsonNode names;
+
+    private Place(JsonNode names) {
+      this.names = names;
+    }
+
+    public String getNoteId() {
+      return names.path("noteId").asText();
+    }
+
+    public String getNoteName() {
+      return names.path("noteName").asText();
+    }
+
+    public String getParagraphId() {
+      return names.path("paragraphId").asText();
+    }
+  }
+
   @CanIgnoreReturnValue
   private JsonNode call(String method, @Nullable Object... arguments) throws InterruptedException {
     return channel.ask(new FromWorker.Z(method, Wire.JSON.valueToTree(Arrays.asList(arguments))));

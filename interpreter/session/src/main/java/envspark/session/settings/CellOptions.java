@@ -40,6 +40,7 @@ public final class CellOptions {
       case SH:
         return Set.of("directives");
       case PYSPARK:
+      case SCALA:
         return Set.of("limit", "pool", "directives");
       default:
         return Set.of("limit", "directives");

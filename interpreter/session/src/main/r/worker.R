@@ -7,7 +7,7 @@ local(envir = new.env(parent = baseenv()), {
   packageVersion <- utils::packageVersion
   in_zeppelin <- Sys.getenv("ENVSPARK_HOST") == "ZEPPELIN"
   for (part in c("channel", "console", "html", "parameters", "saving", "settings", "sharing",
-                 "values")) {
+                 "values", "z")) {
     sys.source(file.path(folder, paste0(part, ".R")), worker)
   }
   client <- Sys.getenv("ENVSPARK_CLIENT")
@@ -23,9 +23,7 @@ local(envir = new.env(parent = baseenv()), {
   helpers <- attach(NULL, name = "envspark")
   helpers$display <- helpers$z.show <- display
   helpers$View <- view
-  helpers$z.input <- function(name, default = "") {
-    ask("Form", form = list(kind = "textbox", name = name, default = as.character(default)))
-  }
+  define_zeppelin_names(helpers)
   helpers$readline <- function(prompt = "") ask("Input", prompt = prompt, password = FALSE)
   helpers$envspark_parameter <- parameter
   helpers$z.put <- z_put

@@ -27,7 +27,7 @@ from .sharing import Sharing
 from .shell import Shell
 from .spark import Attachment
 from .udfs import Udfs
-from .z import ZeppelinContext
+from .z import ZeppelinContext, predefined
 
 
 def ignore(*_: Any) -> None:
@@ -60,6 +60,7 @@ class Server:
         channel.export = self._sharing.export
         z = ZeppelinContext(self._shell, self._sharing)
         self._shell.provide(lambda: {"z": z, "envspark_parameter": parameter})
+        self._shell.provide(predefined(self._spark).copy)
         self._kernel = Kernel(self._shell)
         if setup["host"] == "JUPYTER":
             self._shell.kernel = self._kernel

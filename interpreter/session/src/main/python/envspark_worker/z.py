@@ -3,12 +3,26 @@ from __future__ import annotations
 
 import csv
 import io
+import os
+import sys
+import warnings
 from typing import Any, Iterable
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession, SQLContext
 
 from . import plots
 from .channel import EnvsparkError
 from .sharing import Sharing
 from .shell import Shell
+from .spark import Attachment, StandIn
+
+
+def predefined(spark: Attachment) -> dict[str, Any]:
+    """What notes for Zeppelin's %spark.pyspark use without an import."""
+    return {"os": os, "sys": sys, "warnings": warnings, "SparkConf": SparkConf,
+            "SparkContext": SparkContext, "SparkSession": SparkSession, "SQLContext": SQLContext,
+            "sqlc": StandIn(spark, "sqlContext", SQLContext)}
 
 
 class ZeppelinContext:
@@ -16,6 +30,11 @@ class ZeppelinContext:
         self._shell = shell
         self._ask = shell.channel.ask
         self._sharing = sharing
+
+    @property
+    def z(self) -> ZeppelinContext:
+        """Notes call z.z for what only the JVM's z had in older Zeppelins, such as angularBind."""
+        return self
 
     def show(self, value: Any, limit: int | None = None, show_index: bool | None = None,
              **options: Any) -> None:
@@ -27,6 +46,7 @@ class ZeppelinContext:
             plots.refuse_unknown("z.show", options, "limit and show_index")
             self._shell.display(value, limit=limit, index=show_index)
 
+    show_dataframe = show_matplotlib = show
     configure_mpl = staticmethod(plots.configure)
 
     def textbox(self, name: str, defaultValue: Any = "") -> Any:
@@ -135,8 +155,27 @@ class ZeppelinContext:
     def unregisterHook(self, event: str) -> None:
         self._call("unregisterHook", event)
 
+    def getInterpreterContext(self) -> InterpreterContext:
+        return InterpreterContext(self._call("getInterpreterContext"))
+
     def _call(self, method: str, *arguments: Any) -> Any:
         return self._ask("Z", method=method, arguments=arguments)
+
+
+class InterpreterContext:
+    """Tells which paragraph is running."""
+
+    def __init__(self, facts: dict[str, str]) -> None:
+        self._facts = facts
+
+    def getNoteId(self) -> str:
+        return self._facts["noteId"]
+
+    def getNoteName(self) -> str:
+        return self._facts["noteName"]
+
+    def getParagraphId(self) -> str:
+        return self._facts["paragraphId"]
 
 
 def choices(options: Iterable[Any]) -> tuple[dict[str, Any], list[tuple[str, str]]]:

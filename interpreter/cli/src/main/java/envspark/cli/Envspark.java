@@ -109,6 +109,7 @@ public final class Envspark {
   private static CommandLine commandLine(String[] arguments) {
     Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
     commands.put("run", RunCommand::new);
+    commands.put("convert", ConvertCommand::new);
     commands.put("pack", PackCommand::new);
     commands.put("lock", LockCommand::new);
     commands.put("submit", SubmitCommand::new);

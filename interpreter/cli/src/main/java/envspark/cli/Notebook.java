@@ -22,13 +22,16 @@ abstract class Notebook {
   final Path file;
   final ObjectNode root;
 
+  /** The names of the settings that the command line gives, so that its own do not count. */
+  Set<String> overridden = Set.of();
+
   Notebook(Path file, ObjectNode root) {
     this.file = file;
     this.root = root;
   }
 
   static boolean isOne(Path file) {
-    return file.toString().matches("(?i).*\\.(ipynb|zpln)");
+    return file.toString().matches("(?i)(.*\\.(ipynb|zpln)|(.*/)?note\\.json)");
   }
 
   static Notebook read(Path file) throws IOException {
@@ -38,7 +41,7 @@ abstract class Notebook {
     } else if (root.path("paragraphs").isArray()) {
       return new ZeppelinNote(file, (ObjectNode) root);
     }
-    throw new EnvsparkException(file + " is not a notebook. Give a .zpln or an .ipynb file.");
+    throw new EnvsparkException(file + " is not a notebook. Give a .zpln, a note.json or an .ipynb file.");
   }
 
   /** Reads them all at once, so that a mistyped cell fails before anything is built. */
@@ -73,13 +76,30 @@ abstract class Notebook {
     UserFiles.write(output, Surrogates.escapeInJson(root.toPrettyString()) + "\n");
   }
 
-  /** Its last env cell, or else one for the files beside it. */
+  boolean hasEnvCell() throws IOException {
+    return steps().stream()
+        .flatMap(step -> step.cells.stream())
+        .anyMatch(cell -> cell.kind() == Cell.Kind.ENV);
+  }
+
+  /** An env cell for what the notebook names in another tool's way. */
+  Optional<Cell> impliedEnvironment() {
+    return Optional.empty();
+  }
+
+  /** What works otherwise here than in the tool that the notebook was written for. */
+  List<String> notices() {
+    return List.of();
+  }
+
+  /** Its last env cell, or else what it implies, or else one for the files beside it. */
   final Cell environment() throws IOException {
     Optional<Cell> named =
         steps().stream()
             .flatMap(step -> step.cells.stream())
             .filter(cell -> cell.kind() == Cell.Kind.ENV)
-            .reduce((earlier, later) -> later);
+            .reduce((earlier, later) -> later)
+            .or(this::impliedEnvironment);
     if (named.isPresent()) {
       return named.get().lasting();
     }

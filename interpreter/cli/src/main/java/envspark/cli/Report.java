@@ -1,5 +1,7 @@
 package envspark.cli;
 
+import java.util.Set;
+import java.util.Collections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
@@ -7,7 +9,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Surrogates;
 import envspark.packer.support.UserFiles;
-import envspark.zeppelin.Paragraphs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.IdentityHashMap;
@@ -19,17 +20,21 @@ import org.apache.commons.io.IOUtils;
  * so nothing else that the notebook has saved, such as locks and forms' values, can get into it.
  */
 final class Report {
-  private static final Pattern PROSE = Pattern.compile("\\A\\s*%\\w+(?:\\([^)]*\\))?[ \\t]*");
+  private static final Pattern PROSE = Pattern.compile("\\A\\s*%[\\w.]+(?:\\([^)]*\\))?[ \\t]*");
 
   private final Notebook notebook;
 
   /** By the cell's own node, since two cells can be equal. */
   private final IdentityHashMap<JsonNode, Transcript> transcripts = new IdentityHashMap<>();
 
+  /** The cells that hold something to run. */
+  private final Set<JsonNode> steps = Collections.newSetFromMap(new IdentityHashMap<>());
+
   private boolean succeeded;
 
-  Report(Notebook notebook) {
+  Report(Notebook notebook) throws IOException {
     this.notebook = notebook;
+    notebook.steps().forEach(step -> steps.add(step.json));
   }
 
   void record(Notebook.Step step, Transcript transcript) {
@@ -92,7 +97,7 @@ final class Report {
     String title = paragraph.path("title").asText("");
     boolean titled = !title.isBlank() && paragraph.at("/config/title").asBoolean(true);
     return (titled ? html.element("h3", title) : "")
-        + (Paragraphs.parse(text).isPresent()
+        + (steps.contains(paragraph)
             ? html.code(text) + results(paragraph, html)
             : html.markdown(PROSE.matcher(text).replaceFirst(""), paragraph.path("attachments")));
   }

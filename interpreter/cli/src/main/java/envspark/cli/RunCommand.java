@@ -34,7 +34,7 @@ import picocli.CommandLine.Parameters;
     description = "Runs a notebook headless, and stops at the first failure.",
     sortOptions = false)
 final class RunCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "NOTEBOOK", description = "A .zpln or .ipynb file.")
+  @Parameters(paramLabel = "NOTEBOOK", description = "A .zpln, note.json or .ipynb file.")
   Path file;
 
   @Option(
@@ -64,7 +64,12 @@ final class RunCommand implements Callable<Integer> {
       description = "Run on HDFS and YARN started on this machine for the purpose.")
   boolean sandbox;
 
+  @CommandLine.Mixin EnvironmentArguments environment = new EnvironmentArguments();
+
   private volatile boolean cancelled;
+
+  /** The env cell that is yet to run, for a notebook that has none. */
+  private Optional<Cell> pendingEnvironment = Optional.empty();
 
   /** Present where the output is a page, and not the notebook itself. */
   private Optional<Report> report = Optional.empty();
@@ -72,6 +77,7 @@ final class RunCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Notebook notebook = Notebook.read(file);
+    notebook.overridden = settings.keySet();
     Set<String> names =
         new TreeSet<>(parameters.isEmpty() ? Set.of() : notebook.inject(parameters));
     List<Notebook.Step> steps = notebook.steps();
@@ -79,6 +85,7 @@ final class RunCommand implements Callable<Integer> {
       steps.forEach(step -> names.addAll(Forms.namesIn(step)));
       refuseUnknown(names);
     }
+    pendingEnvironment = environment.cellFor(notebook);
     if (output != null) {
       UserFiles.checkWritable(output);
       if (OutputFormat.of(output, notebook) == OutputFormat.REPORT) {
@@ -87,6 +94,7 @@ final class RunCommand implements Callable<Integer> {
     }
     notebook.clearResults();
     try (TerminalProgress progress = new TerminalProgress()) {
+      notebook.notices().forEach(progress::status);
       if (!sandbox) {
         return run(notebook, steps, System.getenv(), progress);
       }
@@ -146,15 +154,19 @@ final class RunCommand implements Callable<Integer> {
       for (int next = 0; succeeded && !cancelled && next < steps.size(); next++) {
         Notebook.Step step = steps.get(next);
         Transcript transcript = new Transcript(output != null);
-        succeeded =
-            step.cells.stream()
-                .allMatch(
-                    cell ->
-                        run(
-                            session,
-                            cell,
-                            new TerminalOutput(
-                                results, progress, new Forms(step.forms, parameters), transcript)));
+        for (Cell cell : step.cells) {
+          succeeded =
+              succeeded
+                  && useEnvironmentBefore(
+                      cell,
+                      session,
+                      new TerminalOutput(results, progress, Forms.NONE, transcript))
+                  && run(
+                      session,
+                      environment.over(cell, notebook),
+                      new TerminalOutput(
+                          results, progress, new Forms(step.forms, parameters), transcript));
+        }
         Set<String> forSql = new TreeSet<>(notebook.parametersSetBy(step));
         forSql.removeIf(name -> steps.stream().noneMatch(other -> hasSqlForm(other, name)));
         if (succeeded && !forSql.isEmpty()) {
@@ -175,6 +187,18 @@ final class RunCommand implements Callable<Integer> {
       }
       return cancelled ? Envspark.INTERRUPTED : succeeded ? 0 : 1;
     }
+  }
+
+  /** It comes after the settings at the notebook's top, so that Spark starts with them. */
+  private boolean useEnvironmentBefore(Cell next, Session session, TerminalOutput shown) {
+    if (pendingEnvironment.isEmpty() || (next.kind() == Cell.Kind.SESSION && !next.isCommand())) {
+      return true;
+    }
+    Cell cell = pendingEnvironment.get();
+    pendingEnvironment = Optional.empty();
+    boolean succeeded = session.run(cell, shown);
+    shown.forgetLock(); // The notebook has no env cell that could keep it.
+    return succeeded;
   }
 
   /** By its text alone, since SQL may also stand within Python. */

@@ -2,7 +2,6 @@ package envspark.cli;
 
 import envspark.launch.SubmitArguments;
 import envspark.launch.batch.Submission;
-import envspark.launch.workspace.EnvironmentChoice;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.support.EnvsparkException;
 import java.io.IOException;
@@ -12,10 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
-import picocli.CommandLine.Option;
 
 @CommandLine.Command(
     description = "Runs a batch job on an environment, in client or cluster mode.",
@@ -23,65 +19,9 @@ import picocli.CommandLine.Option;
         "envspark submit --env FILE [--code PATH] [spark-submit's options] JOB [the job's arguments]",
     sortOptions = false)
 class SubmitCommand implements Callable<Integer> {
-  @Option(
-      names = "--env",
-      paramLabel = "FILE",
-      order = 1,
-      description = "An environment file, a lock or a notebook.")
-  @Nullable String file;
-
-  @CommandLine.Mixin EnvironmentFlags flags = new EnvironmentFlags();
+  @CommandLine.Mixin EnvironmentArguments environment = new EnvironmentArguments();
 
   SubmitArguments arguments = new SubmitArguments(List.of(), Map.of());
-
-  @Option(
-      names = "--env-name",
-      paramLabel = "NAME",
-      order = 2,
-      description = "Or an installed environment's name.")
-  final void name(String name) {
-    flags.set("name", name);
-  }
-
-  @Option(names = "--env-prefix", paramLabel = "DIR", order = 3, description = "Or its folder.")
-  final void prefix(String folder) {
-    flags.set("prefix", folder);
-  }
-
-  @Option(
-      names = "--env-archive",
-      paramLabel = "URI",
-      order = 4,
-      description = "Or an archive, local or on HDFS.")
-  final void archive(String uri) {
-    flags.set("archive", uri);
-  }
-
-  @Option(
-      names = "--code",
-      paramLabel = "PATH",
-      order = 5,
-      description = "The project's own code. Can be repeated.")
-  final void code(List<String> paths) {
-    flags.set("code", String.join(":", paths));
-  }
-
-  @Option(
-      names = "--lock",
-      paramLabel = "FILE",
-      order = 6,
-      description = "Keep the environment's lock in this file.")
-  final void lock(String path) {
-    flags.set("lock", path);
-  }
-
-  @Option(
-      names = "--slim",
-      order = 7,
-      description = "Leave the compiler toolchain out of the archive.")
-  final void slim(boolean on) {
-    flags.set("slim", on);
-  }
 
   /** Keeps Spark's arguments, and returns those that are for picocli. */
   final List<String> takeSparks(List<String> all, CommandLine.Model.CommandSpec spec) {
@@ -111,19 +51,12 @@ class SubmitCommand implements Callable<Integer> {
 
   @Override
   public final Integer call() throws IOException, InterruptedException {
-    long installed =
-        Stream.of("name", "prefix", "archive").filter(flags.given::containsKey).count();
-    if (installed != (file == null ? 1 : 0)) {
-      throw new EnvsparkException(
-          "Name one environment: with --env, --env-name, --env-prefix or --env-archive.");
-    }
+    environment.requireOne();
     String program = program();
     try (TerminalProgress progress = new TerminalProgress();
         Workspace workspace =
             Workspace.open(
-                file == null
-                    ? new EnvironmentChoice(flags.given, "", Path.of(""))
-                    : flags.choice(file),
+                environment.choice(),
                 Submission.isPython(program, arguments),
                 arguments.settings(),
                 System.getenv(),

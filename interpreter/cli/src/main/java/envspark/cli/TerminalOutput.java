@@ -91,6 +91,10 @@ final class TerminalOutput implements Output {
     return value;
   }
 
+  void forgetLock() {
+    transcript.forgetLock();
+  }
+
   @Override
   public void keepLock(String lock) {
     transcript.keepLock(lock);

@@ -123,6 +123,10 @@ final class Transcript {
     return passwords;
   }
 
+  void forgetLock() {
+    lock = Optional.empty();
+  }
+
   void keepLock(String kept) {
     lock = Optional.of(kept);
   }

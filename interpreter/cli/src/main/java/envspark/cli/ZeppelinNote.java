@@ -1,5 +1,14 @@
 package envspark.cli;
 
+import envspark.packer.support.EnvsparkException;
+import envspark.zeppelin.Translation;
+import envspark.session.api.Cell;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -12,7 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** A .zpln file. Its parameters are its forms. */
+/** A .zpln file, or the note.json of an older Zeppelin. Its parameters are its forms. */
 final class ZeppelinNote extends Notebook {
   /** Zeppelin's default for zeppelin.interpreter.output.limit. */
   private static final int LIMIT = 102_400;
@@ -21,28 +30,129 @@ final class ZeppelinNote extends Notebook {
     super(file, root);
   }
 
+  private Translation translation() {
+    return new Translation(root, !file.toString().matches("(?i).*\\.zpln"), overridden);
+  }
+
   @Override
   List<Step> steps() {
+    Translation translation = translation();
     List<Step> steps = new ArrayList<>();
+    List<String> refusals = new ArrayList<>();
+    int index = 0;
     for (JsonNode paragraph : root.path("paragraphs")) {
-      String text = paragraph.path("text").asText("");
-      if (!text.isBlank() && paragraph.at("/config/enabled").asBoolean(true)) {
-        JsonNode forms =
-            Json.of(
-                Map.of(
-                    "paragraph",
-                    paragraph.at("/settings/params"),
-                    "note",
-                    root.path("noteParams")));
-        String lock = paragraph.path("config").path(Paragraphs.LOCK).asText();
-        Paragraphs.parse(text)
-            .ifPresent(
-                cell ->
-                    steps.add(
-                        new Step((ObjectNode) paragraph, List.of(cell.withLock(lock)), forms)));
+      String place = place(index++);
+      if (Translation.isEnabled(paragraph)) {
+        Translation.Paragraph translated = translation.of(paragraph);
+        translated.refusals.forEach(refusal -> refusals.add(place + refusal));
+        translated.cell().ifPresent(cell -> steps.add(step((ObjectNode) paragraph, cell)));
       }
     }
+    if (!refusals.isEmpty()) {
+      throw new EnvsparkException(file + " cannot run as it is.\n" + String.join("\n", refusals));
+    }
     return steps;
+  }
+
+  private Step step(ObjectNode paragraph, Cell cell) {
+    return new Step(
+        paragraph,
+        List.of(cell.withLock(paragraph.path("config").path(Paragraphs.LOCK).asText())),
+        Json.of(
+            Map.of(
+                "paragraph", paragraph.at("/settings/params"), "note", root.path("noteParams"))));
+  }
+
+  /** The start of a line about a paragraph. */
+  private String place(int index) {
+    String title = root.path("paragraphs").path(index).path("title").asText("");
+    return "Paragraph " + (index + 1) + (title.isBlank() ? "" : " (" + title.strip() + ")") + ": ";
+  }
+
+  /** The cell of each paragraph, refused or not. It is empty for prose, and where it is disabled. */
+  private List<Optional<Cell>> cells() {
+    Translation translation = translation();
+    return root.path("paragraphs")
+        .valueStream()
+        .map(one -> translation.of(one).cell().filter(cell -> Translation.isEnabled(one)))
+        .collect(toList());
+  }
+
+  @Override
+  boolean hasEnvCell() {
+    return cells().stream().flatMap(Optional::stream).anyMatch(cell -> cell.kind() == Cell.Kind.ENV);
+  }
+
+  @Override
+  Optional<Cell> impliedEnvironment() {
+    return translation().environment();
+  }
+
+  @Override
+  List<String> notices() {
+    Translation translation = translation();
+    List<String> notices = new ArrayList<>();
+    int index = 0;
+    for (JsonNode paragraph : root.path("paragraphs")) {
+      String place = place(index++);
+      if (Translation.isEnabled(paragraph)) {
+        translation.of(paragraph).notices.forEach(notice -> notices.add(place + notice));
+      }
+    }
+    return notices;
+  }
+
+  @Override
+  Conversion convert(Optional<Cell> environment) throws IOException {
+    Translation translation = translation();
+    JsonEdits edits = new JsonEdits(file);
+    List<String> remarks = new ArrayList<>();
+    List<Optional<Cell>> cells = cells();
+    // After the settings, so that Spark starts with them.
+    int firstCode =
+        IntStream.range(0, cells.size())
+            .filter(i -> cells.get(i).filter(cell -> cell.kind() != Cell.Kind.SESSION).isPresent())
+            .findFirst()
+            .orElse(0);
+    if (environment.isPresent() && cells.isEmpty()) {
+      edits.replace("/paragraphs", Json.of(List.of(paragraphOf(environment.get()))));
+    } else if (environment.isPresent()) {
+      edits.insertBefore("/paragraphs/" + firstCode, paragraphOf(environment.get()));
+    }
+    for (int i = 0; i < cells.size(); i++) {
+      JsonNode paragraph = root.path("paragraphs").path(i);
+      Translation.Paragraph translated = translation.of(paragraph);
+      if (paragraph.path("text").isTextual()) {
+        edits.replaceText("/paragraphs/" + i + "/text", translated.text());
+      }
+      String place = place(i);
+      translated.refusals.forEach(refusal -> remarks.add(place + refusal));
+      translated.notices.forEach(notice -> remarks.add(place + notice));
+    }
+    return new Conversion(edits.result(), remarks);
+  }
+
+  private static JsonNode paragraphOf(Cell environment) {
+    String options =
+        new TreeMap<>(environment.options())
+            .entrySet().stream()
+                .map(option -> option.getKey() + "=\"" + option.getValue() + "\"")
+                .collect(joining(", "));
+    ObjectNode paragraph =
+        Json.object()
+            .put("id", "paragraph_envspark_env")
+            .put("jobName", "paragraph_envspark_env")
+            .put("status", "READY")
+            .put(
+                "text",
+                "%envspark.env"
+                    + (options.isEmpty() ? "" : "(" + options + ")")
+                    + "\n"
+                    + environment.body());
+    paragraph.putObject("config").put("enabled", true);
+    paragraph.set("settings", Json.of(Map.of("params", Map.of())));
+    paragraph.withObjectProperty("settings").putObject("forms");
+    return paragraph;
   }
 
   @Override
@@ -52,7 +162,7 @@ final class ZeppelinNote extends Notebook {
 
   @Override
   void clearResults() {
-    steps().forEach(step -> step.json.put("status", "READY").remove("results"));
+    steps().forEach(step -> step.json.put("status", "READY").remove(List.of("results", "result")));
   }
 
   @Override

@@ -11,7 +11,7 @@ import picocli.CommandLine;
 
 class EnvironmentFlagsTest {
   private static Map<String, String> given(String... words) {
-    return CommandLine.populateCommand(new ShellCommand(), words).flags.given;
+    return CommandLine.populateCommand(new ShellCommand(), words).environment.flags.given;
   }
 
   @Test

@@ -1,5 +1,6 @@
 package envspark.session;
 
+import envspark.session.settings.Settings;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import envspark.launch.protocol.ToWorker;
@@ -120,6 +121,14 @@ public final class Session implements Closeable {
   /** An env cell's options, checked, and with only the flags that are on. */
   public static Map<String, String> optionsOf(Cell environment) {
     return CellOptions.of(environment).withFlagsThatAreOn();
+  }
+
+  /** Refuses the options and settings that would fail the cell, without running it. */
+  public static void check(Cell cell) {
+    CellOptions unused = CellOptions.of(cell);
+    if (cell.kind() == Cell.Kind.SESSION && !cell.isCommand()) {
+      Settings.parse(cell.body());
+    }
   }
 
   /** The names of the forms in a SQL cell. */

@@ -40,6 +40,9 @@ final class SharedValues implements Closeable {
   /** What saveAs has kept, each with the text of the table that its cell showed. */
   private final Map<String, Entry> tables = new HashMap<>();
 
+  /** The values of z.angularBind, outside Zeppelin. */
+  private final Map<String, JsonNode> bound = new HashMap<>();
+
   private Cache.@Nullable Scratch scratch;
 
   SharedValues(Host host, CellContext context) {
@@ -82,10 +85,24 @@ final class SharedValues implements Closeable {
       case "contains":
         return pool("contains", name).asBoolean() || get(name).isPresent();
       default:
-        return context
-            .output()
-            .z(method, arguments)
-            .orElseThrow(() -> new EnvsparkException("z." + method + " works only in Zeppelin."));
+        return context.output().z(method, arguments).orElseGet(() -> withoutPage(method, arguments));
+    }
+  }
+
+  /** Outside Zeppelin no page shows what is bound, but later cells can still read it. */
+  private JsonNode withoutPage(String method, JsonNode arguments) {
+    String name = arguments.path(0).asText();
+    switch (method) {
+      case "angular":
+        return bound.getOrDefault(name, NullNode.getInstance());
+      case "angularBind":
+        bound.put(name, arguments.path(1));
+        return NullNode.getInstance();
+      case "angularUnbind":
+        bound.remove(name);
+        return NullNode.getInstance();
+      default:
+        throw new EnvsparkException("z." + method + " works only in Zeppelin.");
     }
   }
 
@@ -193,6 +210,7 @@ final class SharedValues implements Closeable {
    * Forgets the values at a restart. Those that Zeppelin's pool has too are kept, with their types.
    */
   void clear() throws IOException {
+    bound.clear();
     if (host.kind() != Host.Kind.ZEPPELIN) {
       for (String name : new ArrayList<>(tables.keySet())) {
         forget(tables, name);

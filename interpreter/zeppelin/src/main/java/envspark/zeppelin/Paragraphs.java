@@ -9,7 +9,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,8 +17,9 @@ import java.util.regex.Pattern;
  * too.
  */
 public final class Paragraphs {
-  private static final Pattern PARAGRAPH =
-      Pattern.compile("\\s*%([\\w.]+)(?:\\(((?:\"[^\"]*\"|[^)\"])*)\\))?[ \\t]*(?:\\r?\\n)?");
+  /** A paragraph's start. Its groups are the interpreter's name and the options in brackets. */
+  static final Pattern PARAGRAPH =
+      Pattern.compile("\\s*%([\\w.-]+)(?:\\(((?:\"[^\"]*\"|[^)\"])*)\\))?[ \\t]*(?:\\r?\\n)?");
 
   /** Where an env paragraph's lock is, in its saved config. */
   public static final String LOCK = "envspark.lock";
@@ -39,6 +39,11 @@ public final class Paragraphs {
     return cell.without(ZEPPELINS);
   }
 
+  /** Whether the interpreter of this name only displays its text. */
+  static boolean isProse(String name) {
+    return name.matches("(md|markdown|angular)(\\.(md|angular|ng))?");
+  }
+
   /** Empty where the paragraph is prose. */
   public static Optional<Cell> parse(String text) {
     Matcher head = PARAGRAPH.matcher(text);
@@ -46,7 +51,7 @@ public final class Paragraphs {
       return Optional.of(Cell.of(Cell.Kind.PYSPARK, Map.of(), text));
     }
     String name = head.group(1);
-    if (Set.of("md", "markdown").contains(name)) {
+    if (isProse(name)) {
       return Optional.empty();
     }
     Map<String, Cell.Kind> kinds = new HashMap<>(Map.of("envspark", Cell.Kind.PYSPARK));

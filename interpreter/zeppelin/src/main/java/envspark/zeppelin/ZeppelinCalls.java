@@ -55,6 +55,11 @@ final class ZeppelinCalls extends ZeppelinContext {
         return foreign(name, get(name));
       case "contains":
         return json(containsKey(name));
+      case "getInterpreterContext":
+        return Json.object()
+            .put("noteId", interpreterContext.getNoteId())
+            .put("noteName", interpreterContext.getNoteName())
+            .put("paragraphId", interpreterContext.getParagraphId());
       case "angular":
         return foreign(name, angular(name, interpreterContext.getNoteId(), null));
       default:

@@ -86,6 +86,19 @@ public final class EnvironmentChoice {
     return new EnvironmentChoice(given, body, folder).adjusted(adjustment);
   }
 
+  /** The options, with paths that mean the same from any folder. */
+  public Map<String, String> absoluteOptions() {
+    UnaryOperator<String> fixed = path -> LocalPaths.resolve(folder, path).toAbsolutePath().toString();
+    Map<String, String> all = new HashMap<>(options);
+    for (String option : List.of("file", "prefix", "archive", "lock")) {
+      all.computeIfPresent(
+          option, (name, path) -> remote().equals(Optional.of(path)) ? path : fixed.apply(path));
+    }
+    all.computeIfPresent(
+        "code", (name, paths) -> items(name).stream().map(fixed).collect(joining(":")));
+    return all;
+  }
+
   private static String absolute(String path) {
     return Path.of(path).toAbsolutePath().toString();
   }

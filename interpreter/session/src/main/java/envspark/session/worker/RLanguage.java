@@ -76,6 +76,7 @@ final class RLanguage extends Language {
             "settings",
             "sharing",
             "values",
+            "z",
             "compat",
             client,
             client + "_compat")) {

@@ -56,7 +56,7 @@ class ZeppelinNoteTest {
     "spark,%spark.ipyspark,PYSPARK", "spark,%python,PYSPARK", "spark,%sql,SQL", "spark,%r,R",
     "spark,%spark.sql,SQL", "spark,%spark.r,R", "spark,%spark.ir,R", "spark,%sh,SH",
     "spark,%envspark,PYSPARK", "python,'',PYSPARK", "python,%ipython,PYSPARK", "r,'',R", "sh,'',SH",
-    "envspark,'',PYSPARK", "envspark,%sql,SQL", "envspark,%spark,SCALA", "jdbc,%spark.sql,SQL"
+    "envspark,'',PYSPARK", "envspark,%sql,SQL", "envspark,%spark,SCALA", "jdbc,%spark.sql,SQL", "spark2,%sql,SQL", "spark,%spark2.r,R"
   })
   void aPrefixMeansWhatItDoesUnderTheNotesDefault(String group, String prefix, Cell.Kind kind)
       throws IOException {

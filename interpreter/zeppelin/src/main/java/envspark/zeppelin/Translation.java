@@ -84,11 +84,16 @@ public final class Translation {
   private static String defaultGroup(JsonNode note, boolean isOld) {
     String saved = note.path("defaultInterpreterGroup").asText("");
     if (!saved.isBlank()) {
-      return saved;
+      return usualName(saved);
     }
     // Zeppelin's own default is spark. A note without an id was written by some other program.
     boolean isZeppelins = isOld || note.has("id") || uses(note, "spark");
     return isZeppelins && !uses(note, OURS) ? "spark" : OURS;
+  }
+
+  /** Hortonworks' Zeppelin has the Spark interpreter under the name spark2. */
+  private static String usualName(String name) {
+    return name.replaceFirst("^spark2(?=\\.|$)", "spark");
   }
 
   private static boolean uses(JsonNode note, String group) {
@@ -255,7 +260,7 @@ public final class Translation {
       Matcher head = Paragraphs.PARAGRAPH.matcher(text);
       boolean named = head.lookingAt();
       indent = named ? text.substring(0, head.start(1) - 1) : "";
-      name = named ? head.group(1) : "";
+      name = named ? usualName(head.group(1)) : "";
       options = named ? Objects.toString(head.group(2), "") : "";
       gap = named ? text.substring(Math.max(head.end(1), head.end(2) + 1), head.end()) : "\n";
       body = named ? text.substring(head.end()) : text;

@@ -89,7 +89,7 @@ class ParagraphOutputTest {
     when(server.getParagraphList("anonymous", "note"))
         .thenReturn(
             List.of(
-                new ParagraphInfo("note", "1", "", "%sh ls"),
+                new ParagraphInfo("note", "1", "", "%jdbc select 1"),
                 new ParagraphInfo("note", "2", "", "%envspark.session\nspark.a 1"),
                 new ParagraphInfo("note", "3", "", null)));
     assertThat(output.notebook().orElseThrow())

@@ -241,6 +241,30 @@ class PipeVariables(Capability):
         wrap(find("pyspark:RDD"), "pipe", around)
 
 
+class AddedMethods(Capability):
+    name = "add other notebooks' methods to pyspark"
+    without = "In place of df.display(), use display(df), and of sc.install_pypi_package(), %pip."
+
+    def probe(self) -> None:
+        expect(vars(frame_class()), "show", "__getattr__")
+
+    def add_to_context(self, *methods: Callable[..., Any]) -> None:
+        for method in methods:
+            setattr(find("pyspark:SparkContext"), method.__name__, method)
+
+    def add_to_frames(self, name: str, method: Callable[..., Any]) -> None:
+        """A frame that has a column of this name still gives the column."""
+        def member(frame: Any) -> Any:
+            return frame[name] if name in frame.columns else functools.partial(method, frame)
+        setattr(frame_class(), name, property(member))
+
+    def replace_show(self, show: Callable[..., None]) -> Callable[[], None]:
+        """Returns what undoes it."""
+        kind = frame_class()
+        own, kind.show = kind.show, show
+        return lambda: setattr(kind, "show", own)
+
+
 class ThreadCalls(Capability):
     name = "tell the driver which cell a thread works for"
     without = "A thread's jobs count as those of the running cell, and are cancelled with it."
@@ -474,6 +498,7 @@ DETACH = Detach()
 BUILDER_SETTINGS = BuilderSettings()
 CONTEXT_SETTINGS = ContextSettings()
 PIPE_VARIABLES = PipeVariables()
+ADDED_METHODS = AddedMethods()
 THREAD_CALLS = ThreadCalls()
 JAVA_FRAMES = JavaFrames()
 WATCH_DEFINITIONS = WatchDefinitions()

@@ -102,6 +102,12 @@ class DataFrame:
     def createOrReplaceTempView(self, name):
         pass
 
+    def show(self):
+        return "text"
+
+    def __getattr__(self, name):
+        raise AttributeError(name)
+
 
 class CloudPickleSerializer:
     pass

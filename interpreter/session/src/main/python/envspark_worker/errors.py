@@ -54,6 +54,10 @@ def advice(error: BaseException) -> list[str]:
     """What to add to an ordinary traceback."""
     if isinstance(error, KeyboardInterrupt):
         return ["The cell was " + CANCELLED]
+    if isinstance(error, NameError) and "'dbutils'" in str(error):
+        return ["dbutils exists only in Databricks. Here, use !hdfs dfs for files, z.input() or a "
+                "cell tagged 'parameters' for widgets, environment variables for secrets, %run "
+                "for other notebooks, and %pip for libraries."]
     pandas = sys.modules.get("pandas")
     frames = traceback.extract_tb(error.__traceback__)
     if pandas and frames and "/pyspark/pandas/" in frames[-1].filename:

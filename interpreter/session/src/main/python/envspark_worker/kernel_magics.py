@@ -17,6 +17,7 @@ CELLS = {
     "envspark.session": "Holds Spark's settings, or status, logs, doctor, restart or stop.",
     "r": "Runs R, with SparkR attached.",
     "sparklyr": "Runs R, with sparklyr connected as sc.",
+    "scala": "Runs Scala, with spark and sc.",
 }
 
 

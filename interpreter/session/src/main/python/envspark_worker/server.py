@@ -14,13 +14,14 @@ from typing import Any, Callable, NoReturn
 import envspark_compat as compat
 from IPython.core.completer import provisionalcompleter, rectify_completions
 
-from . import builders, kernel_magics, magics, saving, threads
+from . import builders, findspark, kernel_magics, magics, saving, threads, vendors
 from .channel import RUN_CODE, Channel, Message
 from .fresh import Freshness
 from .installs import Installs
 from .jupyter import Kernel
 from .libraries import Supplies
 from .live import Live
+from .local import Local
 from .loop import EventLoop
 from .parameters import parameter
 from .sharing import Sharing
@@ -59,8 +60,12 @@ class Server:
                                 setup["host"] == "ZEPPELIN")
         channel.export = self._sharing.export
         z = ZeppelinContext(self._shell, self._sharing)
-        self._shell.provide(lambda: {"z": z, "envspark_parameter": parameter})
         self._shell.provide(predefined(self._spark).copy)
+        local = Local(self._shell, self._spark)
+        self._shell.provide(
+            lambda: {"z": z, "envspark_parameter": parameter, "envspark_local": local})
+        vendors.add_functions(self._shell)
+        sys.modules["findspark"] = findspark
         self._kernel = Kernel(self._shell)
         if setup["host"] == "JUPYTER":
             self._shell.kernel = self._kernel
@@ -79,9 +84,11 @@ class Server:
             self._freshness.begin_cell()
             self._sql.begin_cell(request["code"], bool(request["application"]))
             silent = jupyter.get("silent", False)
-            return bool(self._shell.run_cell(
-                request["code"], silent=silent,
-                store_history=jupyter.get("store_history", not silent)).success)
+            result = self._shell.run_cell(request["code"], silent=silent,
+                                          store_history=jupyter.get("store_history", not silent))
+            if result.success:
+                self._spark.end_cell()
+            return bool(result.success)
 
         self._shell.row_limit = request["limit"]
         if "header" in jupyter:

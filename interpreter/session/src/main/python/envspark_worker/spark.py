@@ -17,7 +17,7 @@ from py4j.protocol import Py4JError
 from pyspark import SparkContext
 from pyspark.sql import SparkSession, SQLContext
 
-from . import threads
+from . import submit_args, threads
 from .channel import Channel, Message
 
 
@@ -32,6 +32,8 @@ class Attachment:
         self._job_properties: dict[str, str | None] = {}
         self._looking = threading.local()
         self._modules = ""
+        # PYSPARK_SUBMIT_ARGS, as the session was last told of it.
+        self._submit_args = ""
         # All that the last application had set, which a SparkConf may have been copied from.
         self._inherited: set[tuple[str, str]] = set()
         self._stand_ins = {"spark": StandIn(self, "spark", SparkSession),
@@ -109,7 +111,7 @@ class Attachment:
         threads.refuse_if_cancelled()
         with self._lock:
             if not self._objects:
-                self._connect(self._ask({}))
+                self._connect(self._ask(self._submit_settings()))
             return self._objects
 
     def start(self, options: dict[str, Any]) -> dict[str, Any]:
@@ -122,6 +124,7 @@ class Attachment:
         with self._lock:
             if self._objects and not self.session():
                 compat.DETACH.require()  # Before a new application is started in vain.
+            settings = {**self._submit_settings(), **settings}
             if settings or not self.session():
                 details = self._ask(settings)
                 if self._objects and details["application"] != self._application:
@@ -129,6 +132,18 @@ class Attachment:
                 if not self._objects:
                     self._connect(details)
             return self._objects
+
+    def end_cell(self) -> None:
+        """Options that come too late for the running Spark are applied where they can, or named."""
+        if self.session() and submit_args.text() != self._submit_args:
+            self.start({})
+
+    def _submit_settings(self) -> dict[str, str]:
+        """A running Spark is told of each value of the variable once."""
+        told, self._submit_args = self._submit_args, submit_args.text()
+        if self.session() and told == self._submit_args:
+            return {}
+        return submit_args.settings(self._submit_args)
 
     def _ask(self, settings: dict[str, str], use: bool = True) -> Any:
         self._require_needs()

@@ -1,5 +1,7 @@
 package envspark.cli;
 
+import envspark.jupyter.PlainLanguage;
+import java.util.EnumSet;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
@@ -63,7 +65,7 @@ final class InstallCommand {
         "envspark: installed in " + target + ". Restart Zeppelin to use %envspark.");
   }
 
-  @CommandLine.Command(description = "Installs the kernel 'envspark'.")
+  @CommandLine.Command(description = "Installs the kernel 'envspark', and those for R and Scala.")
   void jupyter(
       @Option(
               names = "--prefix",
@@ -92,20 +94,26 @@ final class InstallCommand {
             FileUtils.copyDirectory(
                 Envspark.home().resolve(folder).toFile(), draft.resolve(folder).toFile());
           }
-          ObjectNode spec =
-              Json.object()
-                  .put("display_name", "envspark")
-                  .put("language", "python")
-                  .put("interrupt_mode", "message");
-          spec.putArray("argv")
-              .add("/bin/bash")
-              .add(target.resolve("bin/envspark").toString())
-              .add("kernel")
-              .add("{connection_file}");
-          Files.writeString(draft.resolve("kernel.json"), spec.toPrettyString() + "\n");
+          Files.writeString(draft.resolve("kernel.json"), kernel(PlainLanguage.PYTHON, target));
         });
+    // The others run the same copy.
+    for (PlainLanguage language : EnumSet.complementOf(EnumSet.of(PlainLanguage.PYTHON))) {
+      Path folder = Files.createDirectories(target.resolveSibling(language.kernelName));
+      UserFiles.write(folder.resolve("kernel.json"), kernel(language, target));
+    }
     Envspark.ERR.println(
         "envspark: installed in " + target + ". Choose the kernel 'envspark' in Jupyter.");
+  }
+
+  private static String kernel(PlainLanguage language, Path installed) {
+    ObjectNode spec = language.kernelSpec().put("interrupt_mode", "message");
+    spec.putArray("argv")
+        .add("/bin/bash")
+        .add(installed.resolve("bin/envspark").toString())
+        .add("kernel")
+        .add("--language=" + language)
+        .add("{connection_file}");
+    return spec.toPrettyString() + "\n";
   }
 
   /**

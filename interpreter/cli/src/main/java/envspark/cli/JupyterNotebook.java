@@ -1,11 +1,18 @@
 package envspark.cli;
 
+import envspark.packer.support.Surrogates;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import envspark.jupyter.CellReader;
+import envspark.jupyter.NotebookRewriter;
+import envspark.packer.support.EnvsparkException;
+import java.util.Optional;
 import static java.util.stream.Collectors.toCollection;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import envspark.jupyter.CellMagics;
 import envspark.jupyter.Ipynb;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Json;
@@ -38,17 +45,49 @@ final class JupyterNotebook extends Notebook {
 
   @Override
   List<Step> steps() throws IOException {
+    CellReader reader = CellReader.of(root);
     List<Step> steps = new ArrayList<>();
-    for (JsonNode cell : cells) {
-      if (!Ipynb.code(cell).isBlank()) {
-        steps.add(
-            new Step(
-                (ObjectNode) cell,
-                Ipynb.cellsOf(Ipynb.code(cell), "", Ipynb.lockIn(cell), Folders.parent(file)),
-                Json.object()));
+    List<String> refusals = new ArrayList<>();
+    for (int at = 0; at < cells.size(); at++) {
+      JsonNode cell = cells.get(at);
+      String place = "Cell " + (at + 1) + ": ";
+      try {
+        if (!Ipynb.code(cell).isBlank()) {
+          List<Cell> read =
+              Ipynb.cellsOf(
+                  reader,
+                  Ipynb.code(cell),
+                  "",
+                  Ipynb.lockIn(cell),
+                  Folders.parent(file),
+                  notice -> Envspark.ERR.println("envspark: " + place + notice));
+          steps.add(new Step((ObjectNode) cell, read, Json.object()));
+        }
+      } catch (EnvsparkException refusal) {
+        refusals.add(place + refusal.getMessage());
       }
     }
+    if (!refusals.isEmpty()) {
+      throw new EnvsparkException(String.join("\n", refusals));
+    }
     return steps;
+  }
+
+  @Override
+  Conversion convert(Optional<Cell> environment) throws IOException {
+    List<String> remarks = NotebookRewriter.rewrite(root, environment);
+    // Laid out as Jupyter does it, so that a diff shows only the changes.
+    DefaultIndenter indenter = new DefaultIndenter(" ", "\n");
+    DefaultPrettyPrinter layout =
+        new DefaultPrettyPrinter(
+                Separators.createDefaultInstance()
+                    .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
+                    .withObjectEmptySeparator("")
+                    .withArrayEmptySeparator(""))
+            .withObjectIndenter(indenter)
+            .withArrayIndenter(indenter);
+    String text = Json.MAPPER.writer(layout).writeValueAsString(root);
+    return new Conversion(Surrogates.escapeInJson(text) + "\n", remarks);
   }
 
   private static boolean isTagged(JsonNode cell, String tag) {
@@ -66,11 +105,17 @@ final class JupyterNotebook extends Notebook {
     if (at.isEmpty()) {
       return Set.of();
     }
-    Cell defaults = CellMagics.parse(Ipynb.code(cells.get(at.getAsInt())));
-    boolean r = defaults.kind() != Cell.Kind.PYSPARK;
+    CellReader reader = CellReader.of(root);
+    Cell defaults = reader.readOwn(Ipynb.code(cells.get(at.getAsInt())));
+    boolean r = defaults.kind() == Cell.Kind.R || defaults.kind() == Cell.Kind.SPARKLYR;
+    if (!r && defaults.kind() != Cell.Kind.PYSPARK) {
+      throw new EnvsparkException(
+          "-p sets variables only in Python or R. Tag such a cell 'parameters', and pass its values on with z.put.");
+    }
     Set<String> names = namesIn(defaults);
+    String magic = r ? defaults.kind().name().toLowerCase(Locale.ROOT) : "envspark.pyspark";
     StringBuilder code =
-        new StringBuilder(r ? "%%" + defaults.kind().name().toLowerCase(Locale.ROOT) + "\n" : "")
+        new StringBuilder(defaults.kind() == reader.plain() ? "" : "%%" + magic + "\n")
             .append("# Parameters\n");
     for (String name : names) {
       String value = parameters.get(name);

@@ -1,5 +1,7 @@
 package envspark.cli;
 
+import envspark.jupyter.PlainLanguage;
+import picocli.CommandLine.Option;
 import envspark.jupyter.Kernel;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,9 +14,12 @@ final class KernelCommand implements Callable<Integer> {
   @Parameters(paramLabel = "CONNECTION_FILE")
   Path connectionFile;
 
+  @Option(names = "--language", description = "The language of plain cells.")
+  PlainLanguage language = PlainLanguage.PYTHON;
+
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Kernel.run(connectionFile);
+    Kernel.run(connectionFile, language);
     return 0;
   }
 }

@@ -15,27 +15,31 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads a Jupyter cell's text. */
-public final class CellMagics {
+final class CellMagics {
   private static final Map<String, Cell.Kind> KINDS =
       Map.of(
           "envspark.env",
           Cell.Kind.ENV,
           "envspark.session",
           Cell.Kind.SESSION,
+          "envspark.sh",
+          Cell.Kind.SH,
           "sql",
           Cell.Kind.SQL,
           "r",
           Cell.Kind.R,
           "sparklyr",
-          Cell.Kind.SPARKLYR);
+          Cell.Kind.SPARKLYR,
+          "scala",
+          Cell.Kind.SCALA);
 
   /** Comments may come first, and Zeppelin's single % works too. A ? asks Python for help. */
   private static final Pattern MAGIC =
       Pattern.compile(
-          "(?:\\s*+#.*+)*+\\s*+(?:%%?(envspark[\\w.]*+)|%%(sql|[rR]|sparklyr))(?![\\w.?])(.*)(?:\\r?\\n)?");
+          "(?:\\s*+#.*+)*+\\s*+(?:%%?(envspark[\\w.]*+)|%%(sql|[rR]|sparklyr|scala))(?![\\w.?])(.*)(?:\\r?\\n)?");
 
   private static final Pattern ANOTHER =
-      Pattern.compile("(?m)^(%%?envspark[\\w.]*|%%(sql|r|sparklyr)\\b)");
+      Pattern.compile("(?m)^(%%?envspark[\\w.]*|%%(sql|r|sparklyr|scala)\\b)");
 
   private static final Pattern R_FLAGS =
       Pattern.compile("(?<!\\S)(-[io]|--(in|out)put)\\s+[^\\s,]++(\\s*,\\s*[^\\s,]++)*+");
@@ -43,10 +47,15 @@ public final class CellMagics {
   private CellMagics() {}
 
   /** It is Python unless it starts with one of our cell magics. */
-  public static Cell parse(String text) {
+  static Cell parse(String text) {
+    return parse(text, Cell.Kind.PYSPARK);
+  }
+
+  /** A text without a magic is of the {@code plain} kind. Magics other than ours are IPython's. */
+  static Cell parse(String text, Cell.Kind plain) {
     Matcher head = MAGIC.matcher(text);
     if (!head.lookingAt()) {
-      return Cell.of(Cell.Kind.PYSPARK, Map.of(), text);
+      return Cell.of(text.stripLeading().startsWith("%") ? Cell.Kind.PYSPARK : plain, Map.of(), text);
     }
     String name = Objects.toString(head.group(1), head.group(2));
     Cell.Kind kind = kind(name);
@@ -70,9 +79,27 @@ public final class CellMagics {
         : Cell.of(kind, Cell.parseMagicOptions(line), body);
   }
 
+  /** The text that {@link #parse} reads as this cell. */
+  static String write(Cell cell, Cell.Kind plain) {
+    if (cell.kind() == plain && cell.options().isEmpty()) {
+      return cell.body();
+    }
+    String name =
+        KINDS.keySet().stream()
+            .filter(one -> KINDS.get(one) == cell.kind())
+            .findAny()
+            .orElse("envspark.pyspark");
+    String options =
+        cell.options().entrySet().stream()
+            .map(one -> " " + one.getKey() + "=" + one.getValue().replaceFirst(".*[\\s,].*", "\"$0\""))
+            .sorted()
+            .collect(joining());
+    return "%%" + name + options + (cell.body().isEmpty() ? "" : "\n" + cell.body());
+  }
+
   private static Cell.Kind kind(String name) {
     String own =
-        name.toLowerCase(Locale.ROOT).replaceFirst("^envspark\\.(?=(sql|r|sparklyr)$)", "");
+        name.toLowerCase(Locale.ROOT).replaceFirst("^envspark\\.(?=(sql|r|sparklyr|scala)$)", "");
     Cell.Kind kind = own.matches("envspark(\\.pyspark)?") ? Cell.Kind.PYSPARK : KINDS.get(own);
     if (kind == null) {
       throw new EnvsparkException(

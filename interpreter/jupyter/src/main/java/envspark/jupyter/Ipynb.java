@@ -1,5 +1,7 @@
 package envspark.jupyter;
 
+import static java.util.stream.Collectors.toList;
+import java.util.function.Consumer;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -61,6 +63,10 @@ public final class Ipynb {
         : source.isArray() ? String.join("", Json.strings(source)) : source.asText("");
   }
 
+  static List<String> codeOf(JsonNode notebook) {
+    return notebook.path("cells").valueStream().map(Ipynb::code).collect(toList());
+  }
+
   public static String lockIn(JsonNode cell) {
     return cell.path("outputs")
         .valueStream()
@@ -96,18 +102,27 @@ public final class Ipynb {
   /**
    * What a cell's {@code text} comes to: the cells of the notebooks that it starts by running, and
    * then its own. Relative paths start from the {@code folder}. The cell's {@code lock} also serves
-   * an env cell of those notebooks that has saved none.
+   * an env cell of those notebooks that has saved none. What is left out goes to {@code notices}.
    */
-  public static List<Cell> cellsOf(String text, String id, String lock, Path folder)
+  public static List<Cell> cellsOf(
+      CellReader reader, String text, String id, String lock, Path folder, Consumer<String> notices)
       throws IOException {
     List<Cell> cells = new ArrayList<>();
-    expand(text, id, lock, folder, Set.of(), cells);
+    expand(reader, text, id, lock, folder, Set.of(), cells, notices);
     return cells;
   }
 
   private static void expand(
-      String text, String id, String lock, Path folder, Set<Path> within, List<Cell> cells)
+      CellReader reader,
+      String given,
+      String id,
+      String lock,
+      Path folder,
+      Set<Path> within,
+      List<Cell> cells,
+      Consumer<String> notices)
       throws IOException {
+    String text = reader.databricks().withNotebookFile(given);
     Matcher run = RUN.matcher(text);
     int at = 0;
     for (; run.region(at, text.length()).lookingAt(); at = run.end()) {
@@ -122,21 +137,27 @@ public final class Ipynb {
                 + " cells. Check its %run lines for a loop.");
       }
       int number = 0;
-      for (JsonNode cell : readJson(file).path("cells")) {
+      JsonNode notebook = readJson(file);
+      CellReader itsReader = CellReader.of(notebook);
+      for (JsonNode cell : notebook.path("cells")) {
         number++;
         if (!code(cell).isBlank()) {
           expand(
+              itsReader,
               code(cell),
               file + "#" + cell.path("id").asText(Integer.toString(number)),
               lockIn(cell).isEmpty() ? lock : lockIn(cell),
               folder,
               deeper,
-              cells);
+              cells,
+              notices);
         }
       }
     }
     if (at == 0 || !text.substring(at).isBlank()) {
-      cells.add(CellMagics.parse(text.substring(at)).withId(id).withLock(lock));
+      for (Cell cell : reader.read(text.substring(at), notices)) {
+        cells.add(cell.withId(cell.id().isEmpty() ? id : cell.id()).withLock(lock));
+      }
     }
   }
 }

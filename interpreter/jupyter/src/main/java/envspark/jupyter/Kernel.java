@@ -26,16 +26,16 @@ public final class Kernel {
   private final BlockingQueue<Message> waiting = new LinkedBlockingQueue<>();
   private final OptionalLong launcher;
 
-  private Kernel(Sockets sockets, Session session) {
+  private Kernel(Sockets sockets, Session session, PlainLanguage language) {
     this.sockets = sockets;
     this.session = session;
-    this.requests = new Requests(sockets, session, waiting, SavedLocks.ofThisKernel());
+    this.requests = new Requests(sockets, session, waiting, SavedLocks.ofThisKernel(), language);
     // Jupyter sets this for a kernel that is to end with it.
     this.launcher = System.getenv("JPY_PARENT_PID") == null ? OptionalLong.empty() : parent();
   }
 
   /** Returns when Jupyter asks for that or is gone, with the application ended. */
-  public static void run(Path connectionFile) throws IOException, InterruptedException {
+  public static void run(Path connectionFile, PlainLanguage language) throws IOException, InterruptedException {
     Traces.keepWith(new TraceLog(System.getenv()));
     JsonNode connection = Json.MAPPER.readTree(Files.readAllBytes(connectionFile));
     String notebook =
@@ -47,7 +47,7 @@ public final class Kernel {
         new Session(
             Host.builder(Host.Kind.JUPYTER, notebook, Path.of("")).variables(variables).build())) {
       Sockets sockets = new Sockets(connection);
-      Kernel kernel = new Kernel(sockets, session);
+      Kernel kernel = new Kernel(sockets, session, language);
       Tasks.daemon("jupyter-shell", kernel::work).start();
       Tasks.await(
           Tasks.start(
@@ -76,7 +76,7 @@ public final class Kernel {
     } else if (channel == Sockets.Channel.SHELL) {
       waiting.add(message);
     } else if (message.type().equals("kernel_info_request")) {
-      requests.respond(channel, message, Requests::kernelInfo);
+      requests.respond(channel, message, requests::kernelInfo);
     }
   }
 

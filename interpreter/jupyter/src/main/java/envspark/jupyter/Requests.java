@@ -32,10 +32,14 @@ final class Requests {
   private final Session session;
   private final Queue<Message> waiting;
   private final SavedLocks locks;
+  private final PlainLanguage language;
+  private final CellReader reader;
   private volatile @Nullable CellOutput current;
   private int executionCount;
 
-  Requests(Sockets sockets, Session session, Queue<Message> waiting, SavedLocks locks) {
+  Requests(Sockets sockets, Session session, Queue<Message> waiting, SavedLocks locks, PlainLanguage language) {
+    this.language = language;
+    this.reader = CellReader.of(language);
     this.locks = locks;
     this.sockets = sockets;
     this.session = session;
@@ -46,7 +50,7 @@ final class Requests {
     return Optional.ofNullable(current);
   }
 
-  static ObjectNode kernelInfo() {
+  ObjectNode kernelInfo() {
     String version = Objects.toString(Requests.class.getPackage().getImplementationVersion(), "");
     ObjectNode info =
         Json.object()
@@ -55,16 +59,7 @@ final class Requests {
             .put("implementation_version", version)
             .put("banner", "envspark " + version);
     info.putArray("help_links");
-    info.putObject("language_info")
-        .put("name", "python")
-        .put("version", "3")
-        .put("mimetype", "text/x-python")
-        .put("file_extension", ".py")
-        .put("pygments_lexer", "ipython3")
-        .put("nbconvert_exporter", "python")
-        .putObject("codemirror_mode")
-        .put("name", "ipython")
-        .put("version", 3);
+    info.set("language_info", language.languageInfo());
     return info;
   }
 
@@ -158,14 +153,14 @@ final class Requests {
 
   private boolean run(String code, String id, CellOutput output) throws IOException {
     Path folder = Path.of("").toAbsolutePath();
-    List<Cell> cells = Ipynb.cellsOf(code, id, "", folder);
+    List<Cell> cells = Ipynb.cellsOf(reader, code, id, "", folder, output::status);
     List<Cell> environments =
         cells.stream().filter(cell -> cell.kind() == Cell.Kind.ENV).collect(toList());
     if (environments.stream().anyMatch(cell -> cell.lock().isEmpty())) {
       String lock = savedLock(code, id, environments);
       // The client has just cleared the cell's outputs, and may save before or without a success.
       output.keepLock(lock);
-      cells = Ipynb.cellsOf(code, id, lock, folder);
+      cells.replaceAll(cell -> cell.lock().isEmpty() ? cell.withLock(lock) : cell);
     }
     boolean succeeded = cells.stream().allMatch(cell -> session.run(cell, output));
     output.keptLock().ifPresent(lock -> locks.remember(code, id, lock));
@@ -283,9 +278,9 @@ final class Requests {
     return (ObjectNode) (reply.isObject() && !reply.has("evalue") ? reply : otherwise);
   }
 
-  private static Optional<Cell> readable(String code) {
+  private Optional<Cell> readable(String code) {
     try {
-      return Optional.of(CellMagics.parse(code));
+      return Optional.of(reader.readOwn(code));
     } catch (EnvsparkException stillBeingTyped) {
       return Optional.empty();
     }

@@ -41,6 +41,6 @@ class CellMagicsTest {
     assertThat(CellMagics.parse("%%envspark.session stauts").body()).isEqualTo("stauts");
     assertThatThrownBy(() -> CellMagics.parse("%envspark.env\na: b\n\n%envspark\nx = 1"))
         .hasMessageContaining("%envspark starts a new cell");
-    assertThat(CellMagics.completing("%%s")).containsExactly("%%sparklyr", "%%sql");
+    assertThat(CellMagics.completing("%%s")).containsExactly("%%scala", "%%sparklyr", "%%sql");
   }
 }

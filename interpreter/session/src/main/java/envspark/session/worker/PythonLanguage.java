@@ -34,6 +34,7 @@ final class PythonLanguage extends Language {
           "commands",
           "edits",
           "errors",
+          "findspark",
           "forks",
           "frames",
           "fresh",
@@ -42,6 +43,7 @@ final class PythonLanguage extends Language {
           "kernel_magics",
           "libraries",
           "live",
+          "local",
           "loop",
           "magics",
           "messages",
@@ -57,10 +59,12 @@ final class PythonLanguage extends Language {
           "sharing",
           "shell",
           "spark",
+          "submit_args",
           "tables",
           "threads",
           "udfs",
           "values",
+          "vendors",
           "z");
 
   @Override

@@ -11,6 +11,10 @@ start <- function() {
   compat$probe_all()
   if (compat$has("attach")) compat$register_method(function() gateway)
   own_connect <<- compat$replace_export("spark_connect", connect_with)
+  compat$replace_export("spark_install", function(...) {
+    say("spark_install() has downloaded nothing, since the notebook has its Spark.")
+    invisible()
+  })
   makeActiveBinding("sc", function() if (may_attach) connect(), helpers)
 }
 

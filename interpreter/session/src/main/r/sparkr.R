@@ -2,6 +2,7 @@
 
 gateway <- NULL
 own_session <- NULL
+first_submit_args <- Sys.getenv("SPARKR_SUBMIT_ARGS")
 
 start <- function() {
   if (!nzchar(system.file(package = "SparkR"))) {
@@ -13,6 +14,7 @@ start <- function() {
   suppressWarnings(suppressPackageStartupMessages(library(SparkR)))
   compat$probe_all()
   own_session <<- compat$replace_export("sparkR.session", session)
+  if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_export("sparkR.init", init)
   if (compat$has("results")) compat$check_results(checked_function)
   makeActiveBinding("spark", function() if (may_attach) compat$spark_session(), helpers)
   let_go()
@@ -58,6 +60,10 @@ let_go <- function() {
 session <- function(master = "", appName = "", sparkHome = NULL, sparkConfig = list(),
                     sparkJars = "", sparkPackages = "", enableHiveSupport = NA, ...) {
   compat$need("attach")
+  if (!Sys.getenv("SPARKR_SUBMIT_ARGS") %in% c("", "sparkr-shell", first_submit_args)) {
+    stop("SPARKR_SUBMIT_ARGS is not supported. Remove it, and give its options as sparkConfig or in ",
+         "a session cell.", call. = FALSE)
+  }
   named <- list(spark.master = master, spark.app.name = appName, spark.jars = sparkJars,
                 spark.jars.packages = sparkPackages,
                 spark.sql.catalogImplementation = if (isTRUE(enableHiveSupport)) "hive" else "")
@@ -68,6 +74,17 @@ session <- function(master = "", appName = "", sparkHome = NULL, sparkConfig = l
     connect(details)
   }
   compat$spark_session()
+}
+
+# In the place of sparkR.init, the older form of sparkR.session, which gives the context.
+init <- function(master = "", appName = "", sparkHome = NULL, sparkEnvir = list(),
+                 sparkExecutorEnv = list(), sparkJars = "", sparkPackages = "") {
+  variables <- as.list(sparkExecutorEnv)
+  names(variables) <- sprintf("spark.executorEnv.%s", names(variables))
+  started <- session(master, appName, sparkHome, c(as.list(sparkEnvir), variables), sparkJars,
+                     sparkPackages)
+  SparkR::sparkR.newJObject("org.apache.spark.api.java.JavaSparkContext",
+                            SparkR::sparkR.callJMethod(started, "sparkContext"))
 }
 
 connect <- function(details = need_spark("SPARKR")) {

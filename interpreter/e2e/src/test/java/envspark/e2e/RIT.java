@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** SparkR and sparklyr on a cluster that has no R. */
 @Order(1)
 class RIT {
-  private static final String SPEC =
+  static final String SPEC =
       "channels: [conda-forge]\ndependencies: [r-base=4.5, r-sparkr, r-sparklyr, r-dbplyr=2.5.2, r-broom]";
   private static final String ENV = "%envspark.env(slim=true)\n" + SPEC;
 

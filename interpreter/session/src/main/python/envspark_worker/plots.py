@@ -4,6 +4,7 @@ from __future__ import annotations
 import base64
 import html
 import io
+import sys
 from typing import Any
 
 from IPython import get_ipython
@@ -17,14 +18,15 @@ FORMATS = {"png": "image/png", "jpg": "image/jpeg", "svg": "image/svg+xml"}
 def configure(width: int | None = None, height: int | None = None, dpi: int | None = None,
               fontsize: int | None = None, *, close: bool | None = None,
               interactive: bool | None = None, format: str | None = None, angular: bool = False,
-              **unknown: Any) -> None:
+              fmt: str | None = None, **unknown: Any) -> None:
     """Sets the size of plots in pixels, their format, whether they are closed once they are shown,
     and whether they are shown without a call of show()."""
     refuse_unknown("z.configure_mpl", unknown,
                    "width, height, dpi, fontsize, close, interactive and format")
     if angular:
-        raise EnvsparkError("z.configure_mpl(angular=True) is not supported. To redraw a plot in "
-                            "place, use display(figure, display_id=True) and its update().")
+        print("envspark: angular=True does not redraw a plot in its first paragraph. With "
+              "close=False, each later paragraph shows it again.", file=sys.stderr)
+    format = format or fmt  # Zeppelin's own tutorial spells it both ways.
     if format is not None:
         check_format(format)
     import matplotlib

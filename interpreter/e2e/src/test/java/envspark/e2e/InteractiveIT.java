@@ -106,7 +106,7 @@ class InteractiveIT {
   @Test
   void zFollowsOrRefusesEachOptionForPlots() throws Exception {
     note.ok(
-        "%envspark\nimport matplotlib.pyplot as plt\nz.configure_mpl(close=False)\nplt.plot([1]);");
+        "%envspark\nimport matplotlib.pyplot as plt\nz.configure_mpl(close=False, fmt='png')\nplt.plot([1]);");
     assertThat(note.run("%envspark\nplt.plot([2]);").of("IMG")).hasSize(1);
     Note.Result second =
         note.run(

@@ -62,9 +62,7 @@ abstract class Notebook {
    * This file in envspark's own cells. The {@code environment} is an env cell to add before the
    * first cell of code, and is given only to a notebook that has none.
    */
-  Conversion convert(Optional<Cell> environment) throws IOException {
-    throw new EnvsparkException(file + " cannot be converted. Give a Zeppelin note.");
-  }
+  abstract Conversion convert(Optional<Cell> environment) throws IOException;
 
   /** Empties the results of the cells that are about to run. */
   abstract void clearResults();

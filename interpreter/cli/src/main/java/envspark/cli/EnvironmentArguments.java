@@ -1,6 +1,5 @@
 package envspark.cli;
 
-import java.util.Map;
 import envspark.launch.workspace.EnvironmentChoice;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -9,6 +8,7 @@ import envspark.session.api.Cell;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -41,7 +41,8 @@ abstract class Notebook {
     } else if (root.path("paragraphs").isArray()) {
       return new ZeppelinNote(file, (ObjectNode) root);
     }
-    throw new EnvsparkException(file + " is not a notebook. Give a .zpln, a note.json or an .ipynb file.");
+    throw new EnvsparkException(
+        file + " is not a notebook. Give a .zpln, a note.json or an .ipynb file.");
   }
 
   /** Reads them all at once, so that a mistyped cell fails before anything is built. */

@@ -1,7 +1,5 @@
 package envspark.cli;
 
-import java.util.Set;
-import java.util.Collections;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toList;
 
@@ -11,7 +9,9 @@ import envspark.packer.support.Surrogates;
 import envspark.packer.support.UserFiles;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
 

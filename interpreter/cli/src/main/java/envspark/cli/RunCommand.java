@@ -158,9 +158,7 @@ final class RunCommand implements Callable<Integer> {
           succeeded =
               succeeded
                   && useEnvironmentBefore(
-                      cell,
-                      session,
-                      new TerminalOutput(results, progress, Forms.NONE, transcript))
+                      cell, session, new TerminalOutput(results, progress, Forms.NONE, transcript))
                   && run(
                       session,
                       environment.over(cell, notebook),

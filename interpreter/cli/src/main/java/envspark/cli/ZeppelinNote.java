@@ -1,25 +1,26 @@
 package envspark.cli;
 
-import envspark.packer.support.EnvsparkException;
-import envspark.zeppelin.Translation;
-import envspark.session.api.Cell;
-import java.io.IOException;
-import java.util.Optional;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
+import envspark.session.api.Cell;
 import envspark.zeppelin.Displays;
 import envspark.zeppelin.Paragraphs;
+import envspark.zeppelin.Translation;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** A .zpln file, or the note.json of an older Zeppelin. Its parameters are its forms. */
 final class ZeppelinNote extends Notebook {
@@ -69,7 +70,9 @@ final class ZeppelinNote extends Notebook {
     return "Paragraph " + (index + 1) + (title.isBlank() ? "" : " (" + title.strip() + ")") + ": ";
   }
 
-  /** The cell of each paragraph, refused or not. It is empty for prose, and where it is disabled. */
+  /**
+   * The cell of each paragraph, refused or not. It is empty for prose, and where it is disabled.
+   */
   private List<Optional<Cell>> cells() {
     Translation translation = translation();
     return root.path("paragraphs")
@@ -80,7 +83,9 @@ final class ZeppelinNote extends Notebook {
 
   @Override
   boolean hasEnvCell() {
-    return cells().stream().flatMap(Optional::stream).anyMatch(cell -> cell.kind() == Cell.Kind.ENV);
+    return cells().stream()
+        .flatMap(Optional::stream)
+        .anyMatch(cell -> cell.kind() == Cell.Kind.ENV);
   }
 
   @Override

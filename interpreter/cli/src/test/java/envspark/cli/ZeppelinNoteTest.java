@@ -52,11 +52,29 @@ class ZeppelinNoteTest {
 
   @ParameterizedTest
   @CsvSource({
-    "spark,'',SCALA", "spark,%spark,SCALA", "spark,%pyspark,PYSPARK", "spark,%spark.pyspark,PYSPARK",
-    "spark,%spark.ipyspark,PYSPARK", "spark,%python,PYSPARK", "spark,%sql,SQL", "spark,%r,R",
-    "spark,%spark.sql,SQL", "spark,%spark.r,R", "spark,%spark.ir,R", "spark,%sh,SH",
-    "spark,%envspark,PYSPARK", "python,'',PYSPARK", "python,%ipython,PYSPARK", "r,'',R", "sh,'',SH",
-    "envspark,'',PYSPARK", "envspark,%sql,SQL", "envspark,%spark,SCALA", "jdbc,%spark.sql,SQL", "spark2,%sql,SQL", "spark,%spark2.r,R"
+    "spark,'',SCALA",
+    "spark,%spark,SCALA",
+    "spark,%pyspark,PYSPARK",
+    "spark,%spark.pyspark,PYSPARK",
+    "spark,%spark.ipyspark,PYSPARK",
+    "spark,%python,PYSPARK",
+    "spark,%sql,SQL",
+    "spark,%r,R",
+    "spark,%spark.sql,SQL",
+    "spark,%spark.r,R",
+    "spark,%spark.ir,R",
+    "spark,%sh,SH",
+    "spark,%envspark,PYSPARK",
+    "python,'',PYSPARK",
+    "python,%ipython,PYSPARK",
+    "r,'',R",
+    "sh,'',SH",
+    "envspark,'',PYSPARK",
+    "envspark,%sql,SQL",
+    "envspark,%spark,SCALA",
+    "jdbc,%spark.sql,SQL",
+    "spark2,%sql,SQL",
+    "spark,%spark2.r,R"
   })
   void aPrefixMeansWhatItDoesUnderTheNotesDefault(String group, String prefix, Cell.Kind kind)
       throws IOException {
@@ -66,7 +84,8 @@ class ZeppelinNoteTest {
 
   @Test
   void proseAndEmptyParagraphsAreNotRun() throws IOException {
-    assertThat(cells(note("md", "# Title", "%md a", "%angular <b>", "%spark\n", "%flink"))).isEmpty();
+    assertThat(cells(note("md", "# Title", "%md a", "%angular <b>", "%spark\n", "%flink")))
+        .isEmpty();
   }
 
   @Test
@@ -190,7 +209,10 @@ class ZeppelinNoteTest {
             before
                 .replace("\"a \\u003d", "\"%envspark.scala\\na \\u003d")
                 .replace("%pyspark(pool=p)", "%envspark.pyspark(pool=p, directives=true)"));
-    assertThat(conversion.remarks).singleElement().asString().startsWith("Paragraph 6 (Old): %jdbc");
+    assertThat(conversion.remarks)
+        .singleElement()
+        .asString()
+        .startsWith("Paragraph 6 (Old): %jdbc");
   }
 
   @Test

@@ -1,6 +1,5 @@
 package envspark.session;
 
-import envspark.session.settings.Settings;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import envspark.launch.protocol.ToWorker;
@@ -13,6 +12,7 @@ import envspark.session.engine.Processes;
 import envspark.session.execution.CellContext;
 import envspark.session.execution.CellQueue;
 import envspark.session.settings.CellOptions;
+import envspark.session.settings.Settings;
 import envspark.session.sql.SqlCompletion;
 import envspark.session.sql.SqlText;
 import java.io.Closeable;

@@ -85,7 +85,10 @@ final class SharedValues implements Closeable {
       case "contains":
         return pool("contains", name).asBoolean() || get(name).isPresent();
       default:
-        return context.output().z(method, arguments).orElseGet(() -> withoutPage(method, arguments));
+        return context
+            .output()
+            .z(method, arguments)
+            .orElseGet(() -> withoutPage(method, arguments));
     }
   }
 

@@ -88,7 +88,8 @@ public final class EnvironmentChoice {
 
   /** The options, with paths that mean the same from any folder. */
   public Map<String, String> absoluteOptions() {
-    UnaryOperator<String> fixed = path -> LocalPaths.resolve(folder, path).toAbsolutePath().toString();
+    UnaryOperator<String> fixed =
+        path -> LocalPaths.resolve(folder, path).toAbsolutePath().toString();
     Map<String, String> all = new HashMap<>(options);
     for (String option : List.of("file", "prefix", "archive", "lock")) {
       all.computeIfPresent(

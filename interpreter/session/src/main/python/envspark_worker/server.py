@@ -24,11 +24,12 @@ from .live import Live
 from .local import Local
 from .loop import EventLoop
 from .parameters import parameter
+from .predefined import predefined
 from .sharing import Sharing
 from .shell import Shell
 from .spark import Attachment
 from .udfs import Udfs
-from .z import ZeppelinContext, predefined
+from .z import ZeppelinContext
 
 
 def ignore(*_: Any) -> None:

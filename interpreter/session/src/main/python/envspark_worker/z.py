@@ -3,26 +3,12 @@ from __future__ import annotations
 
 import csv
 import io
-import os
-import sys
-import warnings
 from typing import Any, Iterable
-
-from pyspark import SparkConf, SparkContext
-from pyspark.sql import SparkSession, SQLContext
 
 from . import plots
 from .channel import EnvsparkError
 from .sharing import Sharing
 from .shell import Shell
-from .spark import Attachment, StandIn
-
-
-def predefined(spark: Attachment) -> dict[str, Any]:
-    """What notes for Zeppelin's %spark.pyspark use without an import."""
-    return {"os": os, "sys": sys, "warnings": warnings, "SparkConf": SparkConf,
-            "SparkContext": SparkContext, "SparkSession": SparkSession, "SQLContext": SQLContext,
-            "sqlc": StandIn(spark, "sqlContext", SQLContext)}
 
 
 class ZeppelinContext:

@@ -51,6 +51,7 @@ final class PythonLanguage extends Language {
           "packages",
           "parameters",
           "plots",
+          "predefined",
           "project",
           "reads",
           "references",

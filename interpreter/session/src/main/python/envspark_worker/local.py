@@ -68,8 +68,10 @@ class Local:
         except ImportError:
             raise EnvsparkError("This cell makes a pandas frame. Add pandas to the environment."
                                 ) from None
-        # Through JSON, since that decides the types that such notebooks expect.
-        rows = pandas.DataFrame([json.loads(row) for row in frame.toJSON().collect()],
+        # Through JSON, since that decides the types that such notebooks expect. Spark 4.1's own
+        # toJSON loses the column of spark.range().
+        texts = frame.selectExpr("to_json(struct(*))").collect() if frame.columns else []
+        rows = pandas.DataFrame([json.loads(text) for text, in texts],
                                 columns=list(dict.fromkeys(frame.columns)))
         if coerce:
             for column in rows:

@@ -30,9 +30,9 @@ class BorrowedNotebooksIT {
             "import findspark, os\nfindspark.init()\nos.environ['PYSPARK_SUBMIT_ARGS'] = '--conf spark.mine=2 pyspark-shell'",
             "%%spark -o df -n 2\ndf = spark.range(5)\ndf.createOrReplaceTempView('t')",
             "%%sql -o days -q\nselect date'2020-01-02' day, \"a\\\\b\" text",
-            "%%local\nprint('local', len(df), days.day[0].year, len(days.text[0]), end=';')\ndf = df.head(1)",
+            "%%local\nprint('local', df.id.tolist(), days.day[0].year, len(days.text[0]), end=';')\ndf = df.tail(1)",
             "%%send_to_spark -i df -t df -n back",
-            "print('plain', df.count(), back.count(), sc.appName, sc.getConf().get('spark.mine'), end=';')",
+            "print('plain', df.count(), back.first().id, sc.appName, sc.getConf().get('spark.mine'), end=';')",
             "%%pretty\ndf.selectExpr('1 pretty').show()",
             "df.selectExpr('1 text').show()\ndf.selectExpr('1 displayed').display()",
             "%sql\nselect count(*) counted from t",
@@ -45,7 +45,7 @@ class BorrowedNotebooksIT {
 
     assertThat(notebook)
         .content()
-        .contains("local 2 2020 3;", "plain 5 1 livy 2;", "|text|")
+        .contains("local [0, 1] 2020 3;", "plain 5 1 livy 2;", "|text|")
         .contains(">pretty<", ">displayed<", ">counted<");
   }
 

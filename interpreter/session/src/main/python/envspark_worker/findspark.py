@@ -22,7 +22,7 @@ def init(spark_home: str | None = None, python_path: str | None = None, edit_rc:
     if edit_rc or edit_profile:
         raise EnvsparkError("findspark.init() changes no files here. Remove edit_rc and "
                             "edit_profile.")
-    wanted = spark_home or os.environ.get("SPARK_HOME", HOME)
+    wanted = spark_home or os.environ.get("SPARK_HOME") or HOME
     if os.path.realpath(wanted) != os.path.realpath(HOME):
         say(f"findspark: this notebook's Spark is {HOME}, and not {wanted}. For another, set "
             "SPARK_HOME before the notebook starts.")

@@ -1,21 +1,20 @@
 package envspark.cli;
 
-import envspark.packer.support.Surrogates;
+import static java.util.stream.Collectors.toCollection;
+
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
-import envspark.jupyter.CellReader;
-import envspark.jupyter.NotebookRewriter;
-import envspark.packer.support.EnvsparkException;
-import java.util.Optional;
-import static java.util.stream.Collectors.toCollection;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import envspark.jupyter.CellReader;
 import envspark.jupyter.Ipynb;
+import envspark.jupyter.NotebookRewriter;
+import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Json;
+import envspark.packer.support.Surrogates;
 import envspark.session.api.Cell;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;

@@ -1,12 +1,12 @@
 package envspark.cli;
 
-import envspark.jupyter.PlainLanguage;
-import picocli.CommandLine.Option;
 import envspark.jupyter.Kernel;
+import envspark.jupyter.PlainLanguage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(description = "Runs the Jupyter kernel.", hidden = true)

@@ -55,7 +55,8 @@ final class CellMagics {
   static Cell parse(String text, Cell.Kind plain) {
     Matcher head = MAGIC.matcher(text);
     if (!head.lookingAt()) {
-      return Cell.of(text.stripLeading().startsWith("%") ? Cell.Kind.PYSPARK : plain, Map.of(), text);
+      return Cell.of(
+          text.stripLeading().startsWith("%") ? Cell.Kind.PYSPARK : plain, Map.of(), text);
     }
     String name = Objects.toString(head.group(1), head.group(2));
     Cell.Kind kind = kind(name);
@@ -91,7 +92,9 @@ final class CellMagics {
             .orElse("envspark.pyspark");
     String options =
         cell.options().entrySet().stream()
-            .map(one -> " " + one.getKey() + "=" + one.getValue().replaceFirst(".*[\\s,].*", "\"$0\""))
+            .map(
+                one ->
+                    " " + one.getKey() + "=" + one.getValue().replaceFirst(".*[\\s,].*", "\"$0\""))
             .sorted()
             .collect(joining());
     return "%%" + name + options + (cell.body().isEmpty() ? "" : "\n" + cell.body());

@@ -35,7 +35,8 @@ public final class Kernel {
   }
 
   /** Returns when Jupyter asks for that or is gone, with the application ended. */
-  public static void run(Path connectionFile, PlainLanguage language) throws IOException, InterruptedException {
+  public static void run(Path connectionFile, PlainLanguage language)
+      throws IOException, InterruptedException {
     Traces.keepWith(new TraceLog(System.getenv()));
     JsonNode connection = Json.MAPPER.readTree(Files.readAllBytes(connectionFile));
     String notebook =

@@ -102,7 +102,8 @@ final class LivySettings {
       fault = e.getLocation() == null ? "" : " Check its line " + e.getLocation().getLineNr() + ".";
     }
     throw new EnvsparkException(
-        "%%configure needs one JSON object below it, such as {\"executorMemory\": \"4g\"}." + fault);
+        "%%configure needs one JSON object below it, such as {\"executorMemory\": \"4g\"}."
+            + fault);
   }
 
   private static String text(String key, JsonNode value) {

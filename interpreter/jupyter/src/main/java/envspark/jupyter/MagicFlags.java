@@ -31,7 +31,8 @@ final class MagicFlags {
       char letter =
           Arrays.stream(known)
               .filter(
-                  names -> flag.matches() && Arrays.asList(names.split(" ")).contains(flag.group(1)))
+                  names ->
+                      flag.matches() && Arrays.asList(names.split(" ")).contains(flag.group(1)))
               .findAny()
               .orElseThrow(() -> unknown(word, known))
               .charAt(1);

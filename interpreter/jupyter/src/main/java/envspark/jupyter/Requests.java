@@ -37,7 +37,12 @@ final class Requests {
   private volatile @Nullable CellOutput current;
   private int executionCount;
 
-  Requests(Sockets sockets, Session session, Queue<Message> waiting, SavedLocks locks, PlainLanguage language) {
+  Requests(
+      Sockets sockets,
+      Session session,
+      Queue<Message> waiting,
+      SavedLocks locks,
+      PlainLanguage language) {
     this.language = language;
     this.reader = CellReader.of(language);
     this.locks = locks;

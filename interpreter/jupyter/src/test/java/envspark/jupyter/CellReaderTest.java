@@ -206,7 +206,8 @@ class CellReaderTest {
         .asString()
         .startsWith("Cell 9: %fs is not supported");
 
-    assertThat(root.withArrayProperty("cells").remove(8).path("source").asText()).isEqualTo("%fs ls");
+    assertThat(root.withArrayProperty("cells").remove(8).path("source").asText())
+        .isEqualTo("%fs ls");
     assertThat(readAll(root)).isEqualTo(expected);
     assertThat(Ipynb.codeOf(root)).contains("val a = 1", "%%sql(limit=3)\nq", "%%sql limit=5\nq");
     assertThat(root.at("/cells/7/cell_type").asText()).isEqualTo("markdown");

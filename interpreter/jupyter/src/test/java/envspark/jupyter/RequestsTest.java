@@ -28,7 +28,8 @@ class RequestsTest {
   private final Session session = mock(Session.class);
   private final Queue<Message> waiting = new ArrayDeque<>();
   private final SavedLocks locks = mock(SavedLocks.class);
-  private final Requests requests = new Requests(sockets, session, waiting, locks, PlainLanguage.PYTHON);
+  private final Requests requests =
+      new Requests(sockets, session, waiting, locks, PlainLanguage.PYTHON);
   private final List<JsonNode> replies = new ArrayList<>();
 
   RequestsTest() throws Exception {

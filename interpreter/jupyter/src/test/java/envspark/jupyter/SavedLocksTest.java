@@ -106,7 +106,14 @@ class SavedLocksTest {
   void aNotebookThatIsRunKeepsItsOwnLockAndElseGetsTheCallers() throws Exception {
     save("setup.ipynb", cell("a", "%%envspark.env\na", "own"), cell("b", "%%envspark.env\nb", ""));
 
-    assertThat(Ipynb.cellsOf(CellReader.of(PlainLanguage.PYTHON), "%run setup.ipynb", "", "caller's", folder, notice -> {}))
+    assertThat(
+            Ipynb.cellsOf(
+                CellReader.of(PlainLanguage.PYTHON),
+                "%run setup.ipynb",
+                "",
+                "caller's",
+                folder,
+                notice -> {}))
         .extracting(Cell::lock)
         .containsExactly("own", "caller's");
   }

@@ -104,9 +104,14 @@ class ZeppelinNoteTest {
             "%spark-submit job.py",
             "%spark.r(imageWidth=50%) 1",
             "%spark.pyspark(form=simple) ${a}",
-            "%spark.conf\nSPARK_HOME /opt\nzeppelin.spark.printREPLOutput false\n"
-                + "spark.submit.deployMode cluster\nmaster spark://example.org\n"
-                + "zeppelin.spark.maxResult many");
+            """
+            %spark.conf
+            SPARK_HOME /opt
+            zeppelin.spark.printREPLOutput false
+            spark.submit.deployMode cluster
+            master spark://example.org
+            zeppelin.spark.maxResult many
+            """);
     assertThatThrownBy(note::steps)
         .hasMessageContainingAll(
             "Paragraph 1: %python.sql is not",

@@ -76,6 +76,8 @@ final class Repl {
   boolean run(ToWorker.Execute request, RunningCell cell) {
     z.beginCell(request);
     context.setLocalProperty("spark.scheduler.pool", request.pool);
+    // A Scala task has no worker process that a cancel could end, so it must be interrupted.
+    context.setLocalProperty("spark.job.interruptOnCancel", "true");
     // Scala refuses a cell of comments alone, without a word.
     if (COMMENT.matcher(request.code).replaceAll("").trim().isEmpty()) {
       return true;

@@ -81,6 +81,15 @@ public final class Reflection {
     return method;
   }
 
+  /** For a method that shares its name and number of parameters with another. */
+  static Method overload(Class<?> owner, String name, Class<?>... parameters) {
+    try {
+      return owner.getMethod(name, parameters);
+    } catch (NoSuchMethodException e) {
+      throw new LinkageError(owner.getName() + " has no such method " + name, e);
+    }
+  }
+
   static Constructor<?> constructor(Class<?> type, Class<?>... parameters) {
     try {
       return type.getConstructor(parameters);

@@ -30,8 +30,8 @@ public final class ScalaCompiler {
   private static final Class<?> COMPLETER =
       Reflection.type(
           PACKAGE + (IS_2_12 ? "PresentationCompilerCompleter" : "shell.ReplCompletion"));
-  private static final Method INTERPRET = Reflection.method(MAIN, "interpret", 1);
-  private static final Method COMPLETE = Reflection.method(COMPLETER, "complete", 2);
+  private static final Method INTERPRET = Reflection.overload(MAIN, "interpret", String.class);
+  private static final Method COMPLETE = Reflection.overload(COMPLETER, "complete", String.class, int.class);
 
   private final StringWriter said = new StringWriter();
   private final Object main;

@@ -109,7 +109,8 @@ class ScalaIT {
 
   @Test
   void errorsNameTheirLineOrCause() throws Exception {
-    assertThat(note.fails(MISTAKE)).contains("On line 3", "type mismatch");
+    // Zeppelin leaves the paragraph's first line in, so this is the number in its editor.
+    assertThat(note.fails(MISTAKE)).contains("On line 4", "type mismatch");
     assertThat(note.fails(SCALA + "println((1, ")).contains("middle of a statement");
     assertThat(note.fails(SCALA + "sc.range(0, 1, 1, 1).map(1 / _).collect()"))
         .contains("ArithmeticException: / by zero")

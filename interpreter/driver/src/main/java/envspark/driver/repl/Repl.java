@@ -29,6 +29,7 @@ final class Repl {
       "@transient val spark = org.apache.spark.sql.SparkSession.active\n"
           + "@transient val sc = spark.sparkContext\n"
           + "@transient val sqlContext = spark.sqlContext\n"
+          + "@transient val sqlc = sqlContext\n"
           + "@transient val z = envspark.driver.repl.ZeppelinContext.current\n"
           + "def display(value: Any): Unit = z.show(value)\n"
           + "implicit class Displayed(data: org.apache.spark.sql.Dataset[_]) { def display(): Unit = z.show(data) }\n"

@@ -1,5 +1,6 @@
 package envspark.driver.repl;
 
+import com.google.errorprone.annotations.DoNotCall;
 import envspark.compat.ScalaCompiler;
 import envspark.driver.cells.Cells;
 import envspark.launch.protocol.Client;
@@ -118,26 +119,20 @@ public final class RunningCell implements Closeable {
     }
   }
 
+  @DoNotCall("Only the classes of cells call this.")
   public static void exit(int status) {
-    throw new ExitRefused(status);
+    throw new ExitRefused(
+        "exit("
+            + status
+            + ") has ended only this cell. It would end Spark for every language, so use 'stop' in a session cell for that.");
   }
 
   /** Scala's Try and NonFatal let this kind pass, so that code does not go on after its exit. */
-  private static final class ExitRefused extends LinkageError {
+  static final class ExitRefused extends LinkageError {
     private static final long serialVersionUID = 1;
 
-    private final int status;
-
-    ExitRefused(int status) {
-      this.status = status;
-    }
-
-    @Override
-    @SuppressWarnings("OverrideThrowableToString") // Its class means nothing to the user.
-    public String toString() {
-      return "exit("
-          + status
-          + ") has ended only this cell. It would end Spark for every language, so use 'stop' in a session cell for that.";
+    private ExitRefused(String message) {
+      super(message);
     }
   }
 }

@@ -1,5 +1,6 @@
 package envspark.driver.repl;
 
+import java.time.temporal.ChronoUnit;
 import static java.util.stream.Collectors.toList;
 
 import envspark.compat.PublicApi;
@@ -116,7 +117,7 @@ final class SharedValues {
       return time("UTC", item instanceof Timestamp ? ((Timestamp) item).toInstant() : (Instant) item);
     } else if (item instanceof LocalDateTime) {
       return time("", ((LocalDateTime) item).toInstant(ZoneOffset.UTC));
-    } else if (item instanceof Duration && ((Duration) item).getNano() % 1000 == 0) {
+    } else if (item instanceof Duration && ((Duration) item).get(ChronoUnit.NANOS) % 1000 == 0) {
       return one(Column.Type.DURATION, item);
     }
     throw new IllegalArgumentException(
@@ -130,7 +131,7 @@ final class SharedValues {
   }
 
   private static Column time(String zone, Instant time) {
-    if (time.getNano() % 1000 != 0) {
+    if (!time.truncatedTo(ChronoUnit.MICROS).equals(time)) {
       throw new IllegalArgumentException("it has a time with nanoseconds. Truncate it to micros.");
     }
     return Column.ofTimes(zone, Collections.singletonList(time));

@@ -1,11 +1,11 @@
 package envspark.compat;
 
-import java.util.EnumSet;
 import static java.util.stream.Collectors.toList;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.protocol.Replies;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 

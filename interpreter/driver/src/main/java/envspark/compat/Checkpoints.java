@@ -12,8 +12,8 @@ import scala.tools.asm.Opcodes;
 
 /**
  * Rewrites a compiled class so that it calls back now and then. Java can neither stop a thread nor,
- * since 24, keep it from ending the JVM, so the code itself must ask. This uses the copy of ASM that
- * is private to Scala's compiler.
+ * since 24, keep it from ending the JVM, so the code itself must ask. This uses the copy of ASM
+ * that is private to Scala's compiler.
  *
  * <p>The class that is called needs these public static methods:
  *
@@ -27,8 +27,7 @@ import scala.tools.asm.Opcodes;
  */
 public final class Checkpoints {
   private static final Pattern EXIT =
-      Pattern.compile(
-          "(java/lang/(System|Runtime)|scala/sys/package\\$?)\\.(exit|halt)\\(I?\\).*");
+      Pattern.compile("(java/lang/(System|Runtime)|scala/sys/package\\$?)\\.(exit|halt)\\(I?\\).*");
   private static final Pattern MAY_WRITE =
       Pattern.compile("org/apache/spark/sql/(classic/)?(\\w*Writer(V2)?|SparkSession|SQLContext)");
 
@@ -40,16 +39,18 @@ public final class Checkpoints {
     String owner = called.getName().replace('.', '/');
     ClassReader reader = new ClassReader(compiled);
     boolean isWrapper = reader.getClassName().endsWith("$iw");
-    reader
-        .accept(
-            new ClassVisitor(Opcodes.ASM9, writer) {
-              @Override
-              public MethodVisitor visitMethod(
-                  int access, String name, String type, String signature, String[] thrown) {
-                return new Rewriter(super.visitMethod(access, name, type, signature, thrown), owner, isWrapper && name.equals("<init>"));
-              }
-            },
-            0);
+    reader.accept(
+        new ClassVisitor(Opcodes.ASM9, writer) {
+          @Override
+          public MethodVisitor visitMethod(
+              int access, String name, String type, String signature, String[] thrown) {
+            return new Rewriter(
+                super.visitMethod(access, name, type, signature, thrown),
+                owner,
+                isWrapper && name.equals("<init>"));
+          }
+        },
+        0);
     return writer.toByteArray();
   }
 

@@ -1,9 +1,9 @@
 package envspark.compat;
 
-import java.util.ArrayList;
-import java.lang.reflect.Array;
 import static java.util.stream.Collectors.toMap;
 
+import java.lang.reflect.Array;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.SparkContext;

@@ -1,8 +1,8 @@
 package envspark.compat;
 
-import java.lang.reflect.Constructor;
 import static java.util.Objects.requireNonNull;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;

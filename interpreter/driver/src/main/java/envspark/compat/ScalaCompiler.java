@@ -1,6 +1,5 @@
 package envspark.compat;
 
-import org.apache.spark.sql.catalyst.encoders.OuterScopes;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.lang.reflect.Constructor;
@@ -10,7 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntConsumer;
-import scala.Option;
+import org.apache.spark.sql.catalyst.encoders.OuterScopes;
 import scala.tools.nsc.Settings;
 
 /**
@@ -31,7 +30,8 @@ public final class ScalaCompiler {
       Reflection.type(
           PACKAGE + (IS_2_12 ? "PresentationCompilerCompleter" : "shell.ReplCompletion"));
   private static final Method INTERPRET = Reflection.overload(MAIN, "interpret", String.class);
-  private static final Method COMPLETE = Reflection.overload(COMPLETER, "complete", String.class, int.class);
+  private static final Method COMPLETE =
+      Reflection.overload(COMPLETER, "complete", String.class, int.class);
 
   private final StringWriter said = new StringWriter();
   private final Object main;
@@ -75,8 +75,8 @@ public final class ScalaCompiler {
   }
 
   /**
-   * Spark makes an instance of a cell's case class from the object that holds the cell. By itself it
-   * finds that only once the cell has ended.
+   * Spark makes an instance of a cell's case class from the object that holds the cell. By itself
+   * it finds that only once the cell has ended.
    */
   public static void showToSpark(Object wrapper) {
     OuterScopes.addOuterScope(wrapper);
@@ -97,7 +97,9 @@ public final class ScalaCompiler {
     return report;
   }
 
-  /** Returns the names that could end the code. It gives {@code start} the place where they begin. */
+  /**
+   * Returns the names that could end the code. It gives {@code start} the place where they begin.
+   */
   public List<String> complete(String code, IntConsumer start) {
     Object completer =
         IS_2_12
@@ -112,7 +114,8 @@ public final class ScalaCompiler {
     List<String> names = new ArrayList<>();
     for (Object candidate : ScalaValues.toList(Reflection.call(found, "candidates"))) {
       // In Scala 2.13 a candidate is a case class, whose first field is its name.
-      names.add(String.valueOf(IS_2_12 ? candidate : ((scala.Product) candidate).productElement(0)));
+      names.add(
+          String.valueOf(IS_2_12 ? candidate : ((scala.Product) candidate).productElement(0)));
     }
     return names;
   }

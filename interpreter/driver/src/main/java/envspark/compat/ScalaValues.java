@@ -2,11 +2,9 @@ package envspark.compat;
 
 import static envspark.compat.Reflection.invoke;
 import static envspark.compat.Reflection.method;
-import static envspark.compat.Reflection.rethrow;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Constructor;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.ArrayList;

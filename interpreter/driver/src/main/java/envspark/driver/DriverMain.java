@@ -1,5 +1,8 @@
 package envspark.driver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.compat.Capability;
 import envspark.compat.ConsoleLog;
@@ -40,9 +43,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.spark.SparkConf;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 
 /**
  * Serves one session's requests from stdin. The end of stdin ends the application, so it never
@@ -63,7 +63,8 @@ public final class DriverMain {
         request -> {
           cells.cancelAll();
           if (gateways.hasRunScala()) {
-            return new Replies.Names(Collections.singletonList("what Scala has loaded and started"));
+            return new Replies.Names(
+                Collections.singletonList("what Scala has loaded and started"));
           }
           StaleResults.forget();
           gateways.close();

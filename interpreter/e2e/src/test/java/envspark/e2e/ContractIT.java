@@ -78,6 +78,7 @@ class ContractIT {
     assertThat(run.out()).contains("answer\n101\n");
     assertThat(World.find("rate 2000 in (\\S+)", run.out()))
         .isNotEqualTo(World.find("rate 100 in (\\S+)", run.out()));
-    assertThat(run.err()).contains("a restart starts a new application", "mean 'spark.sql.ansi.enabled'?");
+    assertThat(run.err())
+        .contains("a restart starts a new application", "mean 'spark.sql.ansi.enabled'?");
   }
 }

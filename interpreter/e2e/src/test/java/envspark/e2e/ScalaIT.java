@@ -31,7 +31,8 @@ class ScalaIT {
           spark.udf.register("plus", (x: Int) => x + k)
           // The end.""";
 
-  private static final String FROM_EXECUTORS = "List(Person(a,11), Person(bé,12))\nPerson(container,1)";
+  private static final String FROM_EXECUTORS =
+      "List(Person(a,11), Person(bé,12))\nPerson(container,1)";
   private static final String MISTAKE = SCALA + "val fine = 1\n\nval wrong: Int = \"x\"";
 
   private static Note note;
@@ -179,7 +180,8 @@ class ScalaIT {
     Map<String, String> variables = Cluster.shared().variables();
     variables.put("SPARK_HOME", World.spark("3.5.5").toString());
     Run run =
-        World.envspark(variables, "run", World.note(World.folder(), World.ENV, ON_EXECUTORS, MISTAKE));
+        World.envspark(
+            variables, "run", World.note(World.folder(), World.ENV, ON_EXECUTORS, MISTAKE));
     assertThat(run.out()).as(run.err()).contains(FROM_EXECUTORS);
     assertThat(run.out() + run.err()).contains("On line 3: error: type mismatch");
   }

@@ -34,7 +34,8 @@ public final class SettingNames {
    * The classes that declare settings. Reading them needs no JVM of Spark's, and suits any Spark.
    */
   private static final Pattern DECLARING =
-      Pattern.compile(".*(/config/.*|Conf|ConfHelper|/HiveUtils|/SparkLauncher|/SparkContext)\\$?\\.class");
+      Pattern.compile(
+          ".*(/config/.*|Conf|ConfHelper|/HiveUtils|/SparkLauncher|/SparkContext)\\$?\\.class");
 
   /** A text in a class file: its tag, its length in two bytes, and here the start of a name. */
   private static final Pattern CONSTANT = Pattern.compile("(?s)\\x01\\x00(.)(?=spark\\.)");

@@ -91,7 +91,8 @@ class ChangesTest {
     assertThat(notebook.ok(env("a=1"))).containsOnlyOnce("spark.executor.memroy is misspelt");
     assertThat(notebook.ok(python("spark spark.memroy 1"))).contains("spark.memroy is misspelt");
     assertThat(notebook.fails(settings("late", "spark.driver.memroy 2g")))
-        .contains("spark.driver.memroy is misspelt", "Correct the name").doesNotContain("needs a restart");
+        .contains("spark.driver.memroy is misspelt", "Correct the name")
+        .doesNotContain("needs a restart");
     assertThat(notebook.ok(RESTART)).doesNotContain("misspelt");
   }
 

@@ -50,6 +50,9 @@ public final class PinnedPython {
 
   /** Why it has no {@link #version}, as the start of a sentence. */
   public String whyUnusable() {
-    return file + " says '" + firstLine + "', and not a version of Python with its minor number, such as 3.13";
+    return file
+        + " says '"
+        + firstLine
+        + "', and not a version of Python with its minor number, such as 3.13";
   }
 }

@@ -61,7 +61,8 @@ final class CellClasses extends ClassLoader {
         ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(jar))) {
       for (Path file : files) {
         byte[] bytes = Files.readAllBytes(file);
-        Files.write(folder.resolve(file.getFileName()), Checkpoints.addTo(bytes, RunningCell.class));
+        Files.write(
+            folder.resolve(file.getFileName()), Checkpoints.addTo(bytes, RunningCell.class));
         zip.putNextEntry(new ZipEntry(cell + "/" + file.getFileName()));
         zip.write(bytes);
       }

@@ -12,15 +12,12 @@ import java.io.PrintStream;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkContext;
-import org.jspecify.annotations.Nullable;
 import scala.Console;
-import scala.runtime.AbstractFunction0;
 
 /** One interpreter with its variables. Only one thread may use it. */
 final class Repl {
@@ -88,13 +85,16 @@ final class Repl {
       String unused = compiler.takeReport();
       return fail("The cell ends in the middle of a statement. Check its brackets and quotes.");
     }
-    String report = Reports.withCellsLines(Reports.withoutCounts(compiler.takeReport()), request.code);
+    String report =
+        Reports.withCellsLines(Reports.withoutCounts(compiler.takeReport()), request.code);
     if (result == ScalaCompiler.Result.SUCCESS) {
       channel.print("stdout", report);
       return true;
     }
     return fail(
-        cell.wasCancelled() ? "Cancelled." : String.join("\n", Reports.withoutSparksFrames(report)));
+        cell.wasCancelled()
+            ? "Cancelled."
+            : String.join("\n", Reports.withoutSparksFrames(report)));
   }
 
   boolean fail(String text) {
@@ -144,7 +144,10 @@ final class Repl {
   ObjectNode complete(String code) {
     ObjectNode reply = Wire.JSON.createObjectNode();
     List<String> names = compiler.complete(code, start -> reply.put("cursor_start", start));
-    names.stream().filter(name -> !name.isEmpty()).distinct().forEach(reply.putArray("matches")::add);
+    names.stream()
+        .filter(name -> !name.isEmpty())
+        .distinct()
+        .forEach(reply.putArray("matches")::add);
     return reply;
   }
 }

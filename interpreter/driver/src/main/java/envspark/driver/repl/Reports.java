@@ -44,7 +44,12 @@ final class Reports {
 
   /** Leaves an exception's messages, and the frames of libraries that the user has added. */
   static List<String> withoutSparksFrames(String report) {
-    List<String> lines = new ArrayList<>(Arrays.asList(report.replace(RunningCell.ExitRefused.class.getName() + ": ", "").split("\n", -1)));
+    List<String> lines =
+        new ArrayList<>(
+            Arrays.asList(
+                report
+                    .replace(RunningCell.ExitRefused.class.getName() + ": ", "")
+                    .split("\n", -1)));
     lines.removeIf(line -> line.trim().isEmpty() || NOISE.matcher(line).matches());
     return lines;
   }

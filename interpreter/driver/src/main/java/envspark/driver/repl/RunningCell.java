@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * {@link Checkpoints} has arranged.
  *
  * <p>The driver spares or stops work call by call, and for Python each call into the JVM is one. A
- * Scala cell is cut into calls after each statement that may write, and at each caught exception. So
- * a cancel lets an overwrite finish but not the rest of the cell, and lets clean-up code use Spark.
+ * Scala cell is cut into calls after each statement that may write, and at each caught exception.
+ * So a cancel lets an overwrite finish but not the rest of the cell, and lets clean-up code use
+ * Spark.
  */
 public final class RunningCell implements Closeable {
   private static final ThreadLocal<@Nullable RunningCell> OWN = new ThreadLocal<>();

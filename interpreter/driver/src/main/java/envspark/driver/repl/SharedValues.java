@@ -1,6 +1,5 @@
 package envspark.driver.repl;
 
-import java.time.temporal.ChronoUnit;
 import static java.util.stream.Collectors.toList;
 
 import envspark.compat.PublicApi;
@@ -17,8 +16,8 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -38,7 +37,10 @@ final class SharedValues {
 
   /** Throws an {@link IllegalArgumentException} with the reason, for what cannot go whole. */
   static Value toValue(@Nullable Object given) {
-    Object item = given instanceof Option ? PublicApi.itemsOf(((Option<?>) given).toList()).stream().findAny().orElse(null) : given;
+    Object item =
+        given instanceof Option
+            ? PublicApi.itemsOf(((Option<?>) given).toList()).stream().findAny().orElse(null)
+            : given;
     if (item == null) {
       return Value.NULL;
     } else if (item instanceof Dataset) {
@@ -114,7 +116,8 @@ final class SharedValues {
     } else if (item instanceof LocalDate || item instanceof Date) {
       return one(Column.Type.DATE, item instanceof Date ? ((Date) item).toLocalDate() : item);
     } else if (item instanceof Instant || item instanceof Timestamp) {
-      return time("UTC", item instanceof Timestamp ? ((Timestamp) item).toInstant() : (Instant) item);
+      return time(
+          "UTC", item instanceof Timestamp ? ((Timestamp) item).toInstant() : (Instant) item);
     } else if (item instanceof LocalDateTime) {
       return time("", ((LocalDateTime) item).toInstant(ZoneOffset.UTC));
     } else if (item instanceof Duration && ((Duration) item).get(ChronoUnit.NANOS) % 1000 == 0) {
@@ -170,7 +173,8 @@ final class SharedValues {
   private static List<@Nullable Object> items(Column column, long bytes) throws IOException {
     boolean fitInts =
         column.type == Column.Type.LONG
-            && column.stream().allMatch(item -> item == null || (Long) item == ((Long) item).intValue());
+            && column.stream()
+                .allMatch(item -> item == null || (Long) item == ((Long) item).intValue());
     List<@Nullable Object> items = new ArrayList<>();
     for (Object item : column) {
       if (item instanceof Value) {

@@ -1,5 +1,7 @@
 package envspark.driver.repl;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
@@ -24,8 +26,6 @@ import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 import scala.collection.Iterable;
 import scala.collection.immutable.List;
-import static java.util.Objects.requireNonNull;
-
 
 /** Scala's {@code z}, with the methods that it has in Zeppelin's own Spark interpreter. */
 public final class ZeppelinContext {
@@ -76,13 +76,15 @@ public final class ZeppelinContext {
       channel.print("stdout", value + "\n");
       return;
     } else if (rows < 1 || rows >= 1_000_000) {
-      throw new IllegalArgumentException("z.show takes a number of rows from 1 to below a million.");
+      throw new IllegalArgumentException(
+          "z.show takes a number of rows from 1 to below a million.");
     }
     Dataset<Row> frame = ((Dataset<?>) value).toDF();
     ObjectNode content = Wire.JSON.createObjectNode();
     content
         .putObject("data")
-        .putPOJO(TABLE, Tables.of(saveTo.isEmpty() ? frame : SavedRows.keep(frame, rows, saveTo), rows));
+        .putPOJO(
+            TABLE, Tables.of(saveTo.isEmpty() ? frame : SavedRows.keep(frame, rows, saveTo), rows));
     channel.show("display_data", content);
   }
 
@@ -110,7 +112,8 @@ public final class ZeppelinContext {
     return forms.select(name, options, null);
   }
 
-  public @Nullable Object select(String name, Object one, Object other) throws InterruptedException {
+  public @Nullable Object select(String name, Object one, Object other)
+      throws InterruptedException {
     return select(forms, name, one, other);
   }
 
@@ -118,7 +121,8 @@ public final class ZeppelinContext {
     return forms.checkbox(name, options, null);
   }
 
-  public List<Object> checkbox(String name, Iterable<?> one, Iterable<?> other) throws InterruptedException {
+  public List<Object> checkbox(String name, Iterable<?> one, Iterable<?> other)
+      throws InterruptedException {
     return checkbox(forms, name, one, other);
   }
 
@@ -138,7 +142,8 @@ public final class ZeppelinContext {
     return noteForms.select(name, options, null);
   }
 
-  public @Nullable Object noteSelect(String name, Object one, Object other) throws InterruptedException {
+  public @Nullable Object noteSelect(String name, Object one, Object other)
+      throws InterruptedException {
     return select(noteForms, name, one, other);
   }
 
@@ -146,19 +151,24 @@ public final class ZeppelinContext {
     return noteForms.checkbox(name, options, null);
   }
 
-  public List<Object> noteCheckbox(String name, Iterable<?> one, Iterable<?> other) throws InterruptedException {
+  public List<Object> noteCheckbox(String name, Iterable<?> one, Iterable<?> other)
+      throws InterruptedException {
     return checkbox(noteForms, name, one, other);
   }
 
   /** Zeppelin takes the default before the options and, since 0.9, after them too. */
-  private static @Nullable Object select(Forms forms, String name, Object one, Object other) throws InterruptedException {
+  private static @Nullable Object select(Forms forms, String name, Object one, Object other)
+      throws InterruptedException {
     return one instanceof Iterable
         ? forms.select(name, (Iterable<?>) one, other)
         : forms.select(name, (Iterable<?>) other, one);
   }
 
-  private static List<Object> checkbox(Forms forms, String name, Iterable<?> one, Iterable<?> other) throws InterruptedException {
-    return Forms.areLabelled(other) ? forms.checkbox(name, other, one) : forms.checkbox(name, one, other);
+  private static List<Object> checkbox(Forms forms, String name, Iterable<?> one, Iterable<?> other)
+      throws InterruptedException {
+    return Forms.areLabelled(other)
+        ? forms.checkbox(name, other, one)
+        : forms.checkbox(name, one, other);
   }
 
   public void put(String name, @Nullable Object value) throws IOException, InterruptedException {
@@ -169,8 +179,12 @@ public final class ZeppelinContext {
     } catch (IllegalArgumentException e) { // Scala itself can still get it.
       refusal = String.valueOf(e.getMessage());
     }
-    boolean isPlain = value instanceof String || value instanceof Boolean || value instanceof Integer || value instanceof Long
-        || (value instanceof Double && Double.isFinite((Double) value));
+    boolean isPlain =
+        value instanceof String
+            || value instanceof Boolean
+            || value instanceof Integer
+            || value instanceof Long
+            || (value instanceof Double && Double.isFinite((Double) value));
     call("put", name, isPlain ? value : null, file, refusal);
     kept.put(name, new Tuple2<>(file, value));
   }

@@ -50,7 +50,8 @@ class SharedValuesTest {
         List<Object> items = new ArrayList<>();
         Map<Object, Object> entries = new HashMap<>();
         for (int left = random.nextInt(5); left > 0; left--) {
-          Object item = generate(alike < 12 ? alike : random.nextInt(depth < 3 ? 15 : 12), depth + 1);
+          Object item =
+              generate(alike < 12 ? alike : random.nextInt(depth < 3 ? 15 : 12), depth + 1);
           items.add(item);
           entries.put(generate(random.nextBoolean() ? 2 : 5, depth), item);
         }

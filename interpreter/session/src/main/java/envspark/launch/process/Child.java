@@ -63,7 +63,8 @@ public final class Child {
 
   /** Connects to a worker inside the driver. Stopping it closes the connection. */
   public static Child connect(int port, String secret, Listener listener) throws IOException {
-    return start(frame -> new Connection(port, secret + frame.get(Internal.FRAME) + "\n"), listener);
+    return start(
+        frame -> new Connection(port, secret + frame.get(Internal.FRAME) + "\n"), listener);
   }
 
   /** The future fails with {@link Failed}, or with {@link Ended} if the process ends first. */

@@ -117,7 +117,10 @@ public final class Doctor {
   /** One that is missing is no fault, since envspark has another way. */
   private void capabilities(String what, List<Replies.Capability> all) {
     long available = all.stream().filter(capability -> capability.available).count();
-    print(available == all.size() ? "ok" : "note", what, available + " of " + all.size() + " capabilities are available");
+    print(
+        available == all.size() ? "ok" : "note",
+        what,
+        available + " of " + all.size() + " capabilities are available");
     for (Replies.Capability capability : all) {
       if (!capability.available) {
         print("note", what, "envspark cannot " + capability.name + ": " + capability.fallback);

@@ -1,13 +1,12 @@
 package envspark.session.engine;
 
-import envspark.session.worker.ScalaInDriver;
-import envspark.launch.protocol.Client;
 import envspark.launch.PythonSupport;
 import envspark.launch.SettingNames;
 import envspark.launch.Site;
 import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.cluster.Cluster;
+import envspark.launch.protocol.Client;
 import envspark.launch.workspace.EnvironmentChoice;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Source;
@@ -19,6 +18,7 @@ import envspark.session.api.Host;
 import envspark.session.execution.CellContext;
 import envspark.session.settings.Settings;
 import envspark.session.worker.Language;
+import envspark.session.worker.ScalaInDriver;
 import envspark.session.worker.Worker;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -37,7 +37,8 @@ public final class Workers implements Closeable {
   private final ApplicationHolder spark;
   private final CellContext context;
 
-  Workers(Processes processes, CurrentWorkspace current, ApplicationHolder spark, CellContext context) {
+  Workers(
+      Processes processes, CurrentWorkspace current, ApplicationHolder spark, CellContext context) {
     this.spark = spark;
     this.processes = processes;
     this.current = current;
@@ -60,7 +61,10 @@ public final class Workers implements Closeable {
       worker.unreportedDeath().ifPresent(context::status);
       worker.close();
     }
-    worker = kind == Cell.Kind.SCALA ? processes.startScala(spark.use()) : processes.start(kind, current.get(), current.settings());
+    worker =
+        kind == Cell.Kind.SCALA
+            ? processes.startScala(spark.use())
+            : processes.start(kind, current.get(), current.settings());
     workers.put(kind, worker);
     return worker;
   }

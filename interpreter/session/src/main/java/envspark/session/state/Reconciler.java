@@ -1,6 +1,5 @@
 package envspark.session.state;
 
-import java.util.List;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.workspace.Workspace;
@@ -12,6 +11,7 @@ import envspark.session.settings.Settings;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;

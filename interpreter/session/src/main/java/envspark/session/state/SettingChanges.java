@@ -40,7 +40,9 @@ public final class SettingChanges {
       Proposal change = reconciler.propose(wanted, engine.workspace.get());
       if (!mayRestart && reconciler.wouldLoseState(change)) {
         reconciler.deferred.putSettings(id, values, change.plan);
-        throw misspelt ? NeedsRestart.unlessMisspelt() : new NeedsRestart(change.plan, NeedsRestart.OR_OPTION);
+        throw misspelt
+            ? NeedsRestart.unlessMisspelt()
+            : new NeedsRestart(change.plan, NeedsRestart.OR_OPTION);
       }
       // A cell that is only run again does not overrule what another cell has asked for since.
       boolean edited = !wanted.equals(reconciler.accepted());

@@ -19,6 +19,7 @@ import envspark.session.api.Cell;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -26,6 +27,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
@@ -36,6 +38,7 @@ final class JupyterNotebook extends Notebook {
       Pattern.compile("(?m)^([\\p{L}_][\\p{L}\\w.]*)[ \\t]*(?::[^=\\n]+)?(?:=(?!=)|<-)");
 
   private final ArrayNode cells;
+  private final Set<String> told = new HashSet<>();
   private int executionCount;
 
   JupyterNotebook(Path file, ObjectNode root) {
@@ -44,10 +47,32 @@ final class JupyterNotebook extends Notebook {
   }
 
   @Override
-  List<Step> steps() throws IOException {
+  List<Step> steps() {
+    List<String> refusals = new ArrayList<>();
+    List<Step> steps = read(this::tellOnce, refusals::add);
+    if (!refusals.isEmpty()) {
+      throw new EnvsparkException(String.join("\n", refusals));
+    }
+    return steps;
+  }
+
+  private void tellOnce(String notice) {
+    if (told.add(notice)) {
+      Envspark.ERR.println("envspark: " + notice);
+    }
+  }
+
+  /** Passes over the cells that are refused, since a conversion must go on to list them. */
+  @Override
+  boolean hasEnvCell() {
+    return read(notice -> {}, refusal -> {}).stream()
+        .flatMap(step -> step.cells.stream())
+        .anyMatch(cell -> cell.kind() == Cell.Kind.ENV);
+  }
+
+  private List<Step> read(Consumer<String> notices, Consumer<String> refusals) {
     CellReader reader = CellReader.of(root);
     List<Step> steps = new ArrayList<>();
-    List<String> refusals = new ArrayList<>();
     for (int at = 0; at < cells.size(); at++) {
       JsonNode cell = cells.get(at);
       String place = "Cell " + (at + 1) + ": ";
@@ -60,15 +85,12 @@ final class JupyterNotebook extends Notebook {
                   "",
                   Ipynb.lockIn(cell),
                   Folders.parent(file),
-                  notice -> Envspark.ERR.println("envspark: " + place + notice));
+                  notice -> notices.accept(place + notice));
           steps.add(new Step((ObjectNode) cell, read, Json.object()));
         }
-      } catch (EnvsparkException refusal) {
-        refusals.add(place + refusal.getMessage());
+      } catch (IOException | EnvsparkException refusal) {
+        refusals.accept(place + EnvsparkException.explain(refusal));
       }
-    }
-    if (!refusals.isEmpty()) {
-      throw new EnvsparkException(String.join("\n", refusals));
     }
     return steps;
   }

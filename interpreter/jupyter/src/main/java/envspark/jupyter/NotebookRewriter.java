@@ -61,10 +61,11 @@ public final class NotebookRewriter {
       return;
     }
     List<Cell> cells = reader.read(text, remarks);
-    if (cells.isEmpty()) {
+    Optional<String> prose = Databricks.prose(text);
+    if (prose.isPresent()) {
       json.put("cell_type", "markdown").remove(List.of("outputs", "execution_count"));
-      setSource(json, Databricks.prose(text).orElse("`" + text.strip() + "`"));
-    } else if (!isOwn(text, cells)) {
+      setSource(json, prose.get());
+    } else if (!cells.isEmpty() && !isOwn(text, cells)) {
       setSource(json, CellMagics.write(cells.get(0), language.kind));
       cells.stream().skip(1).forEach(this::addNew);
     }

@@ -103,6 +103,13 @@ public final class Cells {
     beginWork(Long.toString(number));
   }
 
+  /** Waits until the session's word that this cell has begun is here. It is already on its way. */
+  public synchronized void awaitBegin(long number) throws InterruptedException {
+    while (cell < number) {
+      wait();
+    }
+  }
+
   @GuardedBy("this")
   private void beginWork(String id) {
     known.values().removeIf(work -> work.isQuiet(work.isCancelled() ? LATE_JOBS : Duration.ZERO));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import envspark.driver.cells.Cells;
 import envspark.driver.support.Failures;
 import envspark.driver.support.FrameWriter;
 import envspark.driver.support.Wire;
@@ -119,8 +120,12 @@ public final class ScalaWorker {
     return repl;
   }
 
-  private Object execute(ToWorker.Execute request) throws IOException, URISyntaxException {
+  private Object execute(ToWorker.Execute request)
+      throws IOException, InterruptedException, URISyntaxException {
     Repl started = repl();
+    // That comes by another way. The code would otherwise count as the last cell's, and miss a
+    // cancel.
+    Cells.OF_THIS_JVM.awaitBegin(request.cell);
     boolean succeeded;
     try (RunningCell cell = new RunningCell()) {
       // It may have been cancelled while Scala started.

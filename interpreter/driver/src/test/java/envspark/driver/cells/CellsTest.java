@@ -75,6 +75,14 @@ class CellsTest {
   }
 
   @Test
+  void scalaWaitsUntilItsCellHasBegun() throws Exception {
+    Future<?> begun = new Call(null).run(() -> cells.awaitBegin(2));
+    assertStillWaiting(begun);
+    cells.begin(2);
+    begun.get();
+  }
+
+  @Test
   void aJobThatIsHeardOfAfterTheCancelIsCancelledToo() throws Exception {
     Call call = new Call(null);
     cells.cancel(1);

@@ -32,6 +32,7 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.Request;
 import envspark.launch.protocol.ToDriver;
 import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
@@ -129,6 +130,8 @@ public final class DriverMain {
     // Jupyter sends SIGTERM to the whole process group, and so to this JVM.
     Runtime.getRuntime().addShutdownHook(new Thread(driver.application::abandonStart));
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    // Code in this JVM that asks for input must not get the session's requests, or wait for them.
+    System.setIn(new ByteArrayInputStream(new byte[0]));
     for (String line = requests.readLine(); line != null; line = requests.readLine()) {
       JsonNode json = Wire.JSON.readTree(line);
       Message message =

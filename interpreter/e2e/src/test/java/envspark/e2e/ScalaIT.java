@@ -117,6 +117,7 @@ class ScalaIT {
         .contains("ArithmeticException: / by zero")
         .hasSizeLessThan(1000);
     assertThat(note.ok(SCALA + "// Nothing.")).isEmpty();
+    assertThat(note.ok(SCALA + "println(scala.io.StdIn.readLine())")).isEqualTo("null\n");
   }
 
   @Test
@@ -181,7 +182,9 @@ class ScalaIT {
     variables.put("SPARK_HOME", World.spark("3.5.5").toString());
     Run run =
         World.envspark(
-            variables, "run", World.note(World.folder(), World.ENV, ON_EXECUTORS, MISTAKE));
+            variables,
+            "run",
+            World.note(World.folder(), World.ENV, ON_EXECUTORS, SCALA + "spark.stop()", MISTAKE));
     assertThat(run.out()).as(run.err()).contains(FROM_EXECUTORS);
     assertThat(run.out() + run.err()).contains("On line 3: error: type mismatch");
   }

@@ -3,6 +3,7 @@ package envspark.session.engine;
 import static java.util.stream.Collectors.toSet;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import envspark.launch.application.SparkApplication;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.Environment;
 import envspark.packer.Environments;
@@ -32,6 +33,8 @@ public final class Workers implements Closeable {
   /** The environments of the tools that the workers have been given. */
   private final List<Closeable> tools = new ArrayList<>();
 
+  private Optional<SparkApplication> scalasApplication = Optional.empty();
+
   private final Processes processes;
   private final CurrentWorkspace current;
   private final ApplicationHolder spark;
@@ -53,7 +56,9 @@ public final class Workers implements Closeable {
   @CanIgnoreReturnValue
   Worker get(Cell.Kind kind) throws IOException, InterruptedException {
     Worker worker = workers.get(kind);
-    if (worker != null && worker.isAlive()) {
+    // Scala ends with its application, which may still be stopping in the background.
+    boolean isLeftBehind = kind == Cell.Kind.SCALA && !spark.used().equals(scalasApplication);
+    if (worker != null && worker.isAlive() && !isLeftBehind) {
       return worker;
     }
     if (worker != null) {
@@ -66,6 +71,9 @@ public final class Workers implements Closeable {
             ? processes.startScala(spark.use())
             : processes.start(kind, current.get(), current.settings());
     workers.put(kind, worker);
+    if (kind == Cell.Kind.SCALA) {
+      scalasApplication = spark.used();
+    }
     return worker;
   }
 

@@ -3,6 +3,7 @@ package envspark.jupyter;
 import envspark.packer.support.EnvsparkException;
 import envspark.session.api.Cell;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -19,7 +20,8 @@ final class Databricks {
   /** The code may begin on the magic's own line. */
   private static final Pattern MAGIC =
       Pattern.compile(
-          "\\s*+%(sql|r|scala|python|py|sh|md-sandbox|md|fs|restart_python)(?!\\S)[ \\t]*+(\\r?\\n)?");
+          "\\s*+%(sql|r|scala|python|py|sh|md-sandbox|md|skip|fs|restart_python)(?!\\S)[ \\t]*+(\\r?\\n)?",
+          Pattern.CASE_INSENSITIVE);
 
   private static final Pattern RUN =
       Pattern.compile("\\s*+%run\\s++(?:\"([^\"]+)\"|(\\S+))\\s*+(.*)", Pattern.DOTALL);
@@ -62,7 +64,7 @@ final class Databricks {
       return Optional.empty();
     }
     String body = text.substring(head.end());
-    switch (head.group(1)) {
+    switch (head.group(1).toLowerCase(Locale.ROOT)) {
       case "sql":
         // Elsewhere, a query on the magic's line is the line magic within a Python cell.
         return isExport || head.group(2) != null ? one(Cell.Kind.SQL, body) : Optional.empty();
@@ -76,6 +78,12 @@ final class Databricks {
       case "sh":
         // Only with -e does the script's exit status fail the cell.
         String strict = body.replaceFirst("^-e(?!\\S)\\s*", "");
+        if (strict.startsWith("-")) {
+          throw new EnvsparkException(
+              "%sh takes only -e, and not "
+                  + strict.split("\\s", 2)[0]
+                  + ". Use 'set' on the next line.");
+        }
         return one(Cell.Kind.SH, strict.equals(body) ? "trap 'exit 0' EXIT\n" + body : strict);
       case "fs":
         throw new EnvsparkException("%fs is not supported. " + INSTEAD.get("fs"));
@@ -94,7 +102,7 @@ final class Databricks {
   /** The Markdown of a code cell that starts with %md. */
   static Optional<String> prose(String text) {
     Matcher head = MAGIC.matcher(text);
-    return head.lookingAt() && head.group(1).startsWith("md")
+    return head.lookingAt() && head.group(1).matches("(?i)md.*")
         ? Optional.of(text.substring(head.end()))
         : Optional.empty();
   }

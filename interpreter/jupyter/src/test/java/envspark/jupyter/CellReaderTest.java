@@ -107,6 +107,7 @@ class CellReaderTest {
         "%%sparklyr~x | SPARKLYR | x",
         "%sql~select 1 | SQL | select 1",
         "%sql select 1~x = 2 | PYSPARK | %sql select 1~x = 2",
+        "%SQL~select 1 | SQL | select 1",
         "%r x <- 1 | R | x <- 1",
         "%run a.py | PYSPARK | %run a.py",
         "%logstart | PYSPARK | %logstart",
@@ -140,6 +141,7 @@ class CellReaderTest {
         "%%send_to_spark -t df | needs -i",
         "%%delete -f -s 1 | %%delete is not supported",
         "%load_ext sparkmagic.magics | no Livy here",
+        "%sh -x -e~false | takes only -e, and not -x",
         "%fs ls / | %fs is not supported"
       })
   void whatHasNoEqualIsRefusedByName(String text, String message) {

@@ -113,9 +113,15 @@ class Local:
 def coerced(column: Any, pandas: Any) -> Any:
     """A column of text as times, or else as numbers, if all of it can be read so."""
     if pandas.api.types.infer_dtype(column) == "string":
-        for convert in (pandas.to_datetime, pandas.to_numeric):
-            with contextlib.suppress(ValueError, TypeError, OverflowError):
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    return convert(column)
+        with contextlib.suppress(ValueError, TypeError, OverflowError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            times = pandas.to_datetime(column)
+            # pandas 3 would take '007' or 'May' for a time in the year 1. Earlier ones refuse that.
+            if times.dropna().dt.year.between(1678, 2261).all():
+                if column.dropna().str.isdigit().all():
+                    say(f"the digits in {column.name} are read as dates, as in sparkmagic. "
+                        "To keep them as text, pass -c False.")
+                return times
+        with contextlib.suppress(ValueError, TypeError, OverflowError):
+            return pandas.to_numeric(column)
     return column

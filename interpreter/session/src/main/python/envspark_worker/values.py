@@ -186,8 +186,8 @@ class Reader:
     def _dict(self) -> dict[Any, Any]:
         keys, items = items_of(self._column()), items_of(self._column())
         if any(isinstance(key, (list, dict)) for key in keys) or len(set(keys)) < len(keys):
-            raise Refusal("its names are repeated or missing, so it cannot be a dict. Use "
-                          "unname(), or give each item a name of its own.")
+            raise Refusal("its names or keys are missing or, to Python, repeated, so it cannot be "
+                          "a dict. Give each item its own or, in R, use unname().")
         return dict(zip(keys, items))
 
     def _array(self) -> Any:

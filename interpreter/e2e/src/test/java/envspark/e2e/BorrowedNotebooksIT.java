@@ -29,8 +29,8 @@ class BorrowedNotebooksIT {
             "%%configure -f\n{\"name\": \"livy\", \"conf\": {\"spark.master\": \"local[1]\"}}",
             "import findspark, os\nfindspark.init()\nos.environ['PYSPARK_SUBMIT_ARGS'] = '--conf spark.mine=2 pyspark-shell'",
             "%%spark -o df -n 2\ndf = spark.range(5)\ndf.createOrReplaceTempView('t')",
-            "%%sql -o days -q\nselect date'2020-01-02' day, \"a\\\\b\" text",
-            "%%local\nprint('local', df.id.tolist(), days.day[0].year, len(days.text[0]), end=';')\ndf = df.tail(1)",
+            "%%sql -o days -q\nselect date'2020-01-02' day, '1001' id, 'May' month, \"a\\\\b\" text",
+            "%%local\nprint('local', df.id.tolist(), days.day[0].year, len(days.text[0]), days.id[0], days.month[0], end=';')\ndf = df.tail(1)",
             "%%send_to_spark -i df -t df -n back",
             "print('plain', df.count(), back.first().id, sc.appName, sc.getConf().get('spark.mine'), end=';')",
             "%%pretty\ndf.selectExpr('1 pretty').show()",
@@ -45,7 +45,7 @@ class BorrowedNotebooksIT {
 
     assertThat(notebook)
         .content()
-        .contains("local [0, 1] 2020 3;", "plain 5 1 livy 2;", "|text|")
+        .contains("local [0, 1] 2020 3 1001 May;", "plain 5 1 livy 2;", "|text|")
         .contains(">pretty<", ">displayed<", ">counted<");
   }
 

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -234,6 +235,26 @@ public final class Cells {
       wait();
     }
     return waited;
+  }
+
+  /**
+   * Tells whether the last call of this thread was cancelled. If so, it first waits until the
+   * cancel has stopped that work, so that the thread's next call counts as the cell's clean-up.
+   */
+  public synchronized boolean awaitCleanUp() {
+    CellWork work = spark.isUp() ? owner(spark::property).orElse(null) : null;
+    if (work == null || !work.isCancelled()) {
+      return false;
+    }
+    long deadline = System.nanoTime() + FOR_TASKS.toNanos();
+    try {
+      while (work == current && System.nanoTime() < deadline) {
+        TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    return true;
   }
 
   public boolean isInCall() {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.SparkException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,8 +45,11 @@ public final class RunningCell implements Closeable {
   /** {@link Cells} interrupts the thread as well, unless it is writing. */
   synchronized void cancel() {
     if (!over) {
+      // The cancel's other half, in the driver, may have been quicker and ended a wait already.
+      if (!cancelled) {
+        setCancelling(thread);
+      }
       cancelled = true;
-      setCancelling(thread);
     }
   }
 
@@ -96,28 +100,33 @@ public final class RunningCell implements Closeable {
   }
 
   public static void afterSpark() throws InterruptedException {
-    beginAnotherCall();
+    beginAnotherCall(false);
     check();
   }
 
+  /** A cancel ends a wait for Spark either by the interrupt or by the failure of its job. */
   public static void caught(Throwable failure) {
-    if (failure instanceof InterruptedException) {
-      delivered();
-    }
-    beginAnotherCall();
+    beginAnotherCall(failure instanceof InterruptedException || failure instanceof SparkException);
   }
 
-  private static void beginAnotherCall() {
+  private static void beginAnotherCall(boolean mayBeCancel) {
     RunningCell cell = OWN.get();
     // An abandoned cell's jobs must not count as those of the cell that runs now.
-    if (cell != null && !ABANDONED.contains(cell.thread)) {
-      try {
-        cell.call.close();
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-      cell.call = Cells.OF_THIS_JVM.enter(Client.SCALA.name());
+    if (cell == null || ABANDONED.contains(cell.thread)) {
+      return;
     }
+    try {
+      cell.call.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    if (mayBeCancel && Cells.OF_THIS_JVM.awaitCleanUp()) {
+      synchronized (cell) {
+        cell.cancelled = true;
+        delivered();
+      }
+    }
+    cell.call = Cells.OF_THIS_JVM.enter(Client.SCALA.name());
   }
 
   @DoNotCall("Only the classes of cells call this.")

@@ -83,6 +83,18 @@ class CellsTest {
   }
 
   @Test
+  void cleanUpWaitsUntilTheCancelHasStoppedTheCellsWork() throws Exception {
+    Call call = new Call(null);
+    call.run(() -> assertThat(cells.awaitCleanUp()).isFalse()).get();
+    cells.prepareCancel(1);
+    call.end().get();
+    Future<?> mayCleanUp = call.run(() -> assertThat(cells.awaitCleanUp()).isTrue());
+    assertStillWaiting(mayCleanUp);
+    cells.cancel(1);
+    mayCleanUp.get();
+  }
+
+  @Test
   void aJobThatIsHeardOfAfterTheCancelIsCancelledToo() throws Exception {
     Call call = new Call(null);
     cells.cancel(1);

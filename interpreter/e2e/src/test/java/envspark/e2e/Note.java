@@ -70,15 +70,14 @@ final class Note implements AutoCloseable {
   }
 
   /** Waits for a paragraph to end. */
-  Result result(String paragraph) {
-    return await()
+  Result result(String paragraph) throws Exception {
+    await()
         .atMost(Duration.ofMinutes(4))
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(250))
-        .until(
-            () ->
-                new Result(zeppelin.call("GET", "/notebook/" + id + "/paragraph/" + paragraph, "")),
-            result -> Set.of("FINISHED", "ERROR", "ABORT").contains(result.status()));
+        .until(() -> Set.of("FINISHED", "ERROR", "ABORT").contains(status(paragraph)));
+    // Zeppelin reads the results before the status, so the answer that had the end may lack them.
+    return new Result(zeppelin.call("GET", "/notebook/" + id + "/paragraph/" + paragraph, ""));
   }
 
   @Override

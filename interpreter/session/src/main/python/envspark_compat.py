@@ -4,18 +4,20 @@ Each is a small Capability, whose probe tells whether this version has what it n
 only look at classes and code objects, so they need no JVM and take no time to speak of. Code that
 uses a capability first asks whether it is ``available``, and otherwise does what ``without`` says.
 
-The notebook's worker and the executors' task.py both import this. Run as a program, it prints a
-line for each capability, for the doctor.
+The notebook's worker, the executors' task.py and envspark_program.py import this. Run as a program,
+it prints a line for each capability, for the doctor.
 """
 from __future__ import annotations
 
 import functools
+import gc
 import importlib
 import inspect
 import itertools
 import logging
 import os
 import re
+import sys
 from traceback import FrameSummary
 from types import FunctionType
 from typing import Any, Callable, Iterable
@@ -82,7 +84,7 @@ def mentions(function: Any, *words: str) -> None:
     expect(code.co_names + code.co_varnames + code.co_consts, *words)
 
 
-def wrap(owner: type, method: str, around: Callable[..., Any]) -> None:
+def wrap(owner: Any, method: str, around: Callable[..., Any]) -> None:
     """``around`` gets the original method, and then the arguments of each call."""
     own = getattr(owner, method)
 
@@ -132,11 +134,17 @@ class Attach(Capability):
             for name in self._VARIABLES:
                 del os.environ[name]
 
+    def java_context(self, gateway: Any) -> Any:
+        jvm = gateway.jvm
+        return jvm.JavaSparkContext(jvm.org.apache.spark.SparkContext.getOrCreate())
+
+    def settings(self, gateway: Any, java_context: Any) -> Any:
+        return find("pyspark:SparkConf")(_jvm=gateway.jvm, _jconf=java_context.getConf())
+
     def context(self, gateway: Any) -> tuple[Any, Any]:
         """A SparkContext around the one that the driver has, and its SparkConf."""
-        jvm = gateway.jvm
-        java_context = jvm.JavaSparkContext(jvm.org.apache.spark.SparkContext.getOrCreate())
-        settings = find("pyspark:SparkConf")(_jvm=jvm, _jconf=java_context.getConf())
+        java_context = self.java_context(gateway)
+        settings = self.settings(gateway, java_context)
         context = find("pyspark:SparkContext")(gateway=gateway, jsc=java_context, conf=settings)
         return context, settings
 
@@ -228,6 +236,102 @@ class ContextSettings(Capability):
         wrap(kind, "__init__", init)
         kind.getOrCreate = classmethod(lambda _, conf=None: kind(conf=conf))
         wrap(find("pyspark:SparkConf"), "__init__", around_conf)
+
+
+def context_settings(arguments: dict[str, Any]) -> dict[str, str]:
+    """The settings among the arguments of SparkContext()."""
+    settings = dict(arguments["conf"].getAll()) if arguments.get("conf") else {}
+    for name, key in (("master", "spark.master"), ("appName", "spark.app.name")):
+        if arguments.get(name):
+            settings[key] = arguments[name]
+    for name, value in (arguments.get("environment") or {}).items():
+        settings["spark.executorEnv." + name] = value
+    return settings
+
+
+class StartContexts(Capability):
+    name = "start Spark for a program"
+    without = "In place of 'envspark exec', use 'envspark submit'."
+    _UDFS = {"pyspark.sql.udf:UserDefinedFunction": "_judf_placeholder",
+             "pyspark.sql.udtf:UserDefinedTableFunction": "_judtf_placeholder"}
+
+    def probe(self) -> None:
+        ATTACH.require()
+        mentions(find("pyspark:SparkContext.__init__"), "master", "appName", "environment")
+        mentions(find("pyspark:SparkContext._ensure_initialized").__func__,
+                 "launch_gateway", "_gateway", "_jvm", "_active_spark_context")
+        mentions(find("pyspark:SparkConf.__init__"), "loadDefaults")
+        mentions(find("pyspark.sql.udf:UserDefinedFunction._judf"), "_judf_placeholder")
+
+    def intercept(self, java_context: Callable[[dict[str, str]], Any],
+                  gateway: Callable[[dict[str, str]], Any], properties: dict[str, str]) -> None:
+        """Both get the program's settings. ``properties`` collects the JVM's that it sets."""
+        kind = find("pyspark:SparkContext")
+        if not self.available:
+            return wrap(kind, "__init__", lambda *_, **__: self.require())
+        signature = inspect.signature(kind.__init__)
+
+        def init(own: Any, *values: Any, **named: Any) -> None:
+            given = signature.bind(*values, **named).arguments
+            is_plain = given.get("gateway") or given.get("jsc") or kind._active_spark_context
+            # Under spark-submit the JVM has started the program, and has its own Spark.
+            if not is_plain and "PYSPARK_GATEWAY_PORT" not in os.environ:
+                self._forget_sent_udfs()
+                context = java_context({key: str(value)
+                                        for key, value in context_settings(given).items()})
+                given.update(jsc=context, conf=ATTACH.settings(kind._gateway, context))
+            own(**given)
+
+        def init_conf(own: Any, conf: Any, loadDefaults: bool = True, *values: Any,
+                      **named: Any) -> None:
+            # Between two contexts, the JVM's defaults are the settings of the one that has ended.
+            is_wanted = values or named or kind._active_spark_context
+            own(conf, loadDefaults and bool(is_wanted), *values, **named)
+
+        def launch(own: Any, conf: Any = None, *values: Any, **named: Any) -> Any:
+            if "PYSPARK_GATEWAY_PORT" in os.environ:
+                return own(conf, *values, **named)
+            return gateway(context_settings({"conf": conf}))
+
+        def set_property(_: type, key: str, value: str) -> None:
+            properties[key] = value
+            if kind._jvm:
+                kind._jvm.java.lang.System.setProperty(key, value)
+
+        wrap(kind, "__init__", init)
+        wrap(find("pyspark:SparkConf"), "__init__", init_conf)
+        wrap(importlib.import_module(kind.__module__), "launch_gateway", launch)
+        kind.setSystemProperty = classmethod(set_property)
+
+    def _forget_sent_udfs(self) -> None:
+        """A module's UDF outlives a context, but keeps that one's Python and objects in its JVM."""
+        if find("pyspark:SparkContext")._gateway:
+            fields = {getattr(sys.modules.get(module), name, None): field
+                      for path, field in self._UDFS.items() for module, name in [path.split(":")]}
+            for udf in gc.get_referrers(*filter(None, fields)):
+                if type(udf) in fields:
+                    setattr(udf, fields[type(udf)], None)
+
+    def use(self, gateway: Any) -> None:
+        kind = find("pyspark:SparkContext")
+        kind._gateway, kind._jvm = gateway, gateway and gateway.jvm
+
+    def leave(self, gateway: Any) -> None:
+        gateway.close(keep_callback_server=True)
+        self.use(None)
+
+    def answers(self, gateway: Any) -> bool:
+        try:
+            return bool(gateway.jvm.java.lang.System.nanoTime())
+        except (find("py4j.protocol:Py4JError"), OSError):
+            return False
+
+    def start(self, gateway: Any, settings: dict[str, str]) -> Any:
+        """Another context in this JVM, with these settings over those of its first."""
+        conf = gateway.jvm.SparkConf()
+        for key, value in settings.items():
+            conf.set(key, value)
+        return gateway.jvm.JavaSparkContext(conf)
 
 
 class PipeVariables(Capability):
@@ -451,11 +555,14 @@ class QuietLogs(Capability):
         except ImportError:  # Before Spark 4, which logs none.
             return None
 
-    def silence(self) -> None:
+    def silence_py4j(self) -> None:
         # py4j logs each cancel and each lost connection with a traceback, and then raises it too.
         # It uses both the root logger and its own.
         logging.root.addFilter(lambda record: "/py4j/" not in record.pathname)
         logging.getLogger("py4j").setLevel(logging.CRITICAL)
+
+    def silence(self) -> None:
+        self.silence_py4j()
         for name in self._LOGGERS if self.available and self._logger_class() else ():
             self._logger_class().getLogger(name).disabled = True
 
@@ -497,6 +604,7 @@ ATTACH_AT_FIRST_USE = AttachAtFirstUse()
 DETACH = Detach()
 BUILDER_SETTINGS = BuilderSettings()
 CONTEXT_SETTINGS = ContextSettings()
+START_CONTEXTS = StartContexts()
 PIPE_VARIABLES = PipeVariables()
 ADDED_METHODS = AddedMethods()
 THREAD_CALLS = ThreadCalls()

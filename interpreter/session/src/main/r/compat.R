@@ -38,7 +38,8 @@ need <- function(key) if (!has(key)) stop(excuse(key), call. = FALSE)
 # Puts a function in the place of one that the library exports, and returns that.
 replace_export <- function(name, replacement) {
   own <- internal(name)
-  for (place in list(asNamespace(PACKAGE), as.environment(paste0("package:", PACKAGE)))) {
+  attached <- intersect(paste0("package:", PACKAGE), search())
+  for (place in c(asNamespace(PACKAGE), lapply(attached, as.environment))) {
     unlockBinding(name, place)
     assign(name, replacement, envir = place)
     lockBinding(name, place)

@@ -6,44 +6,66 @@ own_connect <- NULL
 
 start <- function() {
   suppressPackageStartupMessages(library(sparklyr))
+  intercept()
+  makeActiveBinding("sc", function() if (may_attach) connect(), helpers)
+}
+
+# A program under envspark exec needs only this. See program.R.
+intercept <- function() {
   # Copying a frame would print a note for each of its rows.
   options(rlib_name_repair_verbosity = "quiet")
   compat$probe_all()
   if (compat$has("attach")) compat$register_method(function() gateway)
   own_connect <<- compat$replace_export("spark_connect", connect_with)
   compat$replace_export("spark_install", function(...) {
-    say("spark_install() has downloaded nothing, since the notebook has its Spark.")
+    say("spark_install() has downloaded nothing, since envspark has a Spark already.")
     invisible()
   })
-  makeActiveBinding("sc", function() if (may_attach) connect(), helpers)
+}
+
+# The settings for spark-submit's options, which sparklyr takes as sparklyr.shell.NAME.
+FLAGS <- c(
+  archives = "spark.archives", "deploy-mode" = "spark.submit.deployMode",
+  "driver-class-path" = "spark.driver.extraClassPath", "driver-cores" = "spark.driver.cores",
+  "driver-java-options" = "spark.driver.extraJavaOptions", "driver-memory" = "spark.driver.memory",
+  "executor-cores" = "spark.executor.cores", "executor-memory" = "spark.executor.memory",
+  files = "spark.files", jars = "spark.jars", keytab = "spark.kerberos.keytab", name = "spark.app.name",
+  "num-executors" = "spark.executor.instances", packages = "spark.jars.packages",
+  principal = "spark.kerberos.principal", queue = "spark.yarn.queue",
+  repositories = "spark.jars.repositories")
+
+# Spark's settings in a sparklyr config, without those that sparklyr itself puts there.
+settings_in <- function(config) {
+  defaults <- sparklyr::spark_config(file = tempfile())
+  config <- config[!vapply(names(config), function(key) identical(config[[key]], defaults[[key]]), TRUE)]
+  keys <- as.character(names(config))
+  settings <- config[startsWith(keys, "spark.")]
+  for (pair in config[["sparklyr.shell.conf"]]) settings[[sub("=.*", "", pair)]] <- sub("^[^=]*=", "", pair)
+  for (key in setdiff(keys[startsWith(keys, "sparklyr.shell.")], "sparklyr.shell.conf")) {
+    setting <- FLAGS[sub("sparklyr.shell.", "", key, fixed = TRUE)]
+    if (is.na(setting)) stop(key, " is not supported. Give Spark's own setting in its place.", call. = FALSE)
+    settings[[setting]] <- config[[key]]
+  }
+  settings
 }
 
 # In the place of spark_connect, which would start a second Spark without the environment.
 connect_with <- function(master = "", spark_home = NULL, method = "shell", app_name = "",
-                         version = NULL, config = list(), ...) {
+                         version = NULL, config = sparklyr::spark_config(), ...) {
   if (method != "shell") return(own_connect(master = master, method = method, config = config, ...))
   compat$need("attach")
-  defaults <- sparklyr::spark_config()
-  config <- config[!vapply(names(config), function(key) identical(config[[key]], defaults[[key]]), TRUE)]
-  flags <- c("driver-memory" = "spark.driver.memory", "executor-memory" = "spark.executor.memory",
-             "executor-cores" = "spark.executor.cores", "num-executors" = "spark.executor.instances",
-             queue = "spark.yarn.queue", packages = "spark.jars.packages", jars = "spark.jars")
-  keys <- as.character(names(config))
-  flagged <- flags[sub("^sparklyr[.]shell[.]", "", keys)]
-  names(config) <- keys <- ifelse(is.na(flagged), keys, flagged)
-  settings <- config[startsWith(as.character(keys), "spark.")]
+  settings <- settings_in(config)
   if (nzchar(master)) settings$spark.master <- sub("^yarn-client$", "yarn", master)
   if (nzchar(app_name)) settings$spark.app.name <- app_name
   details <- need_spark("SPARKLYR", settings)
   if (!identical(details$application, application())) let_go()
-  connect(details)
+  connect(details, utils::modifyList(sparklyr::spark_config(), config))
 }
 
-connect <- function(details = need_spark("SPARKLYR")) {
+connect <- function(details = need_spark("SPARKLYR"), config = sparklyr::spark_config()) {
   compat$need("attach")
   if (is.null(connection) || !sparklyr::connection_is_open(connection)) {
     gateway <<- details
-    config <- sparklyr::spark_config()
     # The application has its settings already, and executors have the packages.
     config <- config[!startsWith(names(config), "spark.")]
     config$sparklyr.apply.packages <- FALSE

@@ -19,7 +19,7 @@ capabilities$attach <- list(
 register_method <- function(gateway) {
   open_connection <- function(x, method, master, config, ...) {
     # On any error sparklyr would cancel all jobs, those of other languages too. This stops it.
-    state <- list2env(list(cancelling_all_jobs = TRUE))
+    state <- list2env(list(cancelling_all_jobs = TRUE, is_envsparks = TRUE))
     if (!has("cancel")) config$sparklyr.cancellable <- FALSE
     internal("new_spark_gateway_connection")(c(
       list(master = master, method = "gateway", app_name = gateway()$name, config = config,
@@ -36,6 +36,16 @@ open_socket <- function(gateway) {
   writeBin(charToRaw(gateway$secret), socket)
   class(socket) <- c(class(socket), "shell_backend")
   socket
+}
+
+# Has spark_disconnect stop Spark, as it does for sparklyr's own connections. A notebook's is shared.
+stop_at_disconnect <- function() {
+  own <- replace_export("spark_disconnect", function(sc, ...) {
+    if (inherits(sc, "spark_connection") && isTRUE(sc$state$is_envsparks) && sparklyr::connection_is_open(sc)) {
+      try(sparklyr::invoke(sparklyr::spark_context(sc), "stop"), silent = TRUE)
+    }
+    own(sc, ...)
+  })
 }
 
 disconnect <- function(connection) {

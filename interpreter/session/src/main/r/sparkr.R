@@ -12,12 +12,17 @@ start <- function() {
   }
   # Spark 4 warns that SparkR is deprecated.
   suppressWarnings(suppressPackageStartupMessages(library(SparkR)))
+  intercept()
+  makeActiveBinding("spark", function() if (may_attach) compat$spark_session(), helpers)
+  let_go()
+}
+
+# A program under envspark exec needs only this. See program.R.
+intercept <- function() {
   compat$probe_all()
   own_session <<- compat$replace_export("sparkR.session", session)
   if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_export("sparkR.init", init)
   if (compat$has("results")) compat$check_results(checked_function)
-  makeActiveBinding("spark", function() if (may_attach) compat$spark_session(), helpers)
-  let_go()
 }
 
 # The user's function of dapply or gapply, with a plain error for each result that would fail its
@@ -61,8 +66,8 @@ session <- function(master = "", appName = "", sparkHome = NULL, sparkConfig = l
                     sparkJars = "", sparkPackages = "", enableHiveSupport = NA, ...) {
   compat$need("attach")
   if (!Sys.getenv("SPARKR_SUBMIT_ARGS") %in% c("", "sparkr-shell", first_submit_args)) {
-    stop("SPARKR_SUBMIT_ARGS is not supported. Remove it, and give its options as sparkConfig or in ",
-         "a session cell.", call. = FALSE)
+    stop("SPARKR_SUBMIT_ARGS is not supported. Remove it, and give its options as sparkConfig.",
+         call. = FALSE)
   }
   named <- list(spark.master = master, spark.app.name = appName, spark.jars = sparkJars,
                 spark.jars.packages = sparkPackages,

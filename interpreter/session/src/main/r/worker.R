@@ -6,8 +6,8 @@ local(envir = new.env(parent = baseenv()), {
   folder <- Sys.getenv("ENVSPARK_WORKER")
   packageVersion <- utils::packageVersion
   in_zeppelin <- Sys.getenv("ENVSPARK_HOST") == "ZEPPELIN"
-  for (part in c("channel", "console", "html", "parameters", "saving", "settings", "sharing",
-                 "values", "z")) {
+  for (part in c("json", "channel", "console", "html", "parameters", "saving", "settings",
+                 "sharing", "values", "z")) {
     sys.source(file.path(folder, paste0(part, ".R")), worker)
   }
   client <- Sys.getenv("ENVSPARK_CLIENT")

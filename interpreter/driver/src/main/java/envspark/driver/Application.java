@@ -15,6 +15,7 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.IOException;
 import java.net.URI;
+import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
@@ -33,7 +34,12 @@ final class Application {
   /** Adds the settings that were not known when the JVM was launched, and starts. */
   Replies.Started start(ToDriver.Start request) throws IOException {
     starter = Thread.currentThread();
-    request.settings.forEach(System::setProperty);
+    request.settings.forEach(
+        (key, value) -> {
+          if (key.startsWith("spark.")) {
+            System.setProperty(key, value);
+          }
+        });
     request.lists.forEach(Application::append);
     // The probes run while Spark starts, and Spark waits only for those that it needs.
     Threads.daemon(Capability::describeAtStart);
@@ -43,12 +49,6 @@ final class Application {
       }
     }
     append("spark.extraListeners", Warehouse.class.getName());
-    // Ours comes first, so that a parser of the user's gets SQL before our check does.
-    System.getProperties()
-        .merge(
-            "spark.sql.extensions",
-            Extensions.class.getName(),
-            (own, ours) -> own.toString().trim().isEmpty() ? ours : ours + "," + own);
     if (Warehouse.siteHasHive()) {
       System.getProperties().putIfAbsent("spark.sql.catalogImplementation", "hive");
     }
@@ -60,7 +60,7 @@ final class Application {
     SparkContext context;
     String ui;
     try {
-      context = SparkSession.builder().getOrCreate().sparkContext();
+      context = request.hasCells ? startSession() : startContext(request.settings);
       YarnWatch watch = starting;
       starting = null;
       if (watch != null) {
@@ -74,12 +74,31 @@ final class Application {
       withdraw();
       starter = null;
     }
-    Cells.follow(context);
-    reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
+    if (request.hasCells) {
+      Cells.follow(context);
+      reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
+      IdleWatch.start(context);
+    }
     Ending.watch(context);
-    IdleWatch.start(context);
     TokenRenewal.start(context);
     return new Replies.Started(context.applicationId(), ui, Capability.describeAtStart());
+  }
+
+  private static SparkContext startSession() {
+    // Ours comes first, so that a parser of the user's gets SQL before our check does.
+    System.getProperties()
+        .merge(
+            "spark.sql.extensions",
+            Extensions.class.getName(),
+            (own, ours) -> own.toString().trim().isEmpty() ? ours : ours + "," + own);
+    return SparkSession.builder().getOrCreate().sparkContext();
+  }
+
+  /** Spark reads no system property whose name lacks "spark.", such as hive.metastore.uris. */
+  private static SparkContext startContext(Map<String, String> settings) {
+    SparkConf conf = new SparkConf();
+    settings.forEach(conf::setIfMissing);
+    return SparkContext.getOrCreate(conf);
   }
 
   /** Names what keeps the application from being reset, if anything does. */

@@ -58,7 +58,10 @@ final class OutputFolder {
 
   synchronized void taskStarted(TaskContext task) {
     running.put(writerOf(task), task);
-    String owner = String.valueOf(task.getLocalProperty(TaskProperties.WORK));
+    // A program under envspark exec has no cells, and each of its stages counts as one.
+    String owner =
+        Optional.ofNullable(task.getLocalProperty(TaskProperties.WORK))
+            .orElse("stage " + task.stageId());
     if (!owner.equals(cell)) {
       cell = owner;
       allowance = FromDriver.Printed.MOST_LINES;
@@ -105,11 +108,12 @@ final class OutputFolder {
   }
 
   /** Call this after a task has failed. An empty file is one that R has only begun to write. */
-  synchronized void sendRErrors() {
+  synchronized void sendRErrors(int stage) {
     try {
       for (File file : files()) {
         if (file.getName().endsWith(".error") && file.length() > 0) {
-          driver.send(new FromDriver.RError(new String(Files.readAllBytes(file.toPath()), UTF_8)));
+          driver.send(
+              new FromDriver.RError(new String(Files.readAllBytes(file.toPath()), UTF_8), stage));
           Files.delete(file.toPath());
         }
       }

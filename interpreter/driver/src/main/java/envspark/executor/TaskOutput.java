@@ -95,8 +95,9 @@ public final class TaskOutput implements SparkPlugin {
 
     @Override
     public void onTaskFailed(TaskFailedReason reason) {
+      TaskContext task = TASK.get();
       onTaskEnd();
-      requireNonNull(output).sendRErrors();
+      requireNonNull(output).sendRErrors(task == null ? -1 : task.stageId());
     }
 
     private void onTaskEnd() {

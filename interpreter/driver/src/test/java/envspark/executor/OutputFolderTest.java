@@ -131,8 +131,8 @@ class OutputFolderTest {
     output.taskEnded(start("cell", 1));
     assertThat(errors).isEmpty();
 
-    output.sendRErrors();
-    output.sendRErrors();
+    output.sendRErrors(0);
+    output.sendRErrors(0);
 
     assertThat(errors).containsExactly("Error: boom");
     assertThat(folder.toFile().list()).containsExactly("2.error");

@@ -81,6 +81,9 @@ public final class EnvsparkVariables {
     /** For an R worker: {@code sparkr} or {@code sparklyr}. */
     public static final String CLIENT = "ENVSPARK_CLIENT";
 
+    /** For a program under exec: the folder with its hooks and its attach script. */
+    public static final String PROGRAM = "ENVSPARK_PROGRAM";
+
     /** For task.py, which Spark starts as its Python daemon: the module that it stands in for. */
     public static final String PYTHON_MODULE = "ENVSPARK_PYTHON_MODULE";
 

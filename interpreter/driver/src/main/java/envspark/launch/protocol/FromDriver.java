@@ -110,8 +110,12 @@ public final class FromDriver {
     /** Its error and call stack. */
     public final String log;
 
-    @ConstructorProperties("log")
-    public RError(String log) {
+    /** The stage of the task that has failed, or -1. */
+    public final int stage;
+
+    @ConstructorProperties({"log", "stage"})
+    public RError(String log, int stage) {
+      this.stage = stage;
       this.log = log;
     }
   }

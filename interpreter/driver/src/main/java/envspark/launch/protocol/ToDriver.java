@@ -27,9 +27,20 @@ public final class ToDriver {
     /** The jars to add to the driver's own class path. */
     public final List<String> jars;
 
-    @ConstructorProperties({"tag", "settings", "lists", "jars"})
+    /**
+     * False for a program under {@code envspark exec}. It gets a plain SparkContext, and makes its
+     * own SQL sessions.
+     */
+    public final boolean hasCells;
+
+    @ConstructorProperties({"tag", "settings", "lists", "jars", "hasCells"})
     public Start(
-        String tag, Map<String, String> settings, Map<String, String> lists, List<String> jars) {
+        String tag,
+        Map<String, String> settings,
+        Map<String, String> lists,
+        List<String> jars,
+        boolean hasCells) {
+      this.hasCells = hasCells;
       this.tag = tag;
       this.settings = settings;
       this.lists = lists;

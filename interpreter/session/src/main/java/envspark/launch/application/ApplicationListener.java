@@ -14,6 +14,9 @@ public interface ApplicationListener extends Progress {
 
   void tasks(long done, long total, boolean running);
 
+  /** An R function has failed in a task of this stage, with this error and call stack. */
+  default void rError(int stage, String log) {}
+
   @Override
   default void warn(String line) {
     status(line);

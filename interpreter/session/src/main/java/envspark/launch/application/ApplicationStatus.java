@@ -178,6 +178,10 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
         listener.job(
             ui.replaceFirst("/$", "") + "/jobs/job/?id=" + ((FromDriver.JobStarted) message).id);
       }
+    } else if (message instanceof FromDriver.RError) {
+      FromDriver.RError error = (FromDriver.RError) message;
+      remember(error);
+      listener.rError(error.stage, error.log);
     } else {
       remember(message);
     }

@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 
-/** Launches the driver JVMs of notebooks. */
+/** Launches the driver JVMs of notebooks, and of programs under {@code envspark exec}. */
 public final class Launcher {
   private final String name;
   private final Path folder;
@@ -42,11 +42,23 @@ public final class Launcher {
   }
 
   public SparkApplication launch(Workspace workspace) throws IOException, InterruptedException {
+    return launch(workspace, true);
+  }
+
+  /** A program has no cells to cancel or restart, so its driver follows none. */
+  public SparkApplication launchForProgram(Workspace workspace)
+      throws IOException, InterruptedException {
+    return launch(workspace, false);
+  }
+
+  private SparkApplication launch(Workspace workspace, boolean hasCells)
+      throws IOException, InterruptedException {
     return launch(
         workspace.environments().cache(),
         workspace.site(),
         workspace.settings(user),
-        Optional.of(workspace));
+        Optional.of(workspace),
+        hasCells);
   }
 
   /** Launches while the environment is being built, unless the JVM needs that one's variables. */
@@ -55,11 +67,15 @@ public final class Launcher {
     SparkSettings settings = site.settings(user);
     return Cluster.of(settings, site).executorsInheritVariables()
         ? Optional.empty()
-        : Optional.of(launch(cache, site, settings, Optional.empty()));
+        : Optional.of(launch(cache, site, settings, Optional.empty(), true));
   }
 
   private SparkApplication launch(
-      Cache cache, Site site, SparkSettings settings, Optional<Workspace> workspace)
+      Cache cache,
+      Site site,
+      SparkSettings settings,
+      Optional<Workspace> workspace,
+      boolean hasCells)
       throws IOException, InterruptedException {
     SparkDefaults.forNotebook(settings, name);
     settings.put("spark.submit.deployMode", "client");
@@ -72,7 +88,8 @@ public final class Launcher {
       ApplicationStatus status = new ApplicationStatus(listener);
       DriverClient driver = DriverClient.launch(command, cache, status);
       cluster.prepare(driver);
-      return new SparkApplication(driver, status, settings, cluster, distribution, uiUrl, scratch);
+      return new SparkApplication(
+          driver, status, settings, cluster, distribution, uiUrl, scratch, hasCells);
     } catch (IOException | InterruptedException | RuntimeException e) {
       scratch.close();
       throw e;

@@ -59,6 +59,7 @@ public final class SparkApplication implements Closeable {
   private final Distribution distribution;
   private final String uiTemplate;
   private final Closeable files;
+  private final boolean hasCells;
 
   /** The workspace that it started with. It stays open, since Spark itself may lie in it. */
   private @Nullable Workspace first;
@@ -80,7 +81,9 @@ public final class SparkApplication implements Closeable {
       Cluster cluster,
       Distribution distribution,
       String uiTemplate,
-      Closeable files) {
+      Closeable files,
+      boolean hasCells) {
+    this.hasCells = hasCells;
     this.driver = driver;
     this.status = status;
     this.settings = settings;
@@ -149,13 +152,15 @@ public final class SparkApplication implements Closeable {
   }
 
   private ToDriver.Start startRequest(Map<String, String> atLaunch, List<String> jars) {
-    ToDriver.Start request = new ToDriver.Start(tag, new HashMap<>(), new HashMap<>(), jars);
+    ToDriver.Start request =
+        new ToDriver.Start(tag, new HashMap<>(), new HashMap<>(), jars, hasCells);
     settings
         .asMap()
         .forEach(
             (name, value) -> {
               String old = atLaunch.getOrDefault(name, "");
-              if (value.equals(old)) {
+              // spark-submit has dropped the settings whose names are not Spark's.
+              if (value.equals(old) && name.startsWith("spark.")) {
                 return;
               }
               // spark-submit has resolved the paths in these lists, so they are only added to.
@@ -271,6 +276,7 @@ public final class SparkApplication implements Closeable {
     return Optional.empty();
   }
 
+  /** A program may attach to the JVM before Spark has begun in it. The version is then empty. */
   public ToWorker.Attachment attach(Client client) throws IOException, InterruptedException {
     Replies.Gateway gateway = driver.call(new ToDriver.OpenGateway(client));
     return new ToWorker.Attachment(
@@ -280,7 +286,7 @@ public final class SparkApplication implements Closeable {
         settings.get("spark.pyspark.python"),
         settings.get("spark.app.name"),
         settings.get("spark.master"),
-        requireNonNull(first).spark().version);
+        first == null ? "" : first.spark().version);
   }
 
   /**
@@ -288,6 +294,11 @@ public final class SparkApplication implements Closeable {
    */
   public long endCell() throws InterruptedException {
     driver.catchUp();
+    return takeUnshownLines();
+  }
+
+  /** How many lines of tasks' output were not shown since the last call. More may be shown now. */
+  public long takeUnshownLines() {
     return status.endCell();
   }
 

@@ -186,7 +186,7 @@ public final class Doctor {
     try (Closeable unused = ShippedJava.addTo(settings, site, cache, context);
         UtilityDriver utility = UtilityDriver.launchWithAll(site, settings, Map.of(), cache)) {
       utility.driver.call(
-          new ToDriver.Start("envspark-" + UUID.randomUUID(), Map.of(), Map.of(), List.of()));
+          new ToDriver.Start("envspark-" + UUID.randomUUID(), Map.of(), Map.of(), List.of(), true));
       return nodes(
           Optional.of(utility.driver.call(new ToDriver.Probe("", ""))),
           Platforms.glibc("", host.variables()),

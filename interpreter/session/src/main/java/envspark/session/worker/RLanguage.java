@@ -68,6 +68,7 @@ final class RLanguage extends Language {
     for (String file :
         List.of(
             "worker",
+            "json",
             "channel",
             "console",
             "html",

@@ -35,6 +35,7 @@ final class CacheCommand {
           Map.of(
               CacheLayout.LAYERS.fileName, "compressed packages, shared by archives",
               CacheLayout.CODE.fileName, "built wheels and R packages, SparkR and Java for nodes",
+              CacheLayout.PROGRAMS.fileName, "what envspark exec needs to start a command at once",
               CacheLayout.CLASSES.fileName, "Spark's classes, from which drivers start sooner"));
 
   @Option(

@@ -1,5 +1,7 @@
 package envspark.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import envspark.launch.workspace.EnvironmentChoice;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
@@ -7,9 +9,12 @@ import envspark.session.Session;
 import envspark.session.api.Cell;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -89,6 +94,48 @@ final class EnvironmentArguments {
 
   EnvironmentChoice choice() throws IOException {
     return file == null ? new EnvironmentChoice(flags.given, "", Path.of("")) : flags.choice(file);
+  }
+
+  /** The same flags, each as one word, with paths that mean the same from any folder. */
+  List<String> absoluteFlags() {
+    return flagsFor(new EnvironmentChoice(options(), "", Path.of("")).absoluteOptions());
+  }
+
+  /** Whether the flags would name other files in another folder. */
+  boolean dependsOnWorkingFolder() {
+    return !flagsFor(new EnvironmentChoice(options(), "", Path.of("/elsewhere")).absoluteOptions())
+        .equals(absoluteFlags());
+  }
+
+  /** The file, name, folder or archive that was given. */
+  String place() {
+    return Stream.of("file", "name", "prefix", "archive")
+        .map(option -> options().getOrDefault(option, ""))
+        .collect(joining());
+  }
+
+  private Map<String, String> options() {
+    Map<String, String> options = new HashMap<>(flags.given);
+    if (file != null) {
+      options.put("file", file);
+    }
+    return options;
+  }
+
+  private static List<String> flagsFor(Map<String, String> options) {
+    List<String> words = new ArrayList<>();
+    new TreeMap<>(options)
+        .forEach(
+            (option, value) -> {
+              if (option.equals("slim") || option.equals("update")) {
+                words.add("--" + option);
+              } else if (option.matches("name|prefix|archive")) {
+                words.add("--env-" + option + "=" + value);
+              } else {
+                words.add((option.equals("file") ? "--env" : "--" + option) + "=" + value);
+              }
+            });
+    return words;
   }
 
   /**

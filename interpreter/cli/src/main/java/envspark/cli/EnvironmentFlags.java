@@ -8,6 +8,7 @@ import envspark.packer.cache.Cache;
 import envspark.packer.model.PythonRange;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.session.Session;
 import envspark.session.api.Cell;
 import java.io.IOException;
@@ -110,7 +111,7 @@ final class EnvironmentFlags {
       options.put("file", place);
       return new EnvironmentChoice(options, "", Path.of(""));
     }
-    Cell cell = Notebook.read(file).environment();
+    Cell cell = Notebook.read(Inputs.content(file)).environment();
     return new EnvironmentChoice(Session.optionsOf(cell), cell.body(), Folders.parent(file))
         .adjusted(source -> source.carriedLock(cell.lock()))
         .under(given);

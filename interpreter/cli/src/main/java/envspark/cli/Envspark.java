@@ -61,7 +61,7 @@ public final class Envspark {
     int status;
     try {
       CommandLine line = commandLine(arguments);
-      status = line.execute(withoutSparks(line, arguments));
+      status = line.execute(forPicocli(line, arguments));
     } catch (EnvsparkException e) {
       ERR.println("envspark: " + EnvsparkException.explain(e));
       status = 1;
@@ -83,12 +83,15 @@ public final class Envspark {
     }
   }
 
-  /** spark-submit's arguments follow rules of their own, so picocli never sees them. */
-  private static String[] withoutSparks(CommandLine line, String[] arguments) {
+  /** Leaves out spark-submit's arguments, which follow rules of their own, and adds exec's. */
+  private static String[] forPicocli(CommandLine line, String[] arguments) {
     int name = nameAt(arguments);
     CommandLine named =
         name == arguments.length ? null : line.getSubcommands().get(arguments[name]);
-    if (named == null || !(named.getCommand() instanceof SubmitCommand)) {
+    if (named != null && named.getCommand() instanceof ExecCommand) {
+      named.setStopAtPositional(true);
+      return ExecCommand.withPipedFlags(arguments, name);
+    } else if (named == null || !(named.getCommand() instanceof SubmitCommand)) {
       return arguments;
     }
     List<String> ours =
@@ -114,6 +117,8 @@ public final class Envspark {
     commands.put("lock", LockCommand::new);
     commands.put("submit", SubmitCommand::new);
     commands.put("shell", ShellCommand::new);
+    commands.put("exec", ExecCommand::new);
+    commands.put("attach", AttachCommand::new);
     commands.put("cache", CacheCommand::new);
     commands.put("doctor", DoctorCommand::new);
     commands.put("logs", LogsCommand::new);

@@ -1,13 +1,13 @@
 package envspark.cli;
 
-import envspark.packer.support.Progress;
+import envspark.launch.program.Console;
 import envspark.session.api.Output;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Progress on stderr: a bar that redraws itself in a terminal, and else a line per stage. */
-final class TerminalProgress implements Progress, AutoCloseable {
+final class TerminalProgress implements Console, AutoCloseable {
   private static final int BAR = 30;
   private static final int WIDTH = 79;
   private static final String ERASE = "\r\033[K";
@@ -43,7 +43,14 @@ final class TerminalProgress implements Progress, AutoCloseable {
     status(line);
   }
 
-  void status(String line) {
+  @Override
+  public void print(String text) {
+    erase();
+    Envspark.ERR.print(text);
+  }
+
+  @Override
+  public void status(String line) {
     erase();
     Envspark.ERR.println("envspark: " + line);
   }

@@ -26,6 +26,8 @@ public final class Cache {
    */
   private static final int LONGEST_ROOT = 255 - ("/tmp/" + new UUID(0, 0) + "/prefix").length() - 1;
 
+  private static final String USE = "use ";
+
   private final Path root;
 
   private Cache(Path root) {
@@ -131,11 +133,19 @@ public final class Cache {
       return false;
     }
     try (Closeable unused = lock.get()) {
-      if (Files.exists(entry)) {
+      if (RunningCommands.use(this, entry)) {
+        return false;
+      } else if (Files.exists(entry)) {
         // Moved first, so that a crash in mid-deletion leaves no entry that looks whole.
         Path doomed = folder(CacheLayout.TMP).resolve(UUID.randomUUID().toString());
         try (Closeable unusedToo = locks().tryAcquire(useLock(doomed), true).orElseThrow()) {
           Folders.replace(entry, doomed);
+          // A command takes no lock. It writes its marker and then looks for the entry, so one that
+          // has just found it is seen now.
+          if (RunningCommands.use(this, entry)) {
+            Folders.replace(doomed, entry);
+            return false;
+          }
           successor.run();
           Scratch.delete(doomed);
         }
@@ -149,7 +159,17 @@ public final class Cache {
     if (lock.isPresent()) {
       lock.get().close();
     }
-    return lock.isEmpty();
+    return lock.isEmpty() || RunningCommands.use(this, entry);
+  }
+
+  /** The entries that this process has in {@link #use}, apart from scratch folders. */
+  public List<Path> usedHere() throws IOException {
+    return locks().names().stream()
+        .filter(name -> name.startsWith(USE))
+        .map(name -> root.resolve(name.substring(USE.length())))
+        .filter(entry -> !entry.startsWith(path(CacheLayout.TMP)))
+        .sorted()
+        .collect(toList());
   }
 
   /** A private folder that goes when it is closed or, if its process died, at the next call. */
@@ -173,7 +193,7 @@ public final class Cache {
   }
 
   private String useLock(Path entry) {
-    return "use " + root.relativize(entry);
+    return USE + root.relativize(entry);
   }
 
   /** A temporary folder. */

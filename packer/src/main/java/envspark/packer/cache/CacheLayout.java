@@ -29,6 +29,12 @@ public enum CacheLayout {
   /** The classes that the drivers of one Spark and one Java share, so as to start sooner. */
   CLASSES("classes", true),
 
+  /** The records from which {@code envspark exec} starts a command with no JVM. */
+  PROGRAMS("programs", true),
+
+  /** A marker for each command that runs under {@code envspark exec}. */
+  RUNNING("running", false),
+
   /** The channels' indexes, for conda. */
   REPODATA("repodata", false),
 

@@ -81,6 +81,11 @@ final class Locks {
     return Optional.of(() -> release(name, holder));
   }
 
+  /** The names of the locks that this process has. */
+  synchronized Set<String> names() {
+    return Set.copyOf(held.keySet());
+  }
+
   private synchronized void release(String name, Object holder) throws IOException {
     Held lock = held.get(name);
     if (lock != null && lock.holders.remove(holder) && lock.holders.isEmpty()) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import envspark.packer.support.Digests;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Progress;
 import java.io.Closeable;
 import java.io.IOException;
@@ -91,6 +92,7 @@ public final class Slot implements Closeable {
         built = true;
       }
       leases.add(cache.use(prefix()));
+      Inputs.stamp(manifest());
       return true;
     }
   }

@@ -9,9 +9,9 @@ import envspark.packer.model.PipPackage;
 import envspark.packer.model.Platforms;
 import envspark.packer.model.RPackage;
 import envspark.packer.support.Digests;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.LocalPaths;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -126,7 +126,7 @@ public final class ExplicitList {
     }
     // A local file can be rebuilt under the same name, so it counts by its content.
     Path file = LocalPaths.resolve(text.folder, url);
-    if (!Files.isRegularFile(file)) {
+    if (!Inputs.isFile(file)) {
       throw text.error(number, file + " does not exist. Check the path.");
     }
     String digest = listed.digest().isEmpty() ? Digests.ofFile(file) : listed.digest();

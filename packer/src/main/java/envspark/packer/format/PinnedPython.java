@@ -2,8 +2,8 @@ package envspark.packer.format;
 
 import static java.util.stream.Collectors.toList;
 
+import envspark.packer.support.Inputs;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -36,7 +36,7 @@ public final class PinnedPython {
   /** Empty if there is no such file, or if it says nothing. */
   public static Optional<PinnedPython> beside(Text text) throws IOException {
     Optional<Path> file =
-        text.file.map(own -> own.resolveSibling(".python-version")).filter(Files::isRegularFile);
+        text.file.map(own -> own.resolveSibling(".python-version")).filter(Inputs::isFile);
     if (file.isEmpty()) {
       return Optional.empty();
     }

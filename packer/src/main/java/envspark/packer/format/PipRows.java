@@ -1,10 +1,10 @@
 package envspark.packer.format;
 
 import envspark.packer.model.PipPackage;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.LocalPaths;
 import envspark.packer.support.SourceTree;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
@@ -26,7 +26,7 @@ final class PipRows {
     }
     if (url.startsWith("file:") || !(url.contains("://") || url.startsWith("$"))) {
       Path path = LocalPaths.resolve(text.folder, url);
-      if (sha256.isEmpty() && !Files.exists(path)) {
+      if (sha256.isEmpty() && !Inputs.exists(path)) {
         throw text.error(line, path + " does not exist, and the lock needs it. Put it there.");
       }
       return PipPackage.of(

@@ -2,10 +2,10 @@ package envspark.packer.format;
 
 import static java.util.stream.Collectors.toList;
 
+import envspark.packer.support.Inputs;
 import envspark.packer.support.LocalPaths;
 import envspark.packer.support.NearMatch;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,7 +62,7 @@ final class PixiLock {
         lock.conda(
             place, record, record.get("depends").list().stream().map(Yaml::text).collect(toList()));
       } else if (place.text().contains("://")
-          || Files.isRegularFile(LocalPaths.resolve(text.folder, place.text()))
+          || Inputs.isFile(LocalPaths.resolve(text.folder, place.text()))
           || place.text().endsWith(".whl")) {
         lock.pip(record.required("name"), pipUrl(place.text()), record.get("sha256").text());
       } else {

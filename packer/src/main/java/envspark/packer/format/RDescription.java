@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.model.RPackage;
+import envspark.packer.support.Inputs;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -69,7 +70,7 @@ public final class RDescription {
 
   /** That of a source package. Empty if the file is none. */
   public static Optional<RDescription> in(Path tarball) throws IOException {
-    try (InputStream file = Files.newInputStream(tarball);
+    try (InputStream file = Files.newInputStream(Inputs.content(tarball));
         TarArchiveInputStream tar = new TarArchiveInputStream(new GZIPInputStream(file))) {
       for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
         if (entry.getName().matches("(\\./)?[^/]+/DESCRIPTION")) {

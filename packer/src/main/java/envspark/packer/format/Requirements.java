@@ -10,9 +10,9 @@ import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.LocalPaths;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -148,14 +148,14 @@ public final class Requirements {
     }
     Path path = LocalPaths.resolve(folder, typed);
     if (typed.startsWith("file:")
-        && !Files.exists(
+        && !Inputs.exists(
             LocalPaths.resolve(folder, typed.replaceFirst("\\s*[#;].*| +--hash.*", "")))) {
       throw new EnvsparkException(
           "The requirement '"
               + line
               + "' names a path that this machine does not have. 'pip freeze' writes such lines for conda's packages. Give a version there, as in name==1.0, or export again with 'pip list --format=freeze'.");
     }
-    if (!editable && !Files.isDirectory(path)) {
+    if (!editable && !Inputs.isFolder(path)) {
       return false;
     }
     String extras = Objects.toString(project.group(2), Objects.toString(project.group(4), ""));
@@ -221,7 +221,7 @@ public final class Requirements {
       // Of an editable project only the dependencies are in the environment.
       for (String name : List.of("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")) {
         Path metadata = project.path.resolve(name);
-        if (Files.isRegularFile(metadata)) {
+        if (Inputs.isFile(metadata)) {
           parts.add(project.line + " " + name + " " + Digests.of(Text.of(metadata).lines));
         }
       }

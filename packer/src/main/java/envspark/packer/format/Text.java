@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -62,7 +63,7 @@ public final class Text {
   }
 
   public static Text of(Path file) throws IOException {
-    if (Files.isDirectory(file)) {
+    if (Inputs.isFolder(file)) {
       throw new EnvsparkException(
           file
               + " is a folder. Name an environment file; an installed environment takes prefix= (--env-prefix, or -p for pack).");
@@ -77,7 +78,7 @@ public final class Text {
   }
 
   private static String read(Path file, String name) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
+    try (InputStream in = Files.newInputStream(Inputs.content(file))) {
       byte[] bytes = in.readNBytes(Definition.MOST_BYTES + 1);
       if (bytes.length > Definition.MOST_BYTES) {
         OtherFiles.refuse(file);

@@ -9,6 +9,7 @@ import envspark.packer.support.Command;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Json;
 import envspark.packer.support.Progress;
 import envspark.packer.support.Resources;
@@ -91,7 +92,7 @@ public final class Exporter {
   private String cached(List<String> inputs, Text text, String tool, Call call, String dependency)
       throws IOException, InterruptedException {
     Path kept = cache.folder(CacheLayout.SPECS).resolve(Digests.key(inputs) + ".export");
-    if (Files.exists(kept)) {
+    if (Inputs.exists(kept)) {
       return Files.readString(kept);
     }
     try (OpenPrefix helper = helpers.open(tool, List.of(dependency), progress);

@@ -14,6 +14,7 @@ import envspark.packer.model.PipPackage;
 import envspark.packer.model.Spec;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -56,7 +57,7 @@ public final class FolderEnvironment {
   public static Optional<FolderEnvironment> find(Path folder, String platform) throws IOException {
     Map<Path, Spec> specs = new LinkedHashMap<>();
     Map<Path, Definition> locks = new LinkedHashMap<>();
-    for (Path file : Folders.list(folder)) {
+    for (Path file : Folders.list(Inputs.names(folder))) {
       if (isCandidate(file, platform)) {
         checkPrivate(file);
         Definition definition = Definition.read(Text.of(file), platform, "", "");
@@ -100,7 +101,7 @@ public final class FolderEnvironment {
   private static Optional<Path> project(Path folder) throws IOException {
     List<String> found =
         PROJECT_LOCKS.stream()
-            .filter(name -> Files.isRegularFile(folder.resolve(name)))
+            .filter(name -> Inputs.isFile(folder.resolve(name)))
             .collect(toList());
     if (found.size() > 1) {
       throw new EnvsparkException(
@@ -109,7 +110,7 @@ public final class FolderEnvironment {
               + ". Name one in an envspark.env cell with file=.");
     }
     Path file = folder.resolve(found.isEmpty() ? "pixi.toml" : found.get(0));
-    if (!Files.isRegularFile(file)) {
+    if (!Inputs.isFile(file)) {
       if (Pyproject.in(folder).filter(Pyproject::listsPackages).isEmpty()) {
         return Optional.empty();
       }
@@ -146,13 +147,13 @@ public final class FolderEnvironment {
   private static boolean isCandidate(Path file, String platform) throws IOException {
     String name = file.getFileName().toString();
     Matcher other = FOR_PLATFORM.matcher(name);
-    if (!Files.isRegularFile(file) || (other.matches() && !other.group(1).equals(platform))) {
+    if (!Inputs.isFile(file) || (other.matches() && !other.group(1).equals(platform))) {
       return false;
     } else if (KNOWN.matcher(name).matches() || !name.endsWith(".lock")) {
       return KNOWN.matcher(name).matches();
     }
     // Many tools name their files .lock.
-    try (InputStream in = Files.newInputStream(file)) {
+    try (InputStream in = Files.newInputStream(Inputs.content(file))) {
       return new String(in.readNBytes(1 << 16), ISO_8859_1).contains("@EXPLICIT");
     }
   }

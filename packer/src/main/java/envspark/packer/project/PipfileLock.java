@@ -7,10 +7,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.format.Text;
 import envspark.packer.model.PipPackage;
 import envspark.packer.model.Spec;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Json;
 import envspark.packer.support.LocalPaths;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -35,7 +35,7 @@ final class PipfileLock {
       for (Map.Entry<String, JsonNode> row : Pyproject.named(lock, section).properties()) {
         String place = row.getValue().path("path").asText(row.getValue().path("file").asText());
         if (place.matches("file:.*|[^:]+")
-            && Files.isDirectory(LocalPaths.resolve(text.folder, place))) {
+            && Inputs.isFolder(LocalPaths.resolve(text.folder, place))) {
           projects.add(LocalPaths.resolve(text.folder, place));
         } else {
           lines.putIfAbsent(

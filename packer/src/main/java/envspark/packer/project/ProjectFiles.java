@@ -7,8 +7,8 @@ import envspark.packer.format.Pylock;
 import envspark.packer.format.Text;
 import envspark.packer.model.Spec;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Inputs;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -98,7 +98,7 @@ public final class ProjectFiles {
     List<String> notes = new ArrayList<>(spec.build().notes());
     Arrays.stream(locks)
         .filter(
-            lock -> text.file.filter(file -> Files.exists(file.resolveSibling(lock))).isPresent())
+            lock -> text.file.filter(file -> Inputs.exists(file.resolveSibling(lock))).isPresent())
         .forEach(
             lock ->
                 notes.add(

@@ -6,11 +6,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.format.Text;
 import envspark.packer.model.PipPackage;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Json;
 import envspark.packer.support.LocalPaths;
 import envspark.packer.support.SourceTree;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,10 +52,11 @@ public final class ProjectModules {
     } else if (hasCode(folder.resolve("src"))) {
       return List.of(folder.resolve("src"));
     }
-    return Folders.list(folder).stream()
+    return Folders.list(Inputs.names(folder)).stream()
         .filter(entry -> !NOT_CODE.matcher(entry.getFileName().toString()).matches())
         .filter(
-            entry -> entry.toString().endsWith(".py") || Files.exists(entry.resolve("__init__.py")))
+            entry ->
+                entry.toString().endsWith(".py") || Inputs.exists(entry.resolve("__init__.py")))
         .collect(toList());
   }
 
@@ -101,9 +102,9 @@ public final class ProjectModules {
   }
 
   private static boolean hasCode(Path path) throws IOException {
-    return Files.isDirectory(path)
+    return Inputs.isFolder(path)
         ? SourceTree.files(path).keySet().stream().anyMatch(name -> name.endsWith(".py"))
-        : path.toString().endsWith(".py") && Files.exists(path);
+        : path.toString().endsWith(".py") && Inputs.exists(path);
   }
 
   /**

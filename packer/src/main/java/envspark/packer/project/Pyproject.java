@@ -8,9 +8,9 @@ import envspark.packer.format.EmptyFiles;
 import envspark.packer.format.Text;
 import envspark.packer.model.PipPackage;
 import envspark.packer.model.Spec;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Json;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ final class Pyproject {
 
   static Optional<Pyproject> in(Path folder) throws IOException {
     Path file = folder.resolve("pyproject.toml");
-    if (!Files.isRegularFile(file)) {
+    if (!Inputs.isFile(file)) {
       return Optional.empty();
     }
     Text text = Text.of(file);

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toList;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.format.Text;
 import envspark.packer.model.Spec;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -200,7 +201,7 @@ final class ToolSettings {
         text.file.isPresent() && root != null;
         root = root.getParent()) {
       Path file = root.resolve("pyproject.toml");
-      if (Files.isReadable(file)) {
+      if (Inputs.exists(file) && Files.isReadable(file)) {
         Text above = Text.of(file);
         Path member = root.relativize(folder);
         JsonNode workspace =
@@ -288,8 +289,7 @@ final class ToolSettings {
   }
 
   private static Optional<Text> beside(Text text, String name) throws IOException {
-    Optional<Path> file =
-        text.file.map(own -> own.resolveSibling(name)).filter(Files::isRegularFile);
+    Optional<Path> file = text.file.map(own -> own.resolveSibling(name)).filter(Inputs::isFile);
     return file.isPresent() ? Optional.of(Text.of(file.get())) : Optional.empty();
   }
 }

@@ -19,6 +19,7 @@ import envspark.packer.model.Spec;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
 import envspark.packer.tool.Pip;
@@ -407,7 +408,7 @@ final class CachedSolve {
   }
 
   private Optional<Lock> read(Path file) throws IOException {
-    return Files.exists(file)
+    return Files.exists(Inputs.content(file))
         ? Definition.readOwnLock(file, options.platform()).lock
         : Optional.empty();
   }

@@ -9,6 +9,7 @@ import envspark.packer.model.Lock;
 import envspark.packer.model.Spec;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Progress;
 import envspark.packer.tool.Tools;
 import envspark.packer.tool.UnsolvableException;
@@ -124,10 +125,10 @@ public final class Resolver {
 
   private Resolution withLockFile(CachedSolve solve, Path file)
       throws IOException, InterruptedException {
-    if (!Files.isDirectory(Folders.parent(file))) {
+    if (!Inputs.isFolder(Folders.parent(file))) {
       throw new NoSuchFileException(Folders.parent(file).toString());
     }
-    if (!Files.exists(file) || Files.size(file) == 0) {
+    if (!Inputs.exists(file) || Files.size(Inputs.content(file)) == 0) {
       return withoutLockFile(solve).toBeWritten(file);
     }
     Definition stored = Definition.readOwnLock(file, options.platform());

@@ -30,7 +30,7 @@ public final class Digests {
   }
 
   public static String ofFile(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
+    try (InputStream in = Files.newInputStream(Inputs.content(file))) {
       return DigestUtils.sha256Hex(in);
     }
   }

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** A folder of the user's own code, less what tools leave in it. */
@@ -34,7 +35,7 @@ public final class SourceTree {
   private SourceTree() {}
 
   public static boolean isProject(Path folder) throws IOException {
-    return Files.exists(folder.resolve("pyproject.toml")) || hasSetupScript(folder);
+    return Inputs.exists(folder.resolve("pyproject.toml")) || hasSetupScript(folder);
   }
 
   /**
@@ -43,13 +44,18 @@ public final class SourceTree {
    */
   public static boolean hasSetupScript(Path folder) throws IOException {
     Path script = folder.resolve("setup.py");
-    return Files.isRegularFile(script)
+    return Inputs.isFile(script)
         && (!Files.exists(folder.resolve("__init__.py"))
             || BUILD_IMPORT.matcher(Files.readString(script, ISO_8859_1)).find());
   }
 
   /** The files, by relative name. Hidden ones, such as {@code .env}, are not among them. */
   public static SortedMap<String, Path> files(Path root) throws IOException {
+    return files(root, folder -> {});
+  }
+
+  private static SortedMap<String, Path> files(Path root, Consumer<Path> entering)
+      throws IOException {
     SortedMap<String, Path> files = new TreeMap<>();
     boolean project = isProject(root);
     Files.walkFileTree(
@@ -66,9 +72,11 @@ public final class SourceTree {
                     || (project && PROJECT_LITTER.contains(root.relativize(folder).toString()))
                     || Files.exists(folder.resolve("pyvenv.cfg"))
                     || Files.exists(folder.resolve("conda-meta"));
-            return litter && !folder.equals(root)
-                ? FileVisitResult.SKIP_SUBTREE
-                : FileVisitResult.CONTINUE;
+            if (litter && !folder.equals(root)) {
+              return FileVisitResult.SKIP_SUBTREE;
+            }
+            entering.accept(folder);
+            return FileVisitResult.CONTINUE;
           }
 
           @Override
@@ -97,7 +105,7 @@ public final class SourceTree {
       return Digests.ofFile(path);
     }
     List<String> parts = new ArrayList<>();
-    for (Map.Entry<String, Path> file : files(path).entrySet()) {
+    for (Map.Entry<String, Path> file : files(path, Inputs::names).entrySet()) {
       parts.add(file.getKey() + " " + Digests.ofFile(file.getValue()));
     }
     return Digests.of(parts);

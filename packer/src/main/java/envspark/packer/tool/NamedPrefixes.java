@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.NearMatch;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,6 +24,7 @@ public final class NamedPrefixes {
       // conda's names for these, then mamba's.
       for (JsonNode folder :
           info.has("envs_dirs") ? info.path("envs_dirs") : info.path("envs directories")) {
+        Inputs.exists(Path.of(folder.asText(), name, "conda-meta"));
         for (Path prefix : Folders.list(Path.of(folder.asText()))) {
           known.putIfAbsent(prefix.getFileName().toString(), prefix);
         }

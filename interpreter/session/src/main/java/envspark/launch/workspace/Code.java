@@ -11,6 +11,7 @@ import envspark.packer.cache.Cache;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Progress;
 import envspark.packer.support.SourceTree;
 import java.io.Closeable;
@@ -57,7 +58,8 @@ public final class Code implements Closeable {
   static Code of(Environment environment, SparkHome spark, Cache cache, Progress progress)
       throws IOException, InterruptedException {
     Cache.Scratch scratch = cache.scratch();
-    try {
+    // What is read here goes only into this copy, so it is no input of the caller's work.
+    try (Inputs unused = Inputs.watch()) {
       return new Code(environment, scratch, spark, progress);
     } catch (IOException | InterruptedException | RuntimeException e) {
       scratch.close();

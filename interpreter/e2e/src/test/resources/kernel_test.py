@@ -1,11 +1,14 @@
 """The kernel through Jupyter's own client. Run in a folder with an environment.yml."""
+import json
 import os
 import queue
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 import unittest
+from pathlib import Path
 from unittest import mock
 
 import jupyter_kernel_test
@@ -113,6 +116,93 @@ class Protocol(jupyter_kernel_test.KernelTests):
         rows = [line.split() for table in ("tcp", "tcp6") for line in open(f"/proc/net/{table}")]
         listening = {row[1][-13:] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own}
         self.assertEqual(listening, {"0100007F:%04X" % port for port in self.km.ports})
+
+
+class Editor(unittest.TestCase):
+    """Hidden requests of the kinds that VS Code and Quarto send, with their flags and names."""
+
+    LIST = ("def _VSCODE_getVariable(_, names):\n    print(__import__('json').dumps(names))\n"
+            "_VSCODE_getVariable(\"types\", get_ipython().run_line_magic('who_ls', ''))\n"
+            "del _VSCODE_getVariable")
+    IN_THREAD = """def __jupyter_exec_background__():
+    import threading, warnings, IPython.display
+    shown = IPython.display.display({"text/plain": ""}, raw=True, display_id=True)
+    def work():
+        warnings.warn("from the view")
+        try:
+            found = %s
+        except Exception as error:
+            found = str(error)
+        shown.update({"application/json": [found]}, raw=True)
+    threading.Thread(target=work).start()
+__jupyter_exec_background__()
+del __jupyter_exec_background__"""
+
+    def setUp(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        Path(folder, "environment.yml").write_text("dependencies: [must not be read")
+        Path(folder, "lib.py").write_text("RATE = 1")
+        self.lib = Path(folder, "lib.py")
+        with mock.patch.dict(os.environ, HADOOP_CONF_DIR="", YARN_CONF_DIR=""):
+            manager, self.kc = start_new_kernel(kernel_name="envspark", cwd=folder)
+        self.addCleanup(manager.shutdown_kernel)
+
+    def shown(self, code, status="ok", **options):
+        reply, outputs = run(self.kc, code, **options)
+        self.assertEqual(reply["status"], status, outputs)
+        self.count = reply["execution_count"]
+        return "".join(m["content"].get("text") or m["content"].get("evalue")
+                       or m["content"].get("data", {}).get("text/plain", "") for m in outputs)
+
+    def hidden(self, code, status="ok"):
+        return self.shown(code, status, store_history=False, stop_on_error=False)
+
+    def look(self, expression):
+        _, outputs = run(self.kc, self.IN_THREAD % expression, store_history=False,
+                         stop_on_error=False)
+        while not of("update_display_data", outputs):
+            outputs.append(self.kc.get_iopub_msg(timeout=30))
+        self.assertEqual(of("stream", outputs), [])
+        return of("update_display_data", outputs)[0]["content"]["data"]["application/json"][0]
+
+    def test_a_day_in_an_editor(self):
+        self.hidden("import ipywidgets as _VSCODE_ipywidgets")
+        self.hidden('__vsc_ipynb_file__ = "a.ipynb"\nprint("unseen")')
+        self.assertIn("has not run yet", self.hidden("spark.range(1)"))
+        self.shown("kernel_deps = {}\n%reset\nquarto = 2", store_history=False)
+        self.hidden('__file__ = "a.py"')
+        self.assertEqual(json.loads(self.hidden(self.LIST)), [])
+        self.assertIn("store_history", self.shown("1", "error", store_history=False))
+        self.assertEqual(self.count, 0)
+
+        self.shown("%%envspark.session\nspark.master local[1]")
+        self.shown("%%envspark.env code=lib.py\n" + Path("environment.yml").read_text())
+        self.assertRegex(self.shown("import lib\nalias = spark\n__file__, quarto"),
+                         r"^envspark: [^\n]*start-up code has failed[^\n]*cannot start Spark"
+                         r"[^\n]*on\.\('a\.py', 2\)$")
+        self.assertEqual(json.loads(self.hidden(self.LIST)), ["alias", "lib", "quarto"])
+        self.assertEqual(self.look("[repr(alias), hasattr(sc, 'shape'), repr(sqlContext)]"),
+                         ["<SparkSession>", False, "<SQLContext>"])
+        self.assertIn("readStream",
+                      str(self.look("get_ipython().kernel.do_complete('spark.rea', 9)")))
+        self.assertTrue(self.look("get_ipython().kernel.do_inspect('zip', 3, 0)")["found"])
+        self.assertIn("cannot start Spark", self.hidden("spark.version", "error"))
+        self.lib.write_text("RATE = 22")
+        self.assertEqual(self.hidden("lib.RATE"), "1")
+        self.assertEqual(self.shown("_, type(spark).__name__, lib.RATE"),
+                         "envspark: reloaded lib\n(('a.py', 2), 'StandIn', 22)")
+        self.assertEqual(self.count, 4)
+
+        self.shown("df = spark.range(3)")
+        self.assertEqual(self.look("repr(df)"), "DataFrame[id: bigint]")
+        self.assertIn("runs no Spark jobs", self.look("df.count()"))
+        self.shown("spark.conf.set('spark.sql.repl.eagerEval.enabled', 'true')")
+        self.assertTrue(self.kc.inspect("df", reply=True, timeout=30)["content"]["found"])
+        self.assertEqual(self.shown("sc.statusTracker().getJobIdsForGroup()"), "[]")
+        self.assertEqual(self.shown("df.count()", store_history=False), "3")
+
+        self.shown("%%envspark.session restart")
+        self.assertTrue(self.shown("__file__, quarto").endswith("('a.py', 2)"))
 
 
 class Life(unittest.TestCase):

@@ -379,13 +379,18 @@ class ThreadCalls(Capability):
         mentions(find("py4j.java_gateway:JavaGateway.set_gateway_client"), "_gateway_client")
         mentions(find("py4j.java_gateway:JavaMember.__call__"), "send_command")
 
-    def label(self, gateway: Any, cell_of_thread: Callable[[], int | None]) -> None:
-        """Adds the calling thread's cell, if it has one, to each method call that py4j sends."""
+    def label(self, gateway: Any, cell_of_thread: Callable[[str], int | None]) -> None:
+        """Adds the calling thread's cell, if it has one, to each method call that py4j sends.
+
+        ``cell_of_thread`` is given the method's name, and may refuse the call.
+        """
         client = gateway._gateway_client
         send = client.send_command
 
         def send_with_cell(command: str, *values: Any, **named: Any) -> Any:
-            cell = cell_of_thread() if command.startswith(self._CALL) else None
+            # A call's lines are its kind, the object, the method, and then the arguments.
+            method = "".join(command.split("\n", 3)[2:3])
+            cell = cell_of_thread(method) if command.startswith(self._CALL) else None
             if cell is not None:
                 # The driver's PythonThreadCall reads this.
                 command = f"envspark\n{cell}\n{command[len(self._CALL):]}"

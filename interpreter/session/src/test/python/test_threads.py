@@ -43,6 +43,19 @@ class ThreadsTest(unittest.TestCase):
         self.assertEqual([job.result() for job in (earlier, collected, later)],
                          ["envspark\n1\n", "m\nd\n", "envspark\n3\n"])
 
+    def test_a_views_thread_may_describe_a_frame_but_not_count_it(self):
+        schema, count = "c\no1\nschema\ne\n", "c\no1\ncount\ne\n"
+        with ThreadPoolExecutor(1) as pool:
+            with threads.hidden("LOOK"):
+                described, counted = pool.submit(self.call, schema), pool.submit(self.call, count)
+            with threads.hidden("AWAITED"):
+                awaited = pool.submit(self.call, count)
+            users = pool.submit(self.call, count)
+            self.go.set()
+        self.assertIsInstance(counted.exception(), threads.OnlyLooking)
+        self.assertEqual([job.result().split()[3] for job in (described, awaited, users)],
+                         ["schema", "count", "count"])
+
     def test_so_does_the_job_of_multiprocessings_pool(self):
         self.go.set()
         with ThreadPool(1) as pool:

@@ -52,6 +52,10 @@ class Channel:
         self._answers: dict[int, queue.SimpleQueue[Message]] = {}
         self.requests: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self.on_request: Callable[[], None] = lambda: None
+        # It raises an error if the calling thread may not ask that question.
+        self.check_question: Callable[[str], None] = lambda _: None
+        # Whether what the calling thread writes to stderr is to be dropped.
+        self.is_muted: Callable[[], bool] = lambda: False
         # Until the server has set it, there are no variables.
         self.export: Callable[[Message], Message] = lambda _: {}
         # The running cell's number, and the event that is set if it is cancelled.
@@ -84,6 +88,7 @@ class Channel:
 
     def ask(self, question: str, **details: Any) -> Any:
         """Asks the session something, and waits for its answer."""
+        self.check_question(question)
         try:
             details = Cleaner(for_screen=False).clean(details)
         except Unfit as reason:
@@ -202,6 +207,8 @@ class Stderr(io.TextIOWrapper):
     def write(self, text: str) -> int:
         if self._channel.is_forked() or not isinstance(text, str):
             return super().write(text)
+        if self._channel.is_muted():
+            return len(text)
         for start in range(0, len(text), 1 << 16):
             self._channel.send("stream", {"name": "stderr", "text": text[start:start + (1 << 16)]})
         return len(text)

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Iterable
 
-from . import edits
+from . import edits, threads
 from .channel import Channel, Message, say
 from .origins import SQL, Change, Origins
 from .packages import Packages
@@ -117,6 +117,8 @@ class Freshness(ast.NodeTransformer):
             say(self._failure)
 
     def visit_Module(self, cell: ast.Module) -> ast.AST:
+        if threads.hidden_purpose() in ("LOOK", "SETUP"):
+            return cell
         self._ran += cell.body
         self._before = self._before or self._identities()
         # IPython would drop this transformer for good. The cell's end reports it.

@@ -2,9 +2,11 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import importlib.util
-from typing import Any
+from typing import Any, Iterator
 
+from IPython.core.completer import provisionalcompleter, rectify_completions
 from IPython.utils.tokenutil import token_at_cursor
 
 from .channel import Message
@@ -21,6 +23,15 @@ class Kernel:
 
     def get_parent(self, *_: Any) -> Message:
         return self._parent
+
+    @contextlib.contextmanager
+    def keeping_parent(self) -> Iterator[None]:
+        """After a hidden request, the output of threads belongs to the user's cell again."""
+        parent = self._parent
+        try:
+            yield
+        finally:
+            self._parent = parent
 
     def begin(self, request: Message) -> None:
         self._parent = {"header": request["header"]}
@@ -65,6 +76,28 @@ class Kernel:
         name = token_at_cursor(request["code"], request["cursor_pos"])
         data = self._shell.object_inspect_mime(name, detail_level=request.get("detail_level", 0))
         return {"found": True, "data": {"text/plain": data["text/plain"]}, "metadata": {}}
+
+    def completions(self, code: str, cursor: int) -> list[Any]:
+        with provisionalcompleter():
+            return list(rectify_completions(code, self._shell.Completer.completions(code, cursor)))
+
+    def do_complete(self, code: str, cursor_pos: int) -> Message:
+        """VS Code calls this method of ipykernel's in a hidden request, and sends no message."""
+        found = self.completions(code, cursor_pos)
+        typed = [{"start": one.start, "end": one.end, "text": one.text, "type": one.type}
+                 for one in found]
+        return {"status": "ok", "matches": [one.text for one in found],
+                "cursor_start": found[0].start if found else cursor_pos,
+                "cursor_end": found[0].end if found else cursor_pos,
+                "metadata": {"_jupyter_types_experimental": typed}}
+
+    def do_inspect(self, code: str, cursor_pos: int, detail_level: int = 0) -> Message:
+        """VS Code calls this one likewise."""
+        try:
+            return {"status": "ok", **self.inspect_request(
+                {"code": code, "cursor_pos": cursor_pos, "detail_level": detail_level})}
+        except KeyError:
+            return {"status": "ok", "found": False, "data": {}, "metadata": {}}
 
     def is_complete_request(self, request: Message) -> Message:
         status, indent = self._shell.input_transformer_manager.check_complete(request["code"])

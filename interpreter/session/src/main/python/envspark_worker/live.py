@@ -19,10 +19,14 @@ class Live:
         open_neutral_path(environment["prefix"], self._descriptor)
 
     def follow(self, new: Message) -> None:
+        self.follow_prefix(new)
+        self._freshness.follow(new)
+
+    def follow_prefix(self, new: Message) -> None:
+        """Makes imports find the new packages. What that means for old results is left open."""
         old, self._environment = self._environment, new
         if new["prefix"] != old["prefix"]:
             self._move(old, new)
-        self._freshness.follow(new)
 
     def _move(self, old: Message, new: Message) -> None:
         """What has been loaded is the same in the new prefix, so it can stay."""

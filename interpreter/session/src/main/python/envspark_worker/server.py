@@ -12,9 +12,8 @@ import traceback
 from typing import Any, Callable, NoReturn
 
 import envspark_compat as compat
-from IPython.core.completer import provisionalcompleter, rectify_completions
 
-from . import builders, findspark, kernel_magics, magics, saving, threads, vendors
+from . import builders, findspark, hidden, kernel_magics, magics, saving, threads, vendors
 from .channel import RUN_CODE, Channel, Message
 from .fresh import Freshness
 from .installs import Installs
@@ -42,6 +41,9 @@ class Server:
         self._channel = channel
         self._shell = Shell.create(channel, setup)
         threads.follow_cells(channel)
+        channel.check_question = hidden.check_question
+        # A variable view works in a thread, whose warnings would show under the user's last cell.
+        channel.is_muted = threads.only_looks
         self.loop = EventLoop(channel)
         self._shell.loop_runner = self.loop.run_cell
         self._supplies = Supplies(channel)
@@ -77,20 +79,32 @@ class Server:
         return self._channel.ask("Input", prompt=str(prompt), password=password)
 
     def _execute(self, request: Message) -> Message:
-        jupyter = request["jupyter"]
-
-        def run() -> bool:
+        def run_users() -> bool:
             self._spark.begin_cell(request["application"], request["pool"], request["modules"])
             self._live.follow(request["environment"])
             self._freshness.begin_cell()
             self._sql.begin_cell(request["code"], bool(request["application"]))
-            silent = jupyter.get("silent", False)
-            result = self._shell.run_cell(request["code"], silent=silent,
-                                          store_history=jupyter.get("store_history", not silent))
+            result = self._shell.run_cell(request["code"], silent=False, store_history=True)
             if result.success:
                 self._spark.end_cell()
             return bool(result.success)
 
+        def run_hidden() -> bool:
+            # Reloading is left to the user's next cell, which then says what it has done.
+            self._spark.leave_unless(request["application"])
+            self._live.follow_prefix(request["environment"])
+            silent = request["jupyter"].get("silent", False)
+            return bool(
+                self._shell.run_cell(request["code"], silent=silent, store_history=False).success)
+
+        purpose = request["jupyter"].get("hidden")
+        if purpose is None:
+            return {**self._run(request, run_users), "followed": self._freshness.state()}
+        with hidden.running(self._shell, purpose), self._kernel.keeping_parent():
+            return self._run(request, run_hidden)
+
+    def _run(self, request: Message, run: Callable[[], bool]) -> Message:
+        jupyter = request["jupyter"]
         self._shell.row_limit = request["limit"]
         if "header" in jupyter:
             self._kernel.begin(jupyter)
@@ -98,7 +112,6 @@ class Server:
         reply = self._interruptibly(run)
         saving.file = ""
         self._freshness.end_cell(reply["status"] == "ok")
-        reply["followed"] = self._freshness.state()
         reply["payload"] = self._shell.payload_manager.read_payload()
         self._shell.payload_manager.clear_payload()
         expressions = jupyter.get("user_expressions", {})
@@ -151,9 +164,7 @@ class Server:
     def _complete(self, request: Message) -> Message:
         """The cursor is at the end of the code."""
         code = request["code"]
-        with provisionalcompleter():
-            found = list(rectify_completions(
-                code, self._shell.Completer.completions(code, len(code))))
+        found = self._kernel.completions(code, len(code))
         start = found[0].start if found else len(code)
         # In UTF-16 units, as the session counts.
         return {"matches": [completion.text for completion in found],
@@ -162,7 +173,9 @@ class Server:
 
     def _jupyter(self, request: Message) -> Message:
         handler: Callable[[Message], Message] = getattr(self._kernel, request["kind"])
-        return handler(request["content"])
+        # Help shows a value's repr, which can run a job. VS Code asks for it for every variable.
+        with threads.hidden("LOOK"):
+            return handler(request["content"])
 
     def answer(self, request: Message) -> Message:
         handler = {"Execute": self._execute, "Comm": self._comm, "Complete": self._complete,

@@ -14,7 +14,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from . import errors, tables
+from . import errors, tables, threads
 from .channel import Channel, Message
 from .charts import Charts
 from .libraries import ImportHints
@@ -44,6 +44,10 @@ class LastValue(DisplayHook):  # type: ignore[misc]
         if rows and self.shell.host == "ZEPPELIN":
             return {tables.MIME: rows, "text/plain": ""}, {}
         return super().compute_format_data(result)
+
+    def update_user_ns(self, result: Any) -> None:
+        if not threads.hidden_purpose():  # _ and Out are the user's.
+            super().update_user_ns(result)
 
     def finish_displayhook(self) -> None:
         self._is_active = False
@@ -98,7 +102,8 @@ class Shell(InteractiveShell):  # type: ignore[misc]
         shell.events.register("post_run_cell", hints.forget)
         shell.events.register("pre_run_cell", shell.charts.start_over)
         shell.events.register("pre_run_cell", shell._hide_provided)
-        shell.provide(lambda: {"display": shell.display})
+        # Bound once, since %who omits a name only while it holds the very same object.
+        shell.provide({"display": shell.display}.copy)
         shell.register_magic_function(
             lambda _: print(errors.jvm_trace(getattr(sys, "last_value", None))),
             "line", "jvm_trace")

@@ -52,12 +52,12 @@ class Attachment:
 
     @property
     def may_attach(self) -> bool:
-        return not getattr(self._looking, "only", False)
+        return not (getattr(self._looking, "only", False) or threads.only_looks())
 
     @contextlib.contextmanager
     def only_looking(self) -> Iterator[None]:
         """Keeps this thread from starting Spark, as for completion and help."""
-        before = not self.may_attach
+        before = getattr(self._looking, "only", False)
         self._looking.only = True
         try:
             yield
@@ -140,6 +140,8 @@ class Attachment:
 
     def _submit_settings(self) -> dict[str, str]:
         """A running Spark is told of each value of the variable once."""
+        if threads.hidden_purpose():  # The next cell is still to tell it.
+            return {}
         told, self._submit_args = self._submit_args, submit_args.text()
         if self.session() and told == self._submit_args:
             return {}
@@ -218,7 +220,9 @@ class StandIn:
         return dir(self._kind)
 
     def __repr__(self) -> str:
-        return repr(self._real())
+        if self._attachment.may_attach:
+            return repr(self._real())
+        return f"<{self._kind.__name__}>"
 
     def __enter__(self) -> Any:
         return self._real().__enter__()

@@ -5,12 +5,13 @@ cancelled it can give Spark no more work.
 """
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, Iterator, NamedTuple
 
 from .channel import Channel, EnvsparkError
 
@@ -19,11 +20,46 @@ OWNER = "_envspark_owner"
 # The methods by which pools take work. The first argument of each is the function.
 SUBMITS = [(ThreadPoolExecutor, "submit"), (ThreadPool, "apply_async"), (ThreadPool, "_map_async"),
            (ThreadPool, "imap"), (ThreadPool, "imap_unordered")]
+# The JVM's methods that pyspark calls for a repr, for a frame's columns, and for attributes such
+# as spark.read, whose methods a user completes. None of them runs a job.
+DESCRIBING = {"schema", "json", "columns", "toString", "sessionState", "conf", "apply", "col",
+              "isReplEagerEvalEnabled", "read", "readStream", "write", "writeStream", "catalog",
+              "streams", "version"}
+
+# The purpose of the hidden request that the main thread is running, or else empty.
+_hidden = ""
 
 
 class Owner(NamedTuple):
     cell: int
     cancelled: threading.Event
+    hidden: str
+
+
+class OnlyLooking(EnvsparkError, AttributeError, TypeError):
+    """A variable view passes over these two errors when it tries a value's shape and length."""
+
+
+@contextlib.contextmanager
+def hidden(purpose: str) -> Iterator[None]:
+    """The main thread, and the threads that it starts meanwhile, work for a hidden request."""
+    global _hidden
+    _hidden = purpose
+    try:
+        yield
+    finally:
+        _hidden = ""
+
+
+def hidden_purpose() -> str:
+    """As envspark.session.api.Hidden names it. Empty if this thread works for a user's cell."""
+    thread = threading.current_thread()
+    owner = getattr(thread, OWNER, None)
+    return str(owner.hidden) if owner else _hidden if thread is threading.main_thread() else ""
+
+
+def only_looks() -> bool:
+    return hidden_purpose() == "LOOK"
 
 
 def follow_cells(channel: Channel) -> None:
@@ -33,7 +69,7 @@ def follow_cells(channel: Channel) -> None:
     def owner() -> Owner | None:
         thread = threading.current_thread()
         if thread is threading.main_thread():
-            return Owner(channel.cell, channel.cancelled)
+            return Owner(channel.cell, channel.cancelled, _hidden)
         return getattr(thread, OWNER, None)
 
     @functools.wraps(start)
@@ -71,8 +107,11 @@ def refuse_if_cancelled() -> None:
                             "longer use Spark. Start a new thread or pool.")
 
 
-def cell_of_call() -> int | None:
+def cell_of_call(method: str) -> int | None:
     """The cell that this thread's call into Spark belongs to. None stands for the running one."""
     refuse_if_cancelled()
+    if only_looks() and method not in DESCRIBING:
+        raise OnlyLooking("An editor's view runs no Spark jobs. Fetch some rows in a cell, as with "
+                          "rows = df.limit(1000).toPandas(), and look at those.")
     owner = getattr(threading.current_thread(), OWNER, None)
     return None if owner is None else int(owner.cell)

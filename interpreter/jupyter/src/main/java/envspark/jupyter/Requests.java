@@ -9,6 +9,7 @@ import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.session.Session;
 import envspark.session.api.Cell;
+import envspark.session.api.Hidden;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -134,7 +135,8 @@ final class Requests {
   private ObjectNode execute(Message request) {
     String code = request.content.path("code").asText();
     boolean silent = request.content.path("silent").asBoolean();
-    if (!silent && request.content.path("store_history").asBoolean(true)) {
+    Optional<Hidden> hidden = HiddenRequests.purposeOf(request.content);
+    if (hidden.isEmpty()) {
       executionCount++;
     }
     if (!silent) {
@@ -148,7 +150,11 @@ final class Requests {
     // Clients send an empty cell to learn the count, which must not build anything.
     boolean empty = code.isBlank() && request.content.path("user_expressions").isEmpty();
     try {
-      return output.finish(empty || run(code, idOf(request), output));
+      return output.finish(
+          empty
+              || (hidden.isPresent()
+                  ? session.runHidden(reader.readOwn(code), hidden.get(), output)
+                  : run(code, idOf(request), output)));
     } catch (IOException | EnvsparkException e) {
       putLockBack(request, output);
       output.fail(EnvsparkException.explain(e));

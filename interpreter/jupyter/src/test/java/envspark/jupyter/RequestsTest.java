@@ -16,12 +16,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.Json;
 import envspark.session.Session;
 import envspark.session.api.Cell;
+import envspark.session.api.Hidden;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RequestsTest {
   private final Sockets sockets = mock(Sockets.class);
@@ -86,6 +89,38 @@ class RequestsTest {
             eq(Sockets.Channel.IOPUB),
             argThat(shown -> shown.content.at("/metadata/envspark.lock").asText().equals("saved")));
     verify(sockets, never()).send(any(), argThat(shown -> shown.type().equals("clear_output")));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "_VSCODE_getVariable(\"types\", False, names) | false | false | LIST_VARIABLES",
+        "_VSCODE_getDataFrame(\"rows\", False, df)    | false | false | LOOK",
+        "__jupyter_exec_background__()                | false | false | LOOK",
+        "__vsc_ipynb_file__ = \"a.ipynb\"             | false | false | SETUP",
+        "__file__ = \"a.py\"                          | false | false | SETUP",
+        "%load_ext autoreload                         | false | false | UNATTENDED",
+        "x = 1                                        | true  | true  | UNATTENDED",
+        "kernel_deps = {}                             | false | true  | UNATTENDED",
+        "x = 1                                        | false | true  | AWAITED"
+      })
+  void aHiddenRequestIsNoCellAndIsNotCounted(
+      String code, boolean silent, boolean stops, Hidden purpose) {
+    requests.handle(
+        request(
+            "execute_request",
+            Map.of(
+                "code", code, "silent", silent, "store_history", silent, "stop_on_error", stops)));
+    verify(session).runHidden(argThat(cell -> cell.body().equals(code)), eq(purpose), any());
+    verify(session, never()).run(any(), any());
+    assertThat(replies.get(0).path("execution_count").asInt()).isZero();
+  }
+
+  @Test
+  void aUsersCellIsOneWhateverNamesItHolds() {
+    requests.handle(execute("print(__vsc_ipynb_file__, _VSCODE_getVariable)"));
+    verify(session).run(any(), any());
   }
 
   @Test

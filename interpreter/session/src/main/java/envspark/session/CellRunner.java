@@ -8,6 +8,7 @@ import envspark.launch.protocol.value.Value;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Json;
 import envspark.session.api.Cell;
+import envspark.session.api.Hidden;
 import envspark.session.api.Host;
 import envspark.session.engine.Engine;
 import envspark.session.engine.Processes;
@@ -65,6 +66,7 @@ final class CellRunner implements Closeable {
 
   /** Returns false if the cell has failed and has shown why. Any other failure is thrown. */
   boolean run(Cell cell) throws IOException, InterruptedException {
+    context.showUnseen();
     // Refuses a mistyped option before anything is built.
     CellOptions unused = CellOptions.of(cell);
     boolean restored = restoreAbove(cell);
@@ -85,6 +87,12 @@ final class CellRunner implements Closeable {
       return runCode(cell);
     }
     return true;
+  }
+
+  boolean runHidden(Cell cell, Hidden purpose) throws IOException, InterruptedException {
+    // Python itself refuses, since it can tell hidden code from the user's threads.
+    boolean python = cell.kind() == Cell.Kind.PYSPARK;
+    return engine.hidden.run(cell, purpose, python ? betweenCells : betweenCells.withoutSpark());
   }
 
   /** Forgets what lasts only until a restart or a stop. */

@@ -6,6 +6,7 @@ import envspark.launch.protocol.ToWorker;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
 import envspark.session.api.Cell;
+import envspark.session.api.Hidden;
 import envspark.session.api.Host;
 import envspark.session.api.Output;
 import envspark.session.engine.Processes;
@@ -52,6 +53,26 @@ public final class Session implements Closeable {
     return saveAs == null
         ? run(cell, output)
         : inTurn(output, runner -> runner.runAndSave(cell, saveAs));
+  }
+
+  /**
+   * Runs code that the client sends beside the user's cells, and tells whether it succeeded or was
+   * kept for later. What threads print afterwards still goes to the user's last cell.
+   */
+  public boolean runHidden(Cell cell, Hidden purpose, Output output) {
+    return queue
+        .run(
+            output,
+            runner -> {
+              Output last = context.output();
+              context.switchToHidden(output);
+              try {
+                return reporting(runner, same -> same.runHidden(cell, purpose));
+              } finally {
+                context.switchTo(last);
+              }
+            })
+        .orElse(false);
   }
 
   /** From here on, <code>${name}</code> in SQL stands for what these variables hold now. */

@@ -38,6 +38,32 @@ final class WorkerRequests implements Worker.Requests {
     this.inCell = inCell;
   }
 
+  /** The same for a hidden request, which must not start Spark. */
+  Worker.Requests withoutSpark() {
+    WorkerRequests all = this;
+    return new Worker.Requests() {
+      @Override
+      public @Nullable Object answer(FromWorker.Question question)
+          throws IOException, InterruptedException {
+        if (question instanceof FromWorker.NeedSpark) {
+          throw new EnvsparkException(
+              "A hidden request cannot start Spark. Run this code as a cell, or send it with store_history on.");
+        }
+        return all.answer(question);
+      }
+
+      @Override
+      public String explain(String report) {
+        return all.explain(report);
+      }
+
+      @Override
+      public void cancelSpark(Worker.Interruption code) throws IOException {
+        all.cancelSpark(code);
+      }
+    };
+  }
+
   @Override
   public @Nullable Object answer(FromWorker.Question question)
       throws IOException, InterruptedException {

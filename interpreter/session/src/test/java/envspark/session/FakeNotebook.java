@@ -83,6 +83,9 @@ final class FakeNotebook implements AutoCloseable {
   /** The packages that the last Python cell ran with. */
   String packages = "";
 
+  /** The code that workers were given to run, the latest last. */
+  final List<String> ran = new ArrayList<>();
+
   FakeNotebook() throws Exception {
     Processes processes = mock(Processes.class, withSettings().stubOnly());
     when(processes.isForPython(any())).thenReturn(true);
@@ -230,6 +233,7 @@ final class FakeNotebook implements AutoCloseable {
   private JsonNode execute(ToWorker.Execute request, Worker.Requests requests, AtomicBoolean alive)
       throws Exception {
     packages = request.environment.prefix;
+    ran.add(request.code);
     String[] words = request.code.split(" ", -1);
     switch (words[0]) {
       case "spark" ->

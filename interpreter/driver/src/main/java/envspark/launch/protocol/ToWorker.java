@@ -76,7 +76,10 @@ public final class ToWorker {
 
     public final Environment environment;
 
-    /** What Jupyter's request adds, such as its header. */
+    /**
+     * What Jupyter's request adds, such as its header. For code that is no cell of the user's,
+     * {@code hidden} names its purpose: LOOK, SETUP, UNATTENDED or AWAITED.
+     */
     public final JsonNode jupyter;
 
     /** The file for the table that the cell shows, in the typed form. Empty without saveAs. */

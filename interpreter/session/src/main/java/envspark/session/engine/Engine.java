@@ -39,6 +39,7 @@ public final class Engine implements Closeable {
   public final ApplicationHolder spark;
   public final Workers workers;
   public final Freshness freshness;
+  public final HiddenCode hidden;
   private final Processes processes;
   private final CellContext context;
   private final WrittenFiles written = new WrittenFiles();
@@ -54,6 +55,7 @@ public final class Engine implements Closeable {
     spark = new ApplicationHolder(processes, workspace, context);
     workers = new Workers(processes, workspace, spark, context);
     freshness = new Freshness(spark, context);
+    hidden = new HiddenCode(this, context);
   }
 
   public boolean isStopped() {
@@ -141,6 +143,7 @@ public final class Engine implements Closeable {
     boolean needsModules =
         cell.kind() == Cell.Kind.PYSPARK && workspace.sparkSettings().bringsPython();
     long start = System.nanoTime();
+    prepare(cell.kind(), requests);
     JsonNode reply =
         execute(
             cell.kind(),
@@ -182,6 +185,7 @@ public final class Engine implements Closeable {
       Cell.Kind kind, Map<String, ToWorker.Shared> values, Worker.Requests requests)
       throws IOException, InterruptedException {
     ToWorker.Environment environment = workspace.get().forWorkers();
+    prepare(kind, requests);
     return isOk(
         execute(
             kind,
@@ -195,28 +199,51 @@ public final class Engine implements Closeable {
   public boolean deliver(JsonNode message, Worker.Requests requests)
       throws IOException, InterruptedException {
     return workers.ifAlive(Cell.Kind.PYSPARK).isPresent()
-        && isOk(execute(Cell.Kind.PYSPARK, requests, number -> new ToWorker.Comm(number, message)));
+        // Jupyter's page sends comm messages by itself, so they leave nothing to lose.
+        && isOk(send(Cell.Kind.PYSPARK, requests, number -> new ToWorker.Comm(number, message)));
+  }
+
+  private void prepare(Cell.Kind kind, Worker.Requests requests)
+      throws IOException, InterruptedException {
+    if (kind == Cell.Kind.PYSPARK) {
+      hidden.beforeUsersPython(requests);
+    }
+  }
+
+  /** From here on, a restart would lose something. */
+  void noteState() {
+    ranCode = true;
+  }
+
+  /** Sends a request that is the user's. */
+  private JsonNode execute(Cell.Kind kind, Worker.Requests requests, RequestForCell request)
+      throws IOException, InterruptedException {
+    return send(
+        kind,
+        requests,
+        number -> {
+          ToWorker.CellRequest numbered = request.make(number);
+          noteState();
+          return numbered;
+        });
   }
 
   /** Has a worker run a request that the driver counts as one cell, and returns its reply. */
-  private JsonNode execute(Cell.Kind kind, Worker.Requests requests, RequestForCell request)
+  JsonNode send(Cell.Kind kind, Worker.Requests requests, RequestForCell request)
       throws IOException, InterruptedException {
     try (SparkCell cell = spark.beginCell()) {
       Worker worker = workers.get(kind);
-      ToWorker.CellRequest numbered = request.make(cell.number);
-      // Jupyter's page sends comm messages by itself, also before any cell has run.
-      ranCode |= !(numbered instanceof ToWorker.Comm);
-      JsonNode reply = worker.execute(numbered, requests);
+      JsonNode reply = worker.execute(request.make(cell.number), requests);
       freshness.takeFrom(reply);
       return reply;
     }
   }
 
-  private static boolean isOk(JsonNode reply) {
+  static boolean isOk(JsonNode reply) {
     return reply.path("status").asText().equals("ok");
   }
 
-  private String applicationKey() {
+  String applicationKey() {
     return spark.used().map(SparkApplication::key).orElse("");
   }
 
@@ -269,7 +296,7 @@ public final class Engine implements Closeable {
     IOUtils.close(this::stop, workspace);
   }
 
-  private interface RequestForCell {
+  interface RequestForCell {
     ToWorker.CellRequest make(long number) throws IOException, InterruptedException;
   }
 }

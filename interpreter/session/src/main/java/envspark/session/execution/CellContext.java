@@ -6,6 +6,8 @@ import envspark.launch.application.ApplicationListener;
 import envspark.packer.support.Json;
 import envspark.session.api.Output;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 
 /** Passes what the driver, the workers and the build have to say to the running cell's output. */
@@ -25,6 +27,20 @@ public final class CellContext implements ApplicationListener {
 
   @GuardedBy("this")
   private long reported;
+
+  /** The status lines that came during hidden requests. */
+  private final Queue<String> unseen = new ConcurrentLinkedQueue<>();
+
+  /** Sends results to a hidden request, and keeps status lines for {@link #showUnseen}. */
+  public void switchToHidden(Output results) {
+    switchTo(new HiddenOutput(results, unseen::add));
+  }
+
+  public void showUnseen() {
+    while (!unseen.isEmpty()) {
+      status(unseen.remove());
+    }
+  }
 
   public synchronized void switchTo(Output next) {
     endProgress();

@@ -38,6 +38,7 @@ final class PythonLanguage extends Language {
           "forks",
           "frames",
           "fresh",
+          "hidden",
           "installs",
           "jupyter",
           "kernel_magics",

@@ -190,12 +190,15 @@ del __jupyter_exec_background__"""
         self.lib.write_text("RATE = 22")
         self.assertEqual(self.hidden("lib.RATE"), "1")
         self.assertEqual(self.shown("_, type(spark).__name__, lib.RATE"),
+                         "envspark: shipped the edited code"
                          "envspark: reloaded lib\n(('a.py', 2), 'StandIn', 22)")
         self.assertEqual(self.count, 4)
 
         self.shown("df = spark.range(3)")
         self.assertEqual(self.look("repr(df)"), "DataFrame[id: bigint]")
         self.assertIn("runs no Spark jobs", self.look("df.count()"))
+        self.assertIn("runs no Spark jobs",
+                      self.hidden("try: df.collect()  # _VSCODE_getDataFrame\nexcept: pass"))
         self.shown("spark.conf.set('spark.sql.repl.eagerEval.enabled', 'true')")
         self.assertTrue(self.kc.inspect("df", reply=True, timeout=30)["content"]["found"])
         self.assertEqual(self.shown("sc.statusTracker().getJobIdsForGroup()"), "[]")

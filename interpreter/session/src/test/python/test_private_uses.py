@@ -10,7 +10,7 @@ PUBLIC_MODULES = {"pyspark", "pyspark.sql", "py4j.protocol"}
 NOT_SPARKS = {
     "_set_running_loop", "_get_running_loop", "_getframe", "_exit", "_replace", "_fields", "_path",
     "_filename", "_map_async", "_to_draw", "_draw_called", "_envspark_owner", "_sqldf",
-    "_sql_frame"}
+    "_sql_frame", "_jupyter_types_experimental"}
 PRIVATE = re.compile(r"_[a-zA-Z]\w*")
 IN_R = re.compile(r"(SparkR|sparklyr):::|(get|assign)(In|From)Namespace|asNamespace|\w@[a-z]"
                   r"|\.sparkR\w|\$(state|backend|jobj)\b|envspark\.driver|computeFunc|spark_worker")

@@ -33,8 +33,11 @@ def running(shell: Any, purpose: str) -> Iterator[None]:
     last = {name: vars(sys)[name] for name in LAST_ERROR if name in vars(sys)}
     trace = getattr(shell.InteractiveTB, "tb", None)
     try:
-        with threads.hidden(purpose):
+        with threads.hidden(purpose) as refusals:
             yield
+        # VS Code's data viewer catches every error, and then reports its first output.
+        for reason in refusals:
+            shell.channel.send("stream", {"name": "stderr", "text": f"envspark: {reason}\n"})
     finally:
         for name in LAST_ERROR:
             vars(sys).pop(name, None)

@@ -28,6 +28,8 @@ DESCRIBING = {"schema", "json", "columns", "toString", "sessionState", "conf", "
 
 # The purpose of the hidden request that the main thread is running, or else empty.
 _hidden = ""
+# Why calls of that request's were refused.
+_refusals: set[str] = set()
 
 
 class Owner(NamedTuple):
@@ -41,12 +43,15 @@ class OnlyLooking(EnvsparkError, AttributeError, TypeError):
 
 
 @contextlib.contextmanager
-def hidden(purpose: str) -> Iterator[None]:
-    """The main thread, and the threads that it starts meanwhile, work for a hidden request."""
-    global _hidden
-    _hidden = purpose
+def hidden(purpose: str) -> Iterator[set[str]]:
+    """The main thread, and the threads that it starts meanwhile, work for a hidden request.
+
+    The set receives the reasons for which the main thread's calls into Spark are refused.
+    """
+    global _hidden, _refusals
+    _hidden, _refusals = purpose, set()
     try:
-        yield
+        yield _refusals
     finally:
         _hidden = ""
 
@@ -111,7 +116,10 @@ def cell_of_call(method: str) -> int | None:
     """The cell that this thread's call into Spark belongs to. None stands for the running one."""
     refuse_if_cancelled()
     if only_looks() and method not in DESCRIBING:
-        raise OnlyLooking("An editor's view runs no Spark jobs. Fetch some rows in a cell, as with "
-                          "rows = df.limit(1000).toPandas(), and look at those.")
+        reason = ("An editor's view runs no Spark jobs. Fetch some rows in a cell, as with "
+                  "rows = df.limit(1000).toPandas(), and look at those.")
+        if threading.current_thread() is threading.main_thread():
+            _refusals.add(reason)
+        raise OnlyLooking(reason)
     owner = getattr(threading.current_thread(), OWNER, None)
     return None if owner is None else int(owner.cell)

@@ -1,8 +1,8 @@
 package envspark.session.api;
 
 /**
- * What a request is for that a client sends beside the user's cells. No such request chooses, builds
- * or changes the environment, or starts a worker or Spark.
+ * What a request is for that a client sends beside the user's cells. No such request chooses,
+ * builds or changes the environment, or starts a worker or Spark.
  */
 public enum Hidden {
   /** An editor's question, as about a variable. It leaves nothing behind, and runs no Spark job. */

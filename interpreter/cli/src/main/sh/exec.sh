@@ -57,7 +57,7 @@ _envspark_find_record() {
       return 0
     fi
   done
-  : >|"$_envspark_marker"
+  printf '' >|"$_envspark_marker"
   return 1
 }
 
@@ -80,9 +80,11 @@ _envspark_tidy() {
 _envspark_write_record() {
   local record=
   { [ $# = 0 ] || printf '%s\0' "$@"; } |
-    _envspark_java exec --record-for "$_envspark_key" $$ >&2 || exit
-  # There is none after --help.
-  { read -r record <"$_envspark_marker"; } 2>/dev/null || exit 0
+    ENVSPARK_CACHE_DIR=$_envspark_cache _envspark_java exec --record-for "$_envspark_key" $$ >&2 || exit
+  if ! { read -r record <"$_envspark_marker"; } 2>/dev/null; then
+    echo "envspark: the command was not run, since $_envspark_marker is missing. Try again." >&2
+    exit 1
+  fi
   _envspark_record=$_envspark_cache/$record
 }
 
@@ -105,9 +107,10 @@ _envspark_require() {
 _envspark_flags=()
 for _envspark_word; do
   [ "$_envspark_word" != -- ] || break
+  case $_envspark_word in -h | --help | -V | --version) _envspark_java exec "$_envspark_word" ;; esac
   _envspark_flags+=("$_envspark_word")
 done
-# Without a command, the JVM shows the help or says what is missing.
+# Without a command, the JVM says what is missing.
 [ $# -gt $((${#_envspark_flags[@]} + 1)) ] || _envspark_java exec "$@"
 shift $((${#_envspark_flags[@]} + 1))
 

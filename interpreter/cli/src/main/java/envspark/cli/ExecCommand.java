@@ -2,7 +2,6 @@ package envspark.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.Optional;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Inputs;
@@ -10,6 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 
@@ -76,7 +76,8 @@ final class ExecCommand implements Callable<Integer> {
             }
           }
           flags.environment.flags.given.remove("update");
-          if (round == MOST_ROUNDS || inputs.areUnchanged()) {
+          if (round == MOST_ROUNDS
+              || (inputs.areUnchanged() && !workspace.environment().wasInstalled())) {
             // Only a JVM can tell whether a file on HDFS has changed.
             boolean reusable = !update && workspace.download().isEmpty();
             ExecRecord.write(script.get(0), pid, flags, workspace, inputs, reusable);

@@ -100,7 +100,8 @@ final class ExecRecord {
             : "";
     record.put("size", Long.toString(PathUtils.sizeOfDirectory(folder)));
     record.put("kind", key + place);
-    if (reusable) {
+    // Code that was edited while it was copied may be older than what has been noted of it.
+    if (reusable && !workspace.code().isEdited()) {
       noteInstallations(workspace);
       record.put(
           "check.sh",

@@ -4,6 +4,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -137,6 +138,22 @@ class ArchitectureTest {
         .haveNameMatching("envspark.compat.(Reflection|ScalaValues)")
         .orShould()
         .callMethod(Class.class, "forName", String.class)
+        .check(CLASSES);
+  }
+
+  /** Otherwise {@code envspark exec} would not notice a file that has come or gone. */
+  @Test
+  void readersOfEnvironmentFilesLookForFilesThroughInputs() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("envspark.packer.format", "envspark.packer.project")
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "Files is asked whether a file is there",
+                (JavaAccess<?> use) ->
+                    use.getTargetOwner().isEquivalentTo(Files.class)
+                        && use.getName().matches("exists|notExists|isRegularFile|isDirectory")))
         .check(CLASSES);
   }
 

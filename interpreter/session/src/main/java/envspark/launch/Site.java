@@ -8,6 +8,7 @@ import envspark.packer.support.Command;
 import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkVariables;
 import envspark.packer.support.Folders;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Progress;
 import java.io.Closeable;
 import java.io.IOException;
@@ -152,7 +153,7 @@ public final class Site implements Closeable {
     Map<String, String> variables = new HashMap<>(host);
     if (maySearch(host)
         && !SparkSettings.hasCluster(host)
-        && Files.exists(Path.of(USUAL_HADOOP, "yarn-site.xml"))) {
+        && Inputs.exists(Path.of(USUAL_HADOOP, "yarn-site.xml"))) {
       variables.put("HADOOP_CONF_DIR", USUAL_HADOOP);
     }
     return variables;
@@ -175,7 +176,12 @@ public final class Site implements Closeable {
       PROGRAMS.forEach(
           name -> Command.find(name, Map.of("PATH", folders)).ifPresent(programs::add));
     }
+    if (maySearch(host)) {
+      USUAL_FOLDERS.forEach(
+          folder -> PROGRAMS.forEach(name -> Inputs.exists(Path.of(folder, name))));
+    }
     for (Path program : programs) {
+      Inputs.stamp(program);
       Optional<SiteScripts> scripts = SiteScripts.run(program, variables, cache);
       if (scripts.isPresent() && SparkHome.isUsable(scripts.get().home())) {
         return scripts;

@@ -72,6 +72,8 @@ public final class ForeignR {
     List<String> parts =
         new ArrayList<>(
             List.of(Resources.text(ForeignR.class, "ldpaths.sh"), Activation.digestOfScripts()));
+    // There are too many files to watch each. An install or an upgrade changes one of these.
+    Stream.of("bin/exec/R", "library", "site-library").map(home::resolve).forEach(Inputs::stamp);
     for (Path file : files(home)) {
       parts.add(home.relativize(file) + " " + Digests.checksum(file));
     }

@@ -5,9 +5,9 @@ import envspark.packer.model.RRequest;
 import envspark.packer.model.Spec;
 import envspark.packer.support.Credentials;
 import envspark.packer.support.Digests;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.LocalPaths;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,7 +59,7 @@ final class SpecKeys {
           RRequest.of(line)
               .filter(request -> !request.url.isEmpty())
               .map(request -> LocalPaths.resolve(spec.folder(), request.url))
-              .filter(Files::isRegularFile);
+              .filter(Inputs::isFile);
       if (file.isPresent()) {
         condas.add(Digests.ofFile(file.get()));
       }

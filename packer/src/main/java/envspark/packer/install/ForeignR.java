@@ -9,6 +9,7 @@ import envspark.packer.support.Digests;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Folders;
 import envspark.packer.support.Progress;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Resources;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.EnvsparkException;
+import envspark.packer.support.Inputs;
 import envspark.packer.support.Json;
 import envspark.packer.support.LocalPaths;
 import envspark.session.api.Cell;
@@ -43,7 +44,7 @@ public final class Ipynb {
       throw new EnvsparkException(
           file + " is past the limit of 256 MB for a notebook. Clear its outputs.");
     }
-    try (InputStream in = Files.newInputStream(file)) {
+    try (InputStream in = Files.newInputStream(Inputs.content(file))) {
       return Json.MAPPER.readTree(in);
     } catch (JsonProcessingException e) {
       String where = e.getLocation() == null ? "" : " at line " + e.getLocation().getLineNr();

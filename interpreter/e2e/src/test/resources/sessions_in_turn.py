@@ -11,7 +11,7 @@ from pyspark.sql.functions import udf
 PARTITIONS = "spark.sql.shuffle.partitions"
 
 
-@udf("string")
+@udf
 def python_of_task():
     import sys
     return sys.executable

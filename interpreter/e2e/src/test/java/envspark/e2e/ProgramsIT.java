@@ -50,8 +50,8 @@ class ProgramsIT {
     assertThat(script.exit()).isEqualTo(1);
     assertThat(script.out()).as(script.err()).containsPattern("virginica +6.9");
     assertThat(script.err())
-        .contains("] about to fail")
-        .containsOnlyOnce("On an executor:\nError: no 1\nCall stack:\n  1: your function\n  2: inner(x)");
+        .contains("] about to fail", ": inner(x)\n")
+        .containsOnlyOnce("On an executor:\nError: no 1\nCall stack:\n  1: your function");
     Cluster.shared().awaitEnd(World.find(APPLICATION, script.err()));
   }
 

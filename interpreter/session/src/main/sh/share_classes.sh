@@ -9,6 +9,9 @@ envspark_share_classes() {
   java=$(readlink -f -- "$(command -v "${CMD[0]}")")
   # Java 8 has no such file, and shares only its own classes.
   [[ -f ${java%/bin/java}/lib/modules && $at -lt ${#CMD[@]} ]] || return 0
+  # Java 17 crashes when an agent is shown one of the classes that were generated for the archive.
+  [[ "${CMD[*]} ${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${_JAVA_OPTIONS-}" != *-@(javaagent|agentpath|agentlib):* ]] ||
+    return 0
   IFS=: read -ra entries <<<"${CMD[at + 1]}"
   key=$({
     echo "$java ${CMD[at + 1]}"

@@ -1,5 +1,7 @@
 package envspark.launch.driver;
 
+import envspark.packer.support.Command;
+import envspark.launch.process.Payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.packer.support.Zips;
@@ -49,5 +51,27 @@ class SharedClassesTest {
   void nothingIsSharedWhereAFolderHasClasses() throws Exception {
     Files.writeString(root.resolve("Patched.class"), "");
     assertThat(SharedClasses.withoutFolders(root + ":/jars/*", root)).isEmpty();
+  }
+
+  @Test
+  void aDriverWithAnAgentSharesNoClasses(@TempDir Path scratch) throws Exception {
+    Path java = Path.of(System.getProperty("java.home"), "bin/java");
+    for (String agent : List.of("-Dnone=", "-javaagent:a.jar", "-agentlib:jdwp")) {
+      String options =
+          new Command(
+                  List.of(
+                      "bash",
+                      "-c",
+                      ". \"$0\"; CMD=(\"$@\"); envspark_share_classes; echo \"${CMD[*]}\"",
+                      Payload.copy("share_classes.sh", scratch).toString(),
+                      java.toString(),
+                      agent,
+                      "-cp",
+                      "spark.jar"),
+                  Map.of("PATH", System.getenv("PATH"), "ENVSPARK_CLASS_LIST", scratch + "/list"))
+              .run()
+              .out;
+      assertThat(options.contains("-XX:DumpLoadedClassList")).isEqualTo(agent.contains("none"));
+    }
   }
 }

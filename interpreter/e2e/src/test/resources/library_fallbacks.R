@@ -24,7 +24,7 @@ need_spark <- function(...) stop("Spark was asked for.")
 
 # What a function of dapply gives or says, where its schema has the columns a and b.
 returning <- function(result) {
-  compat$replace_export("sparkR.conf", function(...) "false")
+  compat$replace_function("sparkR.conf", function(...) "false")
   fields <- lapply(c("a", "b"), function(name) list(name = function() name))
   spark$checked_function(function(rows) result, list(fields = function() fields))(NULL)
 }

@@ -35,11 +35,12 @@ excuse <- function(key) {
 
 need <- function(key) if (!has(key)) stop(excuse(key), call. = FALSE)
 
-# Puts a function in the place of one that the library exports, and returns that.
-replace_export <- function(name, replacement) {
+# Puts a function in the place of one of the library's, and returns that.
+replace_function <- function(name, replacement) {
   own <- internal(name)
   attached <- intersect(paste0("package:", PACKAGE), search())
-  for (place in c(asNamespace(PACKAGE), lapply(attached, as.environment))) {
+  for (place in Filter(function(place) exists(name, place, inherits = FALSE),
+                       c(asNamespace(PACKAGE), lapply(attached, as.environment)))) {
     unlockBinding(name, place)
     assign(name, replacement, envir = place)
     lockBinding(name, place)

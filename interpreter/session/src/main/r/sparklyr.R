@@ -16,8 +16,9 @@ intercept <- function() {
   options(rlib_name_repair_verbosity = "quiet")
   compat$probe_all()
   if (compat$has("attach")) compat$register_method(function() gateway)
-  own_connect <<- compat$replace_export("spark_connect", connect_with)
-  compat$replace_export("spark_install", function(...) {
+  if (compat$has("end")) compat$notice_end()
+  own_connect <<- compat$replace_function("spark_connect", connect_with)
+  compat$replace_function("spark_install", function(...) {
     say("spark_install() has downloaded nothing, since envspark has a Spark already.")
     invisible()
   })
@@ -36,8 +37,7 @@ FLAGS <- c(
 
 # Spark's settings in a sparklyr config, without those that sparklyr itself puts there.
 settings_in <- function(config) {
-  defaults <- sparklyr::spark_config(file = tempfile())
-  config <- config[!vapply(names(config), function(key) identical(config[[key]], defaults[[key]]), TRUE)]
+  config <- config[!names(config) %in% compat$OWN_SETTINGS & !vapply(config, identical, TRUE, "")]
   keys <- as.character(names(config))
   settings <- config[startsWith(keys, "spark.")]
   for (pair in config[["sparklyr.shell.conf"]]) settings[[sub("=.*", "", pair)]] <- sub("^[^=]*=", "", pair)

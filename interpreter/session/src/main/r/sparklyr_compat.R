@@ -5,6 +5,10 @@ capabilities <- list()
 
 SOCKETS <- c("backend", "monitoring", "gateway")
 
+# What spark_config() has by itself, for a Spark that sparklyr starts.
+OWN_SETTINGS <- c("spark.env.SPARK_LOCAL_IP.local", "spark.sql.shuffle.partitions.local",
+                  "spark.sql.legacy.utcTimestampFunc.enabled")
+
 capabilities$attach <- list(
   name = "attach sparklyr to the application",
   without = "sparklyr cells cannot use Spark. Use R cells, or another r-sparklyr.",
@@ -40,7 +44,7 @@ open_socket <- function(gateway) {
 
 # Has spark_disconnect stop Spark, as it does for sparklyr's own connections. A notebook's is shared.
 stop_at_disconnect <- function() {
-  own <- replace_export("spark_disconnect", function(sc, ...) {
+  own <- replace_function("spark_disconnect", function(sc, ...) {
     if (inherits(sc, "spark_connection") && isTRUE(sc$state$is_envsparks) && sparklyr::connection_is_open(sc)) {
       try(sparklyr::invoke(sparklyr::spark_context(sc), "stop"), silent = TRUE)
     }
@@ -63,6 +67,26 @@ reconnect <- function(connection, gateway) {
   # Kept, or R would close it as unused.
   connection$state$reopened <- opened[[1]]
   connection$state$status <- list()
+}
+
+capabilities$end <- list(
+  name = "notice that the driver has ended",
+  without = "A call to a driver that has died waits until it is cancelled.",
+  probe = function() {
+    takes("read_bin_wait", "con", "what", "n", "endian")
+    mentions("read_bin_wait", "sc$state$use_monitoring", "sc$monitoring", "sc$backend")
+  })
+
+# sparklyr takes a closed socket for a slow one, and would wait for thirty days.
+notice_end <- function() {
+  own <- replace_function("read_bin_wait", function(con, what, n, endian = NULL) {
+    if (!isTRUE(con$state$is_envsparks)) return(own(con, what, n, endian))
+    socket <- if (isTRUE(con$state$use_monitoring)) con$monitoring else con$backend
+    while (!socketSelect(list(socket), timeout = 1)) NULL
+    values <- readBin(socket, what, n, endian = if (is.null(endian)) .Platform$endian else endian)
+    if (n > 0 && length(values) == 0) stop("The Spark driver has ended.", call. = FALSE)
+    values
+  })
 }
 
 capabilities$cancel <- list(

@@ -20,8 +20,8 @@ start <- function() {
 # A program under envspark exec needs only this. See program.R.
 intercept <- function() {
   compat$probe_all()
-  own_session <<- compat$replace_export("sparkR.session", session)
-  if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_export("sparkR.init", init)
+  own_session <<- compat$replace_function("sparkR.session", session)
+  if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_function("sparkR.init", init)
   if (compat$has("results")) compat$check_results(checked_function)
 }
 

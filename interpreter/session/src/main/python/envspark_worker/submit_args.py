@@ -58,7 +58,7 @@ def settings(line: str) -> dict[str, str]:
             raise EnvsparkError(f"{VARIABLE} has '{words[0]}' after {PROGRAM}, where Spark does "
                                 f"not read it. Put {PROGRAM} last.")
         if option not in (*SETTINGS, "--conf", "-c"):
-            raise EnvsparkError(f"{VARIABLE} has '{option}', which a notebook does not take. "
+            raise EnvsparkError(f"{VARIABLE} has '{option}', which envspark does not take. "
                                 "Remove it, or give its setting with --conf NAME=VALUE.")
         if not joined:
             if words in ([], [PROGRAM]):

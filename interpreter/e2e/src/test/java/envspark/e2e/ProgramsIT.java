@@ -101,9 +101,11 @@ class ProgramsIT {
             where <- function(rows) { cat("in a task\\n"); data.frame(home = R.home()) }
             print(dplyr::pull(sparklyr::spark_apply(sparklyr::sdf_len(sc, 1, 1), where, columns = c(home = "character"))))
             sparklyr::spark_disconnect(sc)
-            print(sparklyr::invoke(sparklyr::spark_context(sparklyr::spark_connect("local[1]")), "master"))
+            sc <- sparklyr::spark_connect("local[1]")
+            print(sparklyr::invoke(sparklyr::spark_context(sc), "master"))
+            try(sparklyr::invoke_static(sc, "java.lang.System", "exit", 3L))
             """.strip().replace('\n', ';'));
     assertThat(run.succeeds().out()).contains("\"5\"", "\"local[1]\"").doesNotContain(World.CACHE.toString());
-    assertThat(run.err()).contains("] in a task");
+    assertThat(run.err()).contains("] in a task", "The Spark driver has ended.");
   }
 }

@@ -104,8 +104,12 @@ class ProgramsIT {
             sc <- sparklyr::spark_connect("local[1]")
             print(sparklyr::invoke(sparklyr::spark_context(sc), "master"))
             try(sparklyr::invoke_static(sc, "java.lang.System", "exit", 3L))
-            """.strip().replace('\n', ';'));
-    assertThat(run.succeeds().out()).contains("\"5\"", "\"local[1]\"").doesNotContain(World.CACHE.toString());
+            """
+                .strip()
+                .replace('\n', ';'));
+    assertThat(run.succeeds().out())
+        .contains("\"5\"", "\"local[1]\"")
+        .doesNotContain(World.CACHE.toString());
     assertThat(run.err()).contains("] in a task", "The Spark driver has ended.");
   }
 }

@@ -1,9 +1,9 @@
 package envspark.launch.driver;
 
-import envspark.packer.support.Command;
-import envspark.launch.process.Payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import envspark.launch.process.Payload;
+import envspark.packer.support.Command;
 import envspark.packer.support.Zips;
 import java.net.URL;
 import java.net.URLClassLoader;

@@ -50,6 +50,16 @@ class PysparkLoader:
             sys.path[:] = path
 
 
+def put_callers_path_last() -> None:
+    """As in a notebook, it must not stand in for the packages that executors have."""
+    mark = os.path.join(os.path.dirname(HERE), "callers")
+    given = [os.path.abspath(folder) for folder in os.environ.get("PYTHONPATH", "").split(":")]
+    if mark in given and mark in sys.path:
+        sys.path.remove(mark)
+        callers = set(given[given.index(mark):]).difference(given[:given.index(mark)])
+        sys.path.sort(key=callers.__contains__)
+
+
 def run_hidden_sitecustomize() -> None:
     """The environment, a debugger or the user may have one too."""
     folders = [os.path.abspath(folder) for folder in sys.path]
@@ -67,4 +77,5 @@ sys.executable = os.environ.pop("ENVSPARK_EXECUTABLE", sys.executable)
 # One exec may run inside another, whose hooks then come later on the path.
 if not any(type(finder).__name__ == "PysparkFinder" for finder in sys.meta_path):
     sys.meta_path.insert(0, PysparkFinder())
+put_callers_path_last()
 run_hidden_sitecustomize()

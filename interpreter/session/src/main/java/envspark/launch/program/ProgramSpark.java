@@ -1,5 +1,6 @@
 package envspark.launch.program;
 
+import envspark.launch.PythonSupport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import envspark.launch.SettingNames;
@@ -133,6 +134,9 @@ public final class ProgramSpark implements Closeable {
       throws IOException, InterruptedException {
     Workspace workspace = opener.open();
     try {
+      if (request.client == Client.PYSPARK) {
+        PythonSupport.require(workspace.environment().prefix(), workspace.spark());
+      }
       workspace.spark().untestedNotice().ifPresent(console::status);
       SettingNames.advice(workspace.spark(), request.settings.keySet()).forEach(console::status);
       ProgramOutput output = new ProgramOutput(console, new PrintStream(System.out, true, UTF_8));

@@ -3,6 +3,7 @@ package envspark.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import envspark.packer.format.Definition;
+import envspark.packer.format.Requirements;
 import envspark.packer.format.Text;
 import envspark.packer.support.Command;
 import envspark.packer.support.Inputs;
@@ -72,13 +73,14 @@ class InputChecksTest {
   }
 
   @Test
-  void aFileThatWasLookedForBesideTheEnvironmentFileIsAnInput() throws Exception {
-    Path file = Files.writeString(root.resolve("requirements.txt"), "six\n");
+  void includedFilesAndThoseBesideTheEnvironmentFileAreInputs() throws Exception {
+    Path file = Files.writeString(root.resolve("requirements.txt"), "-r more.txt\n");
+    Path more = Files.writeString(root.resolve("more.txt"), "six\n");
     Path pin = Files.writeString(root.resolve(".python-version"), "3.13\n");
     try (Inputs inputs = Inputs.watch()) {
-      Definition.read(Text.of(file), "linux-64", "", "");
+      Requirements.of(Definition.read(Text.of(file), "linux-64", "", "").spec.orElseThrow());
 
-      assertThat(inputs.noted(Inputs.Aspect.CONTENT)).containsOnlyKeys(file, pin);
+      assertThat(inputs.noted(Inputs.Aspect.CONTENT)).containsOnlyKeys(file, more, pin);
     }
   }
 }

@@ -119,6 +119,7 @@ public final class Envspark {
     commands.put("shell", ShellCommand::new);
     commands.put("exec", ExecCommand::new);
     commands.put("attach", AttachCommand::new);
+    commands.put("link", LinkCommand::new);
     commands.put("cache", CacheCommand::new);
     commands.put("doctor", DoctorCommand::new);
     commands.put("logs", LogsCommand::new);

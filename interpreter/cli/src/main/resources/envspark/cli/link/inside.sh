@@ -65,6 +65,9 @@ case $_what in
   python | python3)
     require python python
     describe_python
+    # At a breakpoint the debugger holds all threads, and a Spark action that is evaluated there
+    # waits for one of them. With this setting, it lets them run until the evaluation is done.
+    export PYDEVD_UNBLOCK_THREADS_TIMEOUT=${PYDEVD_UNBLOCK_THREADS_TIMEOUT-0.5}
     export ENVSPARK_EXECUTABLE=$_folder/bin/$_what
     exec "$_prefix/bin/python" "$@"
     ;;

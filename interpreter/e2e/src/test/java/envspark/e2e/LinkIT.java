@@ -236,10 +236,16 @@ class LinkIT {
             "LD_LIBRARY_PATH", told.get(0) + "/lib"));
     Path typed = World.write(folder.resolve("typed.R"), "source(\"" + state + "\")\n");
     ProcessBuilder embedded = Run.builder(session, rsession).redirectInput(typed.toFile());
-    assertThat(Run.of(embedded).succeeds().out()).contains(expected);
+    assertThat(withoutRecords(Run.of(embedded).succeeds().out()))
+        .contains(withoutRecords(expected));
 
     World.write(file, "dependencies: [");
     assertThat(Run.of(embedded).err()).contains("environment.yml", "this session has no Spark");
+  }
+
+  /** Callers with other variables get another folder for the same hooks. */
+  private static String withoutRecords(String text) {
+    return text.replaceAll("/programs/[^/]+", "/programs/");
   }
 
   @Test

@@ -48,9 +48,6 @@ public final class EnvsparkVariables {
     /** For the Python of a link: the script that started it, which becomes its sys.executable. */
     public static final String EXECUTABLE = "ENVSPARK_EXECUTABLE";
 
-    /** For an R that an editor embeds: the user's own R_PROFILE, while ours takes its place. */
-    public static final String R_PROFILE = "ENVSPARK_R_PROFILE";
-
     /** For run_nothing.sh: the prefix of another CPU, whose packages' scripts must not run. */
     public static final String FOREIGN_PREFIX = "ENVSPARK_FOREIGN_PREFIX";
 

@@ -49,8 +49,7 @@ make_r_home() {
   mkdir -p "$_r_home/etc" || exit
   {
     cat "$real/etc/Renviron"
-    # shellcheck disable=SC2016  # R expands it.
-    printf '%s\n' '' 'ENVSPARK_R_PROFILE=${R_PROFILE}' \
+    printf '%s\n' '' \
       "R_PROFILE=$(renviron_word "$_own/session.R")" "R_HOME=$(renviron_word "$real")"
   } | replace "$_r_home/etc/Renviron" || exit
   # lib comes last, since it stands for the whole above.

@@ -2,9 +2,22 @@
 # that 'envspark exec' would have started it with.
 local({
   start <- file.path(dirname(Sys.getenv("R_PROFILE")), "start")
-  site_profile <- Sys.getenv("ENVSPARK_R_PROFILE")
-  Sys.unsetenv(c("R_PROFILE", "ENVSPARK_R_PROFILE"))
-  if (nzchar(site_profile)) {
+
+  read_variables <- function(input) {
+    on.exit(close(input))
+    bytes <- raw()
+    while (length(more <- readBin(input, "raw", 65536))) bytes <- c(bytes, more)
+    entries <- readBin(bytes, "character", sum(bytes == 0))
+    values <- sub("^[^=]*=", "", entries, useBytes = TRUE)
+    Encoding(values) <- "unknown"
+    names(values) <- sub("=.*", "", entries, useBytes = TRUE)
+    values
+  }
+
+  # Our Renviron has replaced the user's own R_PROFILE, but Linux keeps the first values.
+  site_profile <- unname(read_variables(file("/proc/self/environ", "rb", raw = TRUE))["R_PROFILE"])
+  Sys.unsetenv("R_PROFILE")
+  if (!is.na(site_profile)) {
     Sys.setenv(R_PROFILE = site_profile)
   } else {
     site_profile <- file.path(R.home("etc"), "Rprofile.site")
@@ -13,19 +26,6 @@ local({
   folders <- as.list(file.path(R.home(), c("doc", "include", "share")))
   names(folders) <- c("R_DOC_DIR", "R_INCLUDE_DIR", "R_SHARE_DIR")
   do.call(Sys.setenv, folders)
-
-  # The command stays behind, and so keeps the cache from pruning this session's environment.
-  variables <- function() {
-    output <- pipe(paste(shQuote(start), "hold", Sys.getpid(), "&"), "rb")
-    on.exit(close(output))
-    bytes <- raw()
-    while (length(more <- readBin(output, "raw", 65536))) bytes <- c(bytes, more)
-    entries <- readBin(bytes, "character", sum(bytes == 0))
-    values <- sub("^[^=]*=", "", entries, useBytes = TRUE)
-    Encoding(values) <- "unknown"
-    names(values) <- sub("=.*", "", entries, useBytes = TRUE)
-    values
-  }
 
   activate <- function(values) {
     Sys.unsetenv(setdiff(names(Sys.getenv()), c(names(values), "R_HOME")))
@@ -36,7 +36,8 @@ local({
     if (length(packages)) options(defaultPackages = setdiff(trimws(packages), "NULL"))
   }
 
-  values <- variables()
+  # The command stays behind, and so keeps the cache from pruning this session's environment.
+  values <- read_variables(pipe(paste(shQuote(start), "hold", Sys.getpid(), "&"), "rb"))
   if (!"CONDA_PREFIX" %in% names(values)) {
     message(
       "envspark: this session has no Spark, since its environment could not be opened. For the ",

@@ -197,7 +197,8 @@ class LinkIT {
     List<String> told =
         Run.of(
                 Run.builder(editor, bin.resolve("R"), "--vanilla", "-s")
-                    .redirectInput(World.write(folder.resolve("probe.R"), question + "\n").toFile()))
+                    .redirectInput(
+                        World.write(folder.resolve("probe.R"), question + "\n").toFile()))
             .succeeds()
             .out()
             .lines()
@@ -206,7 +207,8 @@ class LinkIT {
     // RStudio Server asks in this way, and with the home set. Other editors use RHOME.
     Map<String, String> session = new HashMap<>(editor);
     session.put("R_HOME", told.get(0));
-    assertThat(Run.of(session, bin.resolve("R"), "--slave", "--vanilla", "-e", question).out().lines())
+    assertThat(
+            Run.of(session, bin.resolve("R"), "--slave", "--vanilla", "-e", question).out().lines())
         .containsExactlyElementsOf(told);
     assertThat(Run.of(editor, bin.resolve("R"), "RHOME").out()).isEqualTo(told.get(0) + "\n");
 

@@ -31,6 +31,10 @@ class PysparkLoader:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._own, name)
 
+    def get_source(self, name: str) -> Any:
+        """jedi looks for this one on the class."""
+        return self._own.get_source(name)
+
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 

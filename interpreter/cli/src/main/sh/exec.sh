@@ -107,7 +107,11 @@ _envspark_require() {
 _envspark_flags=()
 for _envspark_word; do
   [ "$_envspark_word" != -- ] || break
-  case $_envspark_word in -h | --help | -V | --version) _envspark_java exec "$_envspark_word" ;; esac
+  case $_envspark_word in
+    -h | --help) _envspark_java exec --help ;;
+    # After other words this is more likely the command's own option, with the -- forgotten.
+    -V | --version) if [ $# = 1 ]; then _envspark_java exec -V; else _envspark_java exec; fi ;;
+  esac
   _envspark_flags+=("$_envspark_word")
 done
 # Without a command, the JVM says what is missing.

@@ -44,6 +44,13 @@ with local("first", 3).getOrCreate() as spark:
 with local("second", 4).getOrCreate() as spark:
     assert check(spark, "local[1]", "4") == first, "the JVM was not kept"
     assert spark.sparkContext.appName == "second"
+    program = os.getpid()
+    try:
+        spark.sparkContext.range(1).foreach(
+            lambda _: (os.kill(program, signal.SIGINT), time.sleep(3000)))
+        raise AssertionError("Ctrl-C was ignored")
+    except KeyboardInterrupt:
+        assert spark.sparkContext.range(3).count() == 3, "the only core is free again"
 
 spark = SparkSession.builder.config("spark.driver.memory", "600m").getOrCreate()
 check(spark, "yarn", "7")

@@ -17,7 +17,9 @@ import itertools
 import logging
 import os
 import re
+import signal
 import sys
+import threading
 from traceback import FrameSummary
 from types import FunctionType
 from typing import Any, Callable, Iterable
@@ -281,6 +283,7 @@ class StartContexts(Capability):
                                         for key, value in context_settings(given).items()})
                 given.update(jsc=context, conf=ATTACH.settings(kind._gateway, context))
             own(**given)
+            self._cancel_from_a_thread(given["self"])
 
         def init_conf(own: Any, conf: Any, loadDefaults: bool = True, *values: Any,
                       **named: Any) -> None:
@@ -302,6 +305,18 @@ class StartContexts(Capability):
         wrap(find("pyspark:SparkConf"), "__init__", init_conf)
         wrap(importlib.import_module(kind.__module__), "launch_gateway", launch)
         kind.setSystemProperty = classmethod(set_property)
+
+    def _cancel_from_a_thread(self, context: Any) -> None:
+        """pyspark's handler of Ctrl-C uses the connection that waits for the job, and so fails."""
+        def on_interrupt(*_: Any) -> None:
+            if not ATTACH.is_stopped(context):
+                threading.Thread(target=context.cancelAllJobs, daemon=True).start()
+            raise KeyboardInterrupt
+
+        handler = signal.getsignal(signal.SIGINT)
+        if (getattr(handler, "__module__", None) == find("pyspark:SparkContext").__module__
+                and threading.current_thread() is threading.main_thread()):
+            signal.signal(signal.SIGINT, on_interrupt)
 
     def _forget_sent_udfs(self) -> None:
         """A module's UDF outlives a context, but keeps that one's Python and objects in its JVM."""

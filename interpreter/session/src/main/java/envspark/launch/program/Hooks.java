@@ -56,9 +56,7 @@ public final class Hooks {
         new Expander().expand(archive, modules);
       }
     }
-    for (String module : List.of("__init__", "channel", "forks", "messages", "submit_args")) {
-      Payload.copy("python/envspark_worker/" + module + ".py", folder);
-    }
+    Payload.copyAll("python/envspark_worker", folder);
     Payload.copy("python/envspark_compat.py", folder);
     Payload.copy("python/envspark_program.py", folder);
     Payload.copy("python/program_site.py", modules, "sitecustomize.py");
@@ -72,18 +70,8 @@ public final class Hooks {
   private static Path installForR(Path prefix, Path folder, Map<String, String> variables)
       throws IOException, InterruptedException {
     Path source = folder.resolve("r-source");
-    for (String part :
-        List.of(
-            "program",
-            "json",
-            "settings",
-            "compat",
-            "sparkr",
-            "sparkr_compat",
-            "sparklyr",
-            "sparklyr_compat")) {
-      Payload.copy("r/" + part + ".R", source, "inst/" + part + ".R");
-    }
+    Payload.copyAll("r", source);
+    Files.move(source.resolve("r"), source.resolve("inst"));
     Payload.copy("r/program_package.R", source, "R/hooks.R");
     Files.writeString(source.resolve("NAMESPACE"), "");
     Files.writeString(

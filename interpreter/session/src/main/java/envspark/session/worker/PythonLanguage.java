@@ -24,51 +24,6 @@ import java.util.Map;
 
 /** Starts IPython in the environment's own Python. */
 final class PythonLanguage extends Language {
-  private static final List<String> MODULES =
-      List.of(
-          "__init__",
-          "builders",
-          "channel",
-          "charts",
-          "columns",
-          "commands",
-          "edits",
-          "errors",
-          "findspark",
-          "forks",
-          "frames",
-          "fresh",
-          "hidden",
-          "installs",
-          "jupyter",
-          "kernel_magics",
-          "libraries",
-          "live",
-          "local",
-          "loop",
-          "magics",
-          "messages",
-          "origins",
-          "packages",
-          "parameters",
-          "plots",
-          "predefined",
-          "project",
-          "reads",
-          "references",
-          "saving",
-          "server",
-          "sharing",
-          "shell",
-          "spark",
-          "submit_args",
-          "tables",
-          "threads",
-          "udfs",
-          "values",
-          "vendors",
-          "z");
-
   @Override
   String name() {
     return "Python";
@@ -99,9 +54,7 @@ final class PythonLanguage extends Language {
 
     Cache.Scratch scratch = workspace.environments().cache().scratch();
     resources.add(scratch);
-    for (String module : MODULES) {
-      Payload.copy("python/envspark_worker/" + module + ".py", scratch.folder);
-    }
+    Payload.copyAll("python/envspark_worker", scratch.folder);
     Payload.copy("python/envspark_compat.py", scratch.folder);
     Path main = Payload.copy("python/start_worker.py", scratch.folder);
     ProcessBuilder process =

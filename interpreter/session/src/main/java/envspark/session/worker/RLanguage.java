@@ -65,24 +65,7 @@ final class RLanguage extends Language {
     String client = sparklyr ? "sparklyr" : "sparkr";
     Cache.Scratch scratch = workspace.environments().cache().scratch();
     resources.add(scratch);
-    for (String file :
-        List.of(
-            "worker",
-            "json",
-            "channel",
-            "console",
-            "html",
-            "parameters",
-            "saving",
-            "settings",
-            "sharing",
-            "values",
-            "z",
-            "compat",
-            client,
-            client + "_compat")) {
-      Payload.copy("r/" + file + ".R", scratch.folder);
-    }
+    Payload.copyAll("r", scratch.folder);
     List<String> command =
         List.of(
             prefix.resolve("bin/Rscript").toString(),

@@ -25,11 +25,17 @@ import org.jspecify.annotations.Nullable;
 final class Application {
   private static final long ABANDON_MILLIS = 2000;
 
+  private final Findings findings;
+
   /** These two are set only while the application is starting. */
   private volatile @Nullable YarnWatch starting;
 
   private volatile @Nullable Thread starter;
   private volatile @Nullable SessionReset reset;
+
+  Application(Findings findings) {
+    this.findings = findings;
+  }
 
   /** Adds the settings that were not known when the JVM was launched, and starts. */
   Replies.Started start(ToDriver.Start request) throws IOException {
@@ -78,6 +84,7 @@ final class Application {
       Cells.follow(context);
       reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
       IdleWatch.start(context);
+      findings.follow(context);
     }
     Ending.watch(context);
     TokenRenewal.start(context);

@@ -15,6 +15,7 @@ import envspark.driver.sql.FrameViews;
 import envspark.driver.sql.LiveSettings;
 import envspark.driver.sql.Queries;
 import envspark.driver.sql.StaleResults;
+import envspark.driver.status.Overview;
 import envspark.driver.store.Downloads;
 import envspark.driver.store.Publishing;
 import envspark.driver.store.StorePruning;
@@ -53,7 +54,8 @@ public final class DriverMain {
   private static final long MOST_SHUTDOWN_SECONDS = 20;
 
   private final Cells cells = Cells.OF_THIS_JVM;
-  private final Application application = new Application();
+  private final Findings findings = new Findings();
+  private final Application application = new Application(findings);
   private final Map<Class<?>, Handler<Object, ?>> handlers = new HashMap<>();
 
   private DriverMain() {
@@ -68,6 +70,7 @@ public final class DriverMain {
                 Collections.singletonList("what Scala has loaded and started"));
           }
           StaleResults.forget();
+          findings.forget();
           gateways.close();
           try {
             return application.reset();
@@ -103,7 +106,10 @@ public final class DriverMain {
     on(ToDriver.DropViews.class, FrameViews::drop);
     on(ToDriver.Complete.class, Queries::complete);
     on(ToDriver.FindVariables.class, Queries::variables);
-    on(ToDriver.ListExecutors.class, request -> Queries.executors());
+    on(ToDriver.Describe.class, request -> new Replies.Names(Overview.lines()));
+    on(ToDriver.Summarize.class, request -> findings.summarize());
+    on(ToDriver.Explain.class, findings::explain);
+    on(ToDriver.SaveFailedInput.class, findings.inputs::save);
     on(ToDriver.FindModifiable.class, LiveSettings::modifiable);
     on(ToDriver.ApplyRuntimeSettings.class, LiveSettings::apply);
     on(ToDriver.Configure.class, LiveSettings::configure);
@@ -152,7 +158,10 @@ public final class DriverMain {
   /** Messages about cells take effect in their order. Other requests are answered side by side. */
   private void receive(long id, Message message) throws InterruptedException {
     if (message instanceof ToDriver.BeginCell) {
-      cells.begin(((ToDriver.BeginCell) message).number);
+      ToDriver.BeginCell cell = (ToDriver.BeginCell) message;
+      findings.beginCell(cell);
+      cells.profile(cell.profile);
+      cells.begin(cell.number);
       IdleWatch.cell(true);
     } else if (message instanceof ToDriver.EndCell) {
       IdleWatch.cell(false);

@@ -10,6 +10,8 @@ import envspark.session.state.Installs;
 import envspark.session.state.SettingChanges;
 import envspark.session.worker.Worker;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Answers what workers ask, on the thread whose turn it is. */
@@ -73,7 +75,9 @@ final class WorkerRequests implements Worker.Requests {
       return context.output().form(((FromWorker.Form) question).form);
     } else if (question instanceof FromWorker.Z) {
       FromWorker.Z call = (FromWorker.Z) question;
-      return shared.call(call.method, call.arguments);
+      return call.method.equals("failedInput")
+          ? failedInput(call.arguments.path(0).asText())
+          : shared.call(call.method, call.arguments);
     } else if (question instanceof FromWorker.DropResults) {
       engine.freshness.drop(((FromWorker.DropResults) question).changed);
       return null;
@@ -94,6 +98,18 @@ final class WorkerRequests implements Worker.Requests {
     }
     FromWorker.Input input = (FromWorker.Input) question;
     return context.output().input(input.prompt, input.password);
+  }
+
+  /** Returns a private file, which the worker deletes once it has read it. */
+  private String failedInput(String language) throws IOException, InterruptedException {
+    Path file = shared.newFile();
+    try {
+      engine.spark.saveFailedInput(language, file);
+      return file.toString();
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      Files.deleteIfExists(file);
+      throw e;
+    }
   }
 
   private ToWorker.Attachment spark(FromWorker.NeedSpark need)

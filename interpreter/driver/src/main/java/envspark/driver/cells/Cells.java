@@ -81,6 +81,9 @@ public final class Cells {
   @GuardedBy("this")
   private String blockingCall = "";
 
+  @GuardedBy("this")
+  private boolean profiles;
+
   Cells(Scheduler spark, Consumer<Message> session) {
     this.spark = spark;
     this.session = session;
@@ -96,6 +99,11 @@ public final class Cells {
     } else {
       context.addSparkListener(new JobWatch(OF_THIS_JVM));
     }
+  }
+
+  /** Whether the tasks of the next cell are to be profiled. */
+  public synchronized void profile(boolean on) {
+    profiles = on;
   }
 
   public synchronized void begin(long number) {
@@ -211,6 +219,7 @@ public final class Cells {
     CellWork work = owner == null ? current : workOf(owner);
     spark.setProperty(TaskProperties.WORK, work.id);
     spark.setProperty(TaskProperties.CLIENT, client);
+    spark.setProperty(TaskProperties.PROFILE, Boolean.toString(profiles && work == current));
     return work.enter(call, owner != null);
   }
 

@@ -14,5 +14,8 @@ public final class TaskProperties {
   /** The library that made the call, such as PYSPARK. */
   public static final String CLIENT = "envspark.client";
 
+  /** Is true for the work of a cell with profile=true. Python's tasks read it too. */
+  public static final String PROFILE = "envspark.profile";
+
   private TaskProperties() {}
 }

@@ -274,4 +274,47 @@ public final class Replies {
       this.names = names;
     }
   }
+
+  /** One thing to tell the user. */
+  public static final class Note {
+    public final String text;
+
+    /** The page of the Spark UI that shows it, such as "stages/stage/?id=3&attempt=0", or empty. */
+    public final String page;
+
+    @ConstructorProperties({"text", "page"})
+    public Note(String text, String page) {
+      this.text = text;
+      this.page = page;
+    }
+  }
+
+  /** What a cell says as it ends. */
+  public static final class Summary {
+    public final List<Note> notes;
+
+    /** The costliest functions, as text. Empty unless the cell has profile=true. */
+    public final String profile;
+
+    @ConstructorProperties({"notes", "profile"})
+    public Summary(List<Note> notes, String profile) {
+      this.notes = notes;
+      this.profile = profile;
+    }
+  }
+
+  /** What the driver knows of a failed job. Either text may be empty. */
+  public static final class Explanation {
+    /** Why a worker or an executor died, or which limit was met. */
+    public final String death;
+
+    /** How to get the input on which the user's function failed. */
+    public final String input;
+
+    @ConstructorProperties({"death", "input"})
+    public Explanation(String death, String input) {
+      this.death = death;
+      this.input = input;
+    }
+  }
 }

@@ -330,8 +330,35 @@ public final class ToDriver {
     }
   }
 
-  /** Asks for the executors' host names. */
-  public static final class ListExecutors implements Request<Replies.Names> {}
+  /** Asks for the lines of {@code status} that tell what the application has and does. */
+  public static final class Describe implements Request<Replies.Names> {}
+
+  /** Asks what to tell the user as a cell ends. Like {@link Ping}, it follows an end of Spark. */
+  public static final class Summarize implements Request<Replies.Summary> {}
+
+  /** Asks what the driver knows of a failed job, beyond its {@code report}. */
+  public static final class Explain implements Request<Replies.Explanation> {
+    public final String report;
+
+    @ConstructorProperties("report")
+    public Explain(String report) {
+      this.report = report;
+    }
+  }
+
+  /** Writes the input of the last function that failed into a file, or fails with the reason. */
+  public static final class SaveFailedInput implements Request<Replies.Done> {
+    /** The one that asks: "Python" or "R". */
+    public final String language;
+
+    public final String file;
+
+    @ConstructorProperties({"language", "file"})
+    public SaveFailedInput(String language, String file) {
+      this.language = language;
+      this.file = file;
+    }
+  }
 
   /** Asks which of these settings a running application can change. */
   public static final class FindModifiable implements Request<Replies.Names> {
@@ -361,8 +388,12 @@ public final class ToDriver {
     /** The worker gets the same number, so that its threads can name the cell that started them. */
     public final long number;
 
-    @ConstructorProperties("number")
-    public BeginCell(long number) {
+    /** Whether its tasks are to measure where their functions spend time. */
+    public final boolean profile;
+
+    @ConstructorProperties({"number", "profile"})
+    public BeginCell(long number, boolean profile) {
+      this.profile = profile;
       this.number = number;
     }
   }

@@ -30,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -289,14 +288,6 @@ public final class SparkApplication implements Closeable {
         first == null ? "" : first.spark().version);
   }
 
-  /**
-   * Waits for the last output of the cell's tasks, and returns how many lines of it were not shown.
-   */
-  public long endCell() throws InterruptedException {
-    driver.catchUp();
-    return takeUnshownLines();
-  }
-
   /** How many lines of tasks' output were not shown since the last call. More may be shown now. */
   public long takeUnshownLines() {
     return status.endCell();
@@ -324,19 +315,18 @@ public final class SparkApplication implements Closeable {
   }
 
   public List<String> details() throws IOException, InterruptedException {
-    List<String> hosts = driver.call(new ToDriver.ListExecutors()).names;
-    return List.of(
+    List<String> lines = new ArrayList<>();
+    lines.add(
         "application  "
             + status.started().id
             + " on "
             + settings.get("spark.master")
             + ", Spark "
-            + requireNonNull(first).spark().version,
-        "executors    "
-            + hosts.size()
-            + (hosts.isEmpty() ? "" : " on " + String.join(", ", new TreeSet<>(hosts))),
-        "Spark UI     " + (ui().isEmpty() ? "off" : ui()),
-        "driver log   " + driver.log());
+            + requireNonNull(first).spark().version);
+    lines.addAll(driver.call(new ToDriver.Describe()).names);
+    lines.add("Spark UI     " + (ui().isEmpty() ? "off" : ui()));
+    lines.add("driver log   " + driver.log());
+    return lines;
   }
 
   @Override

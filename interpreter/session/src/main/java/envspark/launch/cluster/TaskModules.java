@@ -4,13 +4,12 @@ import envspark.launch.process.Payload;
 import envspark.packer.support.Zips;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
- * The zip with task.py, and with the uses of Spark's internals that it and task.R need. They travel
- * as one file, since YARN uploads and fetches each file by itself.
+ * The zip with task.py, and with the modules and scripts that it and task.R need. They travel as
+ * one file, since YARN uploads and fetches each file by itself.
  */
 final class TaskModules {
   /** task.R knows this name too. */
@@ -25,10 +24,12 @@ final class TaskModules {
     Path loose = folder.resolve("envspark-modules");
     SortedMap<String, Path> files = new TreeMap<>();
     files.put(MAIN + ".py", Payload.copy("python/task.py", loose));
-    for (String name :
-        List.of("python/envspark_compat.py", "r/sparkr_compat.R", "r/sparklyr_compat.R")) {
-      Path copy = Payload.copy(name, loose);
-      files.put(copy.getFileName().toString(), copy);
+    files.put("envspark_compat.py", Payload.copy("python/envspark_compat.py", loose));
+    for (Path module : Payload.copyAll("python/envspark_tasks", loose)) {
+      files.put("envspark_tasks/" + module.getFileName(), module);
+    }
+    for (Path script : Payload.copyAll("r", loose)) {
+      files.put(script.getFileName().toString(), script);
     }
     Zips.write(files, "", folder.resolve(ZIP));
     return folder.resolve(ZIP);

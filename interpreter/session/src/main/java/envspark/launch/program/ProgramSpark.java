@@ -1,8 +1,8 @@
 package envspark.launch.program;
 
-import envspark.launch.PythonSupport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import envspark.launch.PythonSupport;
 import envspark.launch.SettingNames;
 import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;

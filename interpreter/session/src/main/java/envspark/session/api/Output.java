@@ -39,6 +39,11 @@ public interface Output {
   /** A line from envspark itself, which stays. */
   void status(String line);
 
+  /** The same, with a page of the Spark UI that shows more. The {@code url} may be empty. */
+  default void note(String text, String url) {
+    status(url.isEmpty() ? text : text + " See " + url);
+  }
+
   /** What Jupyter's request adds to the worker's: a header, the count, and so on. */
   default JsonNode request() {
     return Json.object();

@@ -5,15 +5,15 @@ import envspark.launch.application.SparkApplication;
 import envspark.launch.application.State;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.Replies.Capability;
-import envspark.packer.Environment;
+import envspark.launch.protocol.ToDriver;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
 import envspark.session.api.Output;
 import envspark.session.diagnostics.FailureExplainer;
-import envspark.session.diagnostics.NodeComparison;
 import envspark.session.execution.CellContext;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -38,7 +38,7 @@ public final class ApplicationHolder implements Closeable {
     this.processes = processes;
     this.workspace = workspace;
     this.context = context;
-    cell = new SparkCell(0, this::used, context);
+    cell = new SparkCell(0, false, this::used, context);
   }
 
   /** Takes over a driver that was launched while the environment was being built. */
@@ -137,8 +137,8 @@ public final class ApplicationHolder implements Closeable {
     return application.isPresent() ? application.get().renewTokens() : Optional.empty();
   }
 
-  SparkCell beginCell() {
-    cell = new SparkCell(cell.number + 1, this::used, context);
+  SparkCell beginCell(boolean profile) {
+    cell = new SparkCell(cell.number + 1, profile, this::used, context);
     cell.begin();
     return cell;
   }
@@ -213,28 +213,23 @@ public final class ApplicationHolder implements Closeable {
     String cause =
         FailureExplainer.of(
             report, application == null ? "" : application.lastRError(), processes.folder());
-    if (application == null) {
-      return cause;
-    }
     try {
-      application.driver().catchUp();
-      if (application.state().isFinal()) {
-        return application.cause();
-      }
-      Optional<Replies.Machines> machines =
-          NodeComparison.SYMPTOMS.matcher(report).find() ? application.probe() : Optional.empty();
-      Environment environment = workspace.get().environment();
-      List<String> faults =
-          machines
-              .map(
-                  found ->
-                      new NodeComparison(found, environment.glibc(), environment.platform()).faults)
-              .orElse(List.of());
-      return faults.isEmpty() ? cause : String.join("\n", faults) + "\n\n" + cause;
+      return application == null
+          ? cause
+          : FailedJob.explain(report, cause, application, workspace.get().environment());
     } catch (InterruptedException e) {
       cell.markCancelled();
       return cause;
     }
+  }
+
+  /** Writes the input on which a function of this {@code language} has last failed into a file. */
+  public void saveFailedInput(String language, Path file) throws IOException, InterruptedException {
+    usedAndRunning()
+        .orElseThrow(
+            () -> new EnvsparkException("There is no failed input, since Spark is not running."))
+        .driver()
+        .call(new ToDriver.SaveFailedInput(language, file.toString()));
   }
 
   /**

@@ -132,6 +132,7 @@ public final class Engine implements Closeable {
     return isOk(
         execute(
             Cell.Kind.PYSPARK,
+            false,
             requests,
             number -> new ToWorker.Follow(number, cell.body(), applicationKey(), environment)));
   }
@@ -147,6 +148,7 @@ public final class Engine implements Closeable {
     JsonNode reply =
         execute(
             cell.kind(),
+            options.flag("profile"),
             requests,
             number ->
                 new ToWorker.Execute(
@@ -189,6 +191,7 @@ public final class Engine implements Closeable {
     return isOk(
         execute(
             kind,
+            false,
             requests,
             number -> new ToWorker.Receive(number, values, applicationKey(), environment)));
   }
@@ -216,10 +219,12 @@ public final class Engine implements Closeable {
   }
 
   /** Sends a request that is the user's. */
-  private JsonNode execute(Cell.Kind kind, Worker.Requests requests, RequestForCell request)
+  private JsonNode execute(
+      Cell.Kind kind, boolean profile, Worker.Requests requests, RequestForCell request)
       throws IOException, InterruptedException {
     return send(
         kind,
+        profile,
         requests,
         number -> {
           ToWorker.CellRequest numbered = request.make(number);
@@ -231,7 +236,13 @@ public final class Engine implements Closeable {
   /** Has a worker run a request that the driver counts as one cell, and returns its reply. */
   JsonNode send(Cell.Kind kind, Worker.Requests requests, RequestForCell request)
       throws IOException, InterruptedException {
-    try (SparkCell cell = spark.beginCell()) {
+    return send(kind, false, requests, request);
+  }
+
+  private JsonNode send(
+      Cell.Kind kind, boolean profile, Worker.Requests requests, RequestForCell request)
+      throws IOException, InterruptedException {
+    try (SparkCell cell = spark.beginCell(profile)) {
       Worker worker = workers.get(kind);
       JsonNode reply = worker.execute(request.make(cell.number), requests);
       freshness.takeFrom(reply);
@@ -248,7 +259,7 @@ public final class Engine implements Closeable {
   }
 
   public void runSql(Cell cell, SqlVariables variables) throws IOException, InterruptedException {
-    try (SparkCell running = spark.beginCell()) {
+    try (SparkCell running = spark.beginCell(CellOptions.of(cell).flag("profile"))) {
       try {
         runSqlWithin(cell, true, variables);
       } catch (InterruptedException e) {

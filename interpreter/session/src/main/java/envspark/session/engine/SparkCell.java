@@ -34,14 +34,20 @@ public final class SparkCell implements Closeable {
   private final Supplier<Optional<SparkApplication>> application;
 
   private final CellContext context;
+  private final boolean profile;
   private boolean running;
   private boolean cancelled;
 
   /** Whether the user has ended this cell's wait for an overwrite that would not stop. */
   private boolean gaveUpWaiting;
 
-  SparkCell(long number, Supplier<Optional<SparkApplication>> application, CellContext context) {
+  SparkCell(
+      long number,
+      boolean profile,
+      Supplier<Optional<SparkApplication>> application,
+      CellContext context) {
     this.number = number;
+    this.profile = profile;
     this.application = application;
     this.context = context;
   }
@@ -54,7 +60,7 @@ public final class SparkCell implements Closeable {
   /** Tells the driver of the cell, if that is running. A driver that joins later needs this too. */
   void announce() {
     if (running) {
-      driver().ifPresent(driver -> driver.send(new ToDriver.BeginCell(number)));
+      driver().ifPresent(driver -> driver.send(new ToDriver.BeginCell(number, profile)));
     }
   }
 
@@ -121,22 +127,38 @@ public final class SparkCell implements Closeable {
       // Its work has ended with it, and the next cell says so.
     }
     driver().ifPresent(driver -> driver.send(new ToDriver.EndCell()));
-    reportUnshownOutput();
-  }
-
-  private void reportUnshownOutput() {
     try {
       Optional<SparkApplication> used = application.get();
-      long lines = used.isPresent() ? used.get().endCell() : 0;
-      if (lines > 0) {
-        context.status(
-            String.format(
-                Locale.ROOT,
-                "tasks printed %,d more lines. Run 'logs' in a session cell for the last of them.",
-                lines));
+      if (used.isPresent()) {
+        summarize(used.get());
+      } else if (profile) {
+        context.status("there is nothing to profile, since this cell has not used Spark.");
       }
     } catch (InterruptedException cancelledLate) {
       // The cell is over anyway.
+    }
+  }
+
+  /** The last output of the cell's tasks comes before the driver's answer. */
+  private void summarize(SparkApplication used) throws InterruptedException {
+    Optional<Replies.Summary> summary = used.driver().ask(new ToDriver.Summarize(), REPLY);
+    long lines = used.takeUnshownLines();
+    if (lines > 0) {
+      context.status(
+          String.format(
+              Locale.ROOT,
+              "tasks printed %,d more lines. Run 'logs' in a session cell for the last of them.",
+              lines));
+    }
+    if (summary.isEmpty()) {
+      return;
+    }
+    if (!summary.get().profile.isEmpty()) {
+      context.stream("stdout", summary.get().profile);
+    }
+    for (Replies.Note note : summary.get().notes) {
+      String ui = used.ui().replaceFirst("/$", "");
+      context.note(note.text, ui.isEmpty() || note.page.isEmpty() ? "" : ui + "/" + note.page);
     }
   }
 }

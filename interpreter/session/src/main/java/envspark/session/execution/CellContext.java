@@ -109,6 +109,11 @@ public final class CellContext implements ApplicationListener {
     output.status(line);
   }
 
+  public synchronized void note(String text, String url) {
+    endProgress();
+    output.note(text, url);
+  }
+
   /** Each report redraws the host's page, so those within one stage are thinned. */
   @Override
   public synchronized void report(String nextStage, double nextFraction) {

@@ -36,14 +36,14 @@ public final class CellOptions {
       case SESSION:
         return Set.of("restart");
       case SQL:
-        return Set.of("limit", "pool", "trace", "template");
+        return Set.of("limit", "pool", "trace", "template", "profile");
       case SH:
         return Set.of("directives");
       case PYSPARK:
       case SCALA:
-        return Set.of("limit", "pool", "directives");
+        return Set.of("limit", "pool", "directives", "profile");
       default:
-        return Set.of("limit", "directives");
+        return Set.of("limit", "directives", "profile");
     }
   }
 

@@ -1,0 +1,2 @@
+/** Why a worker or an executor has died. */
+package envspark.driver.deaths;

@@ -1,0 +1,2 @@
+/** Why a cell was slow. */
+package envspark.driver.slow;

@@ -1,0 +1,2 @@
+/** What the status command shows of the application. */
+package envspark.driver.status;

@@ -1,0 +1,2 @@
+/** Streaming queries. */
+package envspark.driver.streams;

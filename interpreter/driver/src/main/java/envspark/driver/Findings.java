@@ -3,12 +3,14 @@ package envspark.driver;
 import envspark.driver.deaths.Deaths;
 import envspark.driver.slow.SlowWork;
 import envspark.driver.streams.DeadStreams;
+import envspark.driver.udfs.FailedInput;
 import envspark.driver.udfs.FailedInputs;
 import envspark.driver.udfs.Profiles;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.SparkContext;
 
 /** What the driver finds out about a notebook's jobs: why they failed, and why they were slow. */
@@ -42,7 +44,11 @@ final class Findings {
 
   Replies.Explanation explain(ToDriver.Explain failure) throws InterruptedException {
     Ending.report();
-    return new Replies.Explanation(deaths.explain(failure.report), inputs.choose(failure.report));
+    Optional<FailedInput> input = inputs.choose(failure.report);
+    return new Replies.Explanation(
+        deaths.explain(failure.report),
+        input.map(chosen -> chosen.hint).orElse(""),
+        input.map(chosen -> chosen.log).orElse(""));
   }
 
   /** At a restart. */

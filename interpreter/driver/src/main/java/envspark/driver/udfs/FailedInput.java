@@ -9,7 +9,7 @@ import java.io.IOException;
  * One task's report of the call that failed. Its first line is JSON with the fields below. The rest
  * is the worker's own format, which only the same language reads again.
  */
-final class FailedInput {
+public final class FailedInput {
   final TaskReport task;
   final byte[] content;
 
@@ -20,7 +20,10 @@ final class FailedInput {
   final String error;
 
   /** The sentences for the end of the error. They hold no rows, but may hold a group's key. */
-  final String hint;
+  public final String hint;
+
+  /** R's error with its call stack. Empty for Python, whose own is in Spark's report. */
+  public final String log;
 
   /** False where the input is too large or cannot be saved. The hint then says so. */
   final boolean kept;
@@ -36,6 +39,7 @@ final class FailedInput {
     language = header.path("language").asText();
     error = header.path("error").asText();
     hint = header.path("hint").asText();
+    log = header.path("log").asText();
     kept = header.path("kept").asBoolean();
   }
 }

@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkContext;
@@ -97,10 +98,10 @@ public final class FailedInputs implements TaskReport.Reader {
   }
 
   /**
-   * Keeps only the input of the failure with this {@code report}, and returns what the error is to
-   * say of it. Any other failed task leaves none, so that an older one is not taken for its input.
+   * Keeps only the input of the failure with this {@code report}, and returns it. Any other failed
+   * task leaves none, so that an older one is not taken for its input.
    */
-  public synchronized String choose(String report) {
+  public synchronized Optional<FailedInput> choose(String report) {
     Matcher lost = LOST_TASK.matcher(report);
     boolean namesTask = lost.find();
     long task = namesTask ? Long.parseLong(lost.group(2)) : -1;
@@ -116,11 +117,11 @@ public final class FailedInputs implements TaskReport.Reader {
                     .thenComparing(input -> input.task.attempt))
             .orElse(null);
     if (best == null && !namesTask) {
-      return ""; // No task has failed, as after a mistake in a query.
+      return Optional.empty(); // No task has failed, as after a mistake in a query.
     }
     inputs.removeIf(input -> input != best);
     settledStage = best == null ? stage : best.task.stage;
-    return best == null ? "" : best.hint;
+    return Optional.ofNullable(best);
   }
 
   public Replies.Done save(ToDriver.SaveFailedInput request) throws IOException {

@@ -303,7 +303,7 @@ public final class Replies {
     }
   }
 
-  /** What the driver knows of a failed job. Either text may be empty. */
+  /** What the driver knows of a failed job. Each text may be empty. */
   public static final class Explanation {
     /** Why a worker or an executor died, or which limit was met. */
     public final String death;
@@ -311,8 +311,12 @@ public final class Replies {
     /** How to get the input on which the user's function failed. */
     public final String input;
 
-    @ConstructorProperties({"death", "input"})
-    public Explanation(String death, String input) {
+    /** R's error and call stack for that same input, which Spark's report lacks. */
+    public final String rError;
+
+    @ConstructorProperties({"death", "input", "rError"})
+    public Explanation(String death, String input, String rError) {
+      this.rError = rError;
       this.death = death;
       this.input = input;
     }

@@ -46,7 +46,7 @@ class FailedInputsTest {
     fail(task(2, 7, 3), "boom", "first");
     fail(task(2, 8, 3), "boom", "second");
 
-    assertThat(inputs.choose(report(2, 8, "boom"))).isEqualTo("hint of 8");
+    assertThat(inputs.choose(report(2, 8, "boom")).orElseThrow().hint).isEqualTo("hint of 8");
     fail(task(2, 9, 3), "boom", "third");
 
     assertThat(saved("R")).isEqualTo("second");

@@ -22,7 +22,7 @@ final class FailedJob {
         application
             .driver()
             .ask(new ToDriver.Explain(report), SparkCell.REPLY)
-            .orElse(new Replies.Explanation("", ""));
+            .orElse(new Replies.Explanation("", "", ""));
     if (application.state().isFinal()) {
       return application.cause();
     }

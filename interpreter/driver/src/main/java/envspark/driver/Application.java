@@ -8,6 +8,7 @@ import envspark.driver.cells.Cells;
 import envspark.driver.kerberos.TokenRenewal;
 import envspark.driver.reset.SessionReset;
 import envspark.driver.sql.Warehouse;
+import envspark.driver.status.Executors;
 import envspark.driver.support.Threads;
 import envspark.driver.yarn.UiFilterWait;
 import envspark.driver.yarn.YarnWatch;
@@ -55,6 +56,9 @@ final class Application {
       }
     }
     append("spark.extraListeners", Warehouse.class.getName());
+    if (request.hasCells) { // Executors may register before the start returns.
+      append("spark.extraListeners", Executors.class.getName());
+    }
     if (Warehouse.siteHasHive()) {
       System.getProperties().putIfAbsent("spark.sql.catalogImplementation", "hive");
     }

@@ -107,7 +107,7 @@ public final class DriverMain {
     on(ToDriver.Complete.class, Queries::complete);
     on(ToDriver.FindVariables.class, Queries::variables);
     on(ToDriver.Describe.class, request -> new Replies.Names(Overview.lines()));
-    on(ToDriver.Summarize.class, request -> findings.summarize());
+    on(ToDriver.Summarize.class, findings::summarize);
     on(ToDriver.Explain.class, findings::explain);
     on(ToDriver.SaveFailedInput.class, findings.inputs::save);
     on(ToDriver.FindModifiable.class, LiveSettings::modifiable);

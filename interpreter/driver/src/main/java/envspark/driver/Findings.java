@@ -35,10 +35,12 @@ final class Findings {
     slow.beginCell(cell.number);
   }
 
-  Replies.Summary summarize() throws InterruptedException {
+  Replies.Summary summarize(ToDriver.Summarize cell) throws InterruptedException {
     Ending.report();
     List<Replies.Note> notes = new ArrayList<>(streams.takeNotes());
-    notes.addAll(slow.takeNotes());
+    if (cell.succeeded) {
+      notes.addAll(slow.takeNotes());
+    }
     return new Replies.Summary(notes, profiles.take());
   }
 

@@ -334,7 +334,15 @@ public final class ToDriver {
   public static final class Describe implements Request<Replies.Names> {}
 
   /** Asks what to tell the user as a cell ends. Like {@link Ping}, it follows an end of Spark. */
-  public static final class Summarize implements Request<Replies.Summary> {}
+  public static final class Summarize implements Request<Replies.Summary> {
+    /** Nobody wants to hear why a cell that has failed, or was cancelled, was slow. */
+    public final boolean succeeded;
+
+    @ConstructorProperties("succeeded")
+    public Summarize(boolean succeeded) {
+      this.succeeded = succeeded;
+    }
+  }
 
   /** Asks what the driver knows of a failed job, beyond its {@code report}. */
   public static final class Explain implements Request<Replies.Explanation> {

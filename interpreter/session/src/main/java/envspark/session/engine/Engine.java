@@ -246,6 +246,9 @@ public final class Engine implements Closeable {
       Worker worker = workers.get(kind);
       JsonNode reply = worker.execute(request.make(cell.number), requests);
       freshness.takeFrom(reply);
+      if (isOk(reply)) {
+        cell.markSucceeded();
+      }
       return reply;
     }
   }
@@ -262,6 +265,7 @@ public final class Engine implements Closeable {
     try (SparkCell running = spark.beginCell(CellOptions.of(cell).flag("profile"))) {
       try {
         runSqlWithin(cell, true, variables);
+        running.markSucceeded();
       } catch (InterruptedException e) {
         running.cancel(() -> {});
         throw e;

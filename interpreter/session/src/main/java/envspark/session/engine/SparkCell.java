@@ -37,6 +37,7 @@ public final class SparkCell implements Closeable {
   private final boolean profile;
   private boolean running;
   private boolean cancelled;
+  private boolean succeeded;
 
   /** Whether the user has ended this cell's wait for an overwrite that would not stop. */
   private boolean gaveUpWaiting;
@@ -66,6 +67,10 @@ public final class SparkCell implements Closeable {
 
   private Optional<DriverClient> driver() {
     return application.get().map(SparkApplication::driver);
+  }
+
+  void markSucceeded() {
+    succeeded = true;
   }
 
   /** Leaves the stopping of Spark's work to {@link #close}. */
@@ -141,7 +146,8 @@ public final class SparkCell implements Closeable {
 
   /** The last output of the cell's tasks comes before the driver's answer. */
   private void summarize(SparkApplication used) throws InterruptedException {
-    Optional<Replies.Summary> summary = used.driver().ask(new ToDriver.Summarize(), REPLY);
+    Optional<Replies.Summary> summary =
+        used.driver().ask(new ToDriver.Summarize(succeeded && !cancelled), REPLY);
     long lines = used.takeUnshownLines();
     if (lines > 0) {
       context.status(

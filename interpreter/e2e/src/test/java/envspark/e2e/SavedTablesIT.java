@@ -28,10 +28,98 @@ class SavedTablesIT {
           until(lambda: glob.glob(f'spark-warehouse/{table}/_temporary/0/task_*') or not write.is_alive())
       """;
 
+  /**
+   * Runs generated pairs of statements on one table at once, each pair on what the last one left.
+   * The rows, the folders and the failures must be those of one of the pair's two serial orders.
+   */
+  private static final String RACES =
+      """
+      import random
+      from concurrent.futures import ThreadPoolExecutor
+      def run(session, kind, layout, id, p):
+          # The row is slow to come, so that the other statement falls into this one.
+          query = f"select id, {p} p from range({id}, {id + 1}, 1, 1) where reflect('java.lang.Thread', 'sleep', 150L) is not null"
+          if kind in ('append', 'overwrite', 'ignore', 'error'):
+              writer = session.sql(query).write.mode(kind)
+              (writer.partitionBy('p') if layout else writer).saveAsTable('raced')
+          elif kind == 'insertInto':
+              session.sql(query).write.insertInto('raced')
+          else:
+              session.sql({
+                  'insert': f'insert into raced {query}',
+                  'replace': f'insert overwrite raced {query}',
+                  'create': f'create table raced using parquet {layout} as {query}',
+                  'drop': 'drop table raced',
+                  'truncate': 'truncate table raced',
+                  'away': 'alter table raced rename to aside',
+                  'back': 'alter table aside rename to raced'}[kind])
+      def predict(tables, kind, layout, id, p):
+          # Returns the tables after a statement that runs alone, or None if it fails.
+          if kind in ('away', 'back'):
+              old, new = ('raced', 'aside') if kind == 'away' else ('aside', 'raced')
+              return {new: tables[old]} if list(tables) == [old] else None
+          if kind == 'overwrite' or 'raced' not in tables:
+              creates = kind in ('append', 'overwrite', 'ignore', 'error', 'create')
+              return {**tables, 'raced': (layout, [(id, p)])} if creates else None
+          has, old = tables['raced']
+          if kind in ('error', 'create') or kind == 'append' and layout != has:
+              return None
+          if kind == 'drop':
+              return {name: table for name, table in tables.items() if name != 'raced'}
+          others = [row for row in old if has and row[1] != p]
+          new = {'ignore': old, 'truncate': [], 'replace': others + [(id, p)]}.get(kind, old + [(id, p)])
+          return {**tables, 'raced': (has, sorted(new))}
+      def serially(tables, statements):
+          failed = set()
+          for statement in statements:
+              after = predict(tables, *statement)
+              if after is None:
+                  failed.add(statement)
+              else:
+                  tables = after
+          return tables, failed
+      def race(seed, count):
+          pick, tables = random.Random(seed), {}
+          sessions = [spark.newSession(), spark.newSession()]
+          for session in sessions:
+              session.conf.set('spark.sql.sources.partitionOverwriteMode', 'dynamic')
+          def attempt(session, statement, delay):
+              time.sleep(delay)
+              try:
+                  run(session, *statement)
+              except Exception as error:
+                  return str(error)
+          kinds = 'append overwrite ignore error insertInto insert replace create drop truncate away back'.split()
+          known = [('append', 'append'), ('append', 'overwrite'), ('overwrite', 'append'), ('overwrite', 'overwrite'),
+                   ('overwrite', 'insert'), ('overwrite', 'truncate'), ('replace', 'drop')]
+          for n in range(count):
+              layouts = ['partitioned by (p)'] if n < len(known) else ['', 'partitioned by (p)']
+              possible = [kind for kind in kinds if predict(tables, kind, '', 0, 0) not in (None, tables)]
+              pair = known[n] if n < len(known) else (pick.choice(possible), pick.choice(kinds))
+              both = [(kind, pick.choice(layouts), 2 * n + p, p) for p, kind in enumerate(pair)]
+              with ThreadPoolExecutor(2) as threads:
+                  errors = list(threads.map(attempt, sessions, both, [0, 0.12 if n < len(known) else pick.choice([0, 0.03, 0.12])]))
+              # An insert may be refused, if the table has gone or changed since it was planned.
+              ran = [s for s, error in zip(both, errors) if 'Nothing was written' not in (error or '')]
+              failed = {s for s, error in zip(both, errors) if error and s in ran}
+              names = [name for name in ('raced', 'aside') if spark.catalog.tableExists(name)]
+              found = {name: sorted(rows(f'select * from {name}')) for name in names}
+              folders = [name for name in ('raced', 'aside') if os.path.exists(f'spark-warehouse/{name}')]
+              fits = [after for after, fails in (serially(tables, ran), serially(tables, ran[::-1]))
+                      if fails == failed and found == {name: table[1] for name, table in after.items()}]
+              assert ran and fits and folders == names and 'INTERNAL_ERROR' not in str(errors), (
+                  seed, n, tables, both, errors, found, folders)
+              tables = fits[0]
+              if 'aside' in tables and 'raced' in tables:
+                  spark.sql('drop table aside')
+                  del tables['aside']
+      """;
+
   private static final String JOB =
       """
       from pyspark.sql import SparkSession
       spark = SparkSession.builder.getOrCreate()
+      race(seed=1, count=24)
       hear('saved')
       assert rows('select * from sales.total') == [(3,)]
       spark.sql("insert into sales.orders values (4, 'new')")
@@ -53,7 +141,7 @@ class SavedTablesIT {
   void eachSeesTheOthersWorkAndNothingIsLost() throws Exception {
     Path folder = World.folder();
     World.write(folder.resolve("environment.yml"), World.PYTHON_ONLY);
-    World.write(folder.resolve("job.py"), COMMON + JOB);
+    World.write(folder.resolve("job.py"), COMMON + RACES + JOB);
     Path note =
         World.note(
             folder,

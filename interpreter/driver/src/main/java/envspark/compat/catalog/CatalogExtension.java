@@ -1,6 +1,7 @@
 package envspark.compat.catalog;
 
 import envspark.compat.Reflection;
+import envspark.compat.SaveCalls;
 import envspark.driver.catalog.Records;
 import envspark.driver.catalog.SharedFiles;
 import java.io.IOException;
@@ -36,8 +37,9 @@ public final class CatalogExtension extends AbstractFunction1<SparkSessionExtens
             LoggerFactory.getLogger(CatalogExtension.class)
                 .warn("With this Spark, saved tables are forgotten when the application ends.", e);
           }
-          return parser;
+          return SaveCalls.watch(parser, new TableTurns(session));
         });
+    extensions.injectResolutionRule(MissingTableRule::new);
     extensions.injectPreCBORule(WriteRule::new);
     return BoxedUnit.UNIT;
   }

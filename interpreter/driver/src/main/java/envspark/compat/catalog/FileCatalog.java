@@ -5,7 +5,6 @@ import static envspark.compat.catalog.WorkingCopy.DEFAULT_DATABASE;
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.compat.Reflection;
 import envspark.compat.ScalaValues;
-import envspark.compat.SqlExecutions;
 import envspark.driver.catalog.Records;
 import envspark.driver.catalog.SharedLock;
 import envspark.driver.catalog.TableWrites;
@@ -16,6 +15,7 @@ import java.util.List;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.hadoop.conf.Configuration;
@@ -41,7 +41,7 @@ final class FileCatalog {
     this.conf = conf;
     this.hadoop = hadoop;
     changes = new TableChanges(records.files);
-    writes = new TableWrites(records, SqlExecutions::isRunning);
+    writes = new TableWrites(records);
   }
 
   boolean hasDatabase(String database) {
@@ -167,10 +167,29 @@ final class FileCatalog {
         });
   }
 
-  /** Waits until an SQL {@code execution} may write rows into a table, which need not exist yet. */
-  void beginWrite(String database, String name, long execution) {
+  /** Waits for a turn at a table, which need not exist yet. See {@link TableWrites#hold}. */
+  void hold(String database, String name, boolean shared, BooleanSupplier isUnderWay) {
     try {
-      if (!hasDatabase(database) || !writes.hold(database, name, execution)) {
+      if (hasDatabase(database)) {
+        writes.hold(database, name, shared, isUnderWay);
+      }
+    } catch (IOException | InterruptedException e) {
+      throw explained(e);
+    }
+  }
+
+  void awaitWrite(String database, String name) {
+    try {
+      writes.await(database, name);
+    } catch (IOException | InterruptedException e) {
+      throw explained(e);
+    }
+  }
+
+  /** Makes the folder of a table that this thread holds ready for new rows. */
+  void prepareFolder(String database, String name) {
+    try {
+      if (!hasDatabase(database)) {
         return;
       }
       WorkingCopy copy = open(database);
@@ -183,7 +202,7 @@ final class FileCatalog {
       } else if (copy.spark.getTable(database, name).storage().locationUri().isDefined()) {
         writes.clean(new Path(copy.spark.getTable(database, name).location()));
       }
-    } catch (IOException | InterruptedException e) {
+    } catch (IOException e) {
       throw explained(e);
     }
   }

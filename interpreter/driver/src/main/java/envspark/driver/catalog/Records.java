@@ -28,7 +28,8 @@ import org.apache.hadoop.fs.Path;
  *               tables/DATABASE/TABLE.json      a table or a view
  *               functions/DATABASE/FUNCTION.json
  *               locks/catalog                   held while any of the files above is changed
- *               locks/DATABASE.TABLE            held while rows are written to the table
+ *               locks/DATABASE.TABLE            held while the table's folder is changed
+ *               locks/DATABASE.TABLE~shared-ID  held by each dynamic partition overwrite
  *               locks/DATABASE.TABLE.new        marks a new table that has no TABLE.json yet
  * </pre>
  *

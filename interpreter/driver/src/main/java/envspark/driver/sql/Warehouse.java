@@ -4,6 +4,9 @@ import envspark.compat.Capability;
 import envspark.compat.catalog.CatalogExtension;
 import envspark.driver.support.HadoopSettings;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -29,9 +32,12 @@ public final class Warehouse extends SparkListener {
       return;
     }
     if (Capability.SAVE_TABLES.isAvailable()) {
-      String others = live.get(EXTENSIONS, "").trim();
-      live.set(
-          EXTENSIONS, (others.isEmpty() ? "" : others + ",") + CatalogExtension.class.getName());
+      // It wraps the parser. So it comes after envspark's other extension, whose hooks it precedes,
+      // and before the user's: Iceberg expects its own parser to be the outermost.
+      List<String> names = new ArrayList<>(Arrays.asList(live.get(EXTENSIONS, "").split(",", -1)));
+      names.add(names.get(0).startsWith("envspark.") ? 1 : 0, CatalogExtension.class.getName());
+      names.removeIf(name -> name.trim().isEmpty());
+      live.set(EXTENSIONS, String.join(",", names));
     }
     // Spark's own folder is on the driver's disk, so each executor would write to its own disk.
     if (live.get("spark.master", "").equals("yarn")

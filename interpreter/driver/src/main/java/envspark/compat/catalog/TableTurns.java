@@ -1,5 +1,6 @@
 package envspark.compat.catalog;
 
+import envspark.compat.Reflection;
 import envspark.compat.SaveCalls;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +10,7 @@ import java.util.function.BooleanSupplier;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalog;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import scala.Option;
 
 /**
@@ -54,12 +55,13 @@ final class TableTurns implements SaveCalls.Listener {
 
   /** This is empty for a table of another catalog. */
   Optional<TableIdentifier> find(List<String> name) {
-    CatalogManager catalogs = session.sessionState().catalogManager();
+    // This is a class in some Sparks, and an interface in others.
+    Object catalogs = Reflection.call(session.sessionState(), "catalogManager");
     List<String> parts = new ArrayList<>(name);
     String catalog =
-        parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0))
+        parts.size() > 1 && (Boolean) Reflection.call(catalogs, "isCatalogRegistered", parts.get(0))
             ? parts.remove(0)
-            : catalogs.currentCatalog().name();
+            : ((CatalogPlugin) Reflection.call(catalogs, "currentCatalog")).name();
     if (!catalog.equalsIgnoreCase(SESSION_CATALOG) || parts.size() > 2) {
       return Optional.empty();
     }

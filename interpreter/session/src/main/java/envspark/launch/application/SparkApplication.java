@@ -111,7 +111,8 @@ public final class SparkApplication implements Closeable {
 
   /** Why it is in a final state, with a remedy if one is known. */
   public String cause() {
-    return Remedies.after(status.cause());
+    String lack = driver.lackOfMemory();
+    return lack.isEmpty() ? Remedies.after(status.cause()) : lack;
   }
 
   /**

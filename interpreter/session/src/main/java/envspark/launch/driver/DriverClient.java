@@ -15,6 +15,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -26,8 +27,10 @@ public final class DriverClient implements Closeable {
   private final DriverLog log;
   private final SharedClasses classes;
   private final Child child;
+  private final DriverMemory memory;
 
-  private DriverClient(DriverLog log, SharedClasses classes, Child child) {
+  private DriverClient(DriverLog log, SharedClasses classes, DriverMemory memory, Child child) {
+    this.memory = memory;
     this.classes = classes;
     this.log = log;
     this.child = child;
@@ -39,9 +42,11 @@ public final class DriverClient implements Closeable {
         new SharedClasses(cache, command.own.folder, command.settings, command.variables);
     Child.Starter starter = command.prepare();
     DriverLog log = new DriverLog(cache);
+    DriverMemory memory = new DriverMemory(command.settings);
     return new DriverClient(
         log,
         classes,
+        memory,
         Child.start(
             starter,
             new Child.Listener() {
@@ -54,12 +59,21 @@ public final class DriverClient implements Closeable {
                   listener.printed(text);
                 } else {
                   log.write(text);
+                  memory.read(text, Instant.now());
                 }
+              }
+
+              @Override
+              public void ended() {
+                memory.ended(Instant.now());
               }
 
               @Override
               public void event(JsonNode json) {
                 Message message = Codec.decode(FromDriver.class, json).orElseThrow();
+                if (message instanceof FromDriver.Ended) {
+                  memory.sparkEnded(((FromDriver.Ended) message).verdict, Instant.now());
+                }
                 if (message instanceof FromDriver.Ready) {
                   ready = true;
                 } else {
@@ -126,7 +140,15 @@ public final class DriverClient implements Closeable {
 
   /** Says how the JVM has ended, with the last lines of its log. */
   public String describeEnd() {
-    return ("The Spark driver " + child.fate() + ".\n" + log.tail()).strip();
+    String lack = lackOfMemory();
+    return lack.isEmpty()
+        ? ("The Spark driver " + child.fate() + ".\n" + log.tail()).strip()
+        : lack;
+  }
+
+  /** Cause and remedy, if Spark or the JVM has ended of an OutOfMemoryError. Otherwise empty. */
+  public String lackOfMemory() {
+    return wasKilled() ? "" : memory.explainEnd(Instant.now());
   }
 
   @Override

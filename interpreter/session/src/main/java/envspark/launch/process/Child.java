@@ -10,6 +10,7 @@ import envspark.launch.protocol.Message;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.Request;
 import envspark.launch.protocol.ToWorker;
+import envspark.launch.protocol.memory.KernelKills;
 import envspark.packer.support.Command;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.EnvsparkVariables.Internal;
@@ -46,6 +47,11 @@ public final class Child {
   private final Map<Long, CompletableFuture<JsonNode>> awaited = new ConcurrentHashMap<>();
   private final AtomicLong ids = new AtomicLong();
   private final CompletableFuture<Integer> ended = new CompletableFuture<>();
+
+  /** Which memory ran out, if the kernel killed for memory between the last message and the end. */
+  private final CompletableFuture<Optional<String>> exhausted = new CompletableFuture<>();
+
+  private volatile long killsBefore = KernelKills.HERE.count();
 
   private Child(Process process, Listener listener) {
     this.process = process;
@@ -110,7 +116,10 @@ public final class Child {
     int status = process.onExit().join().exitValue();
     switch (status) {
       case 128 + 9:
-        return "was killed (signal 9), as happens when memory runs out";
+        return exhausted
+            .join()
+            .map(memory -> "was killed (signal 9) by the kernel, because " + memory)
+            .orElse("was killed (signal 9) for an unknown reason");
       case 128 + 11:
         return "crashed with a segmentation fault";
       default:
@@ -148,8 +157,10 @@ public final class Child {
 
   private synchronized void write(JsonNode message) {
     try {
+      long kills = KernelKills.HERE.count();
       process.getOutputStream().write((message + "\n").getBytes(UTF_8));
       process.getOutputStream().flush();
+      killsBefore = kills;
     } catch (IOException gone) {
       // The process has ended, and awaitEnd tells those who wait.
     }
@@ -245,11 +256,15 @@ public final class Child {
   private void awaitEnd(Thread out, Thread err) {
     try {
       process.waitFor();
+      if (KernelKills.HERE.count() > killsBefore) {
+        exhausted.complete(Optional.of(KernelKills.HERE.exhausted()));
+      }
       out.join(LAST_OUTPUT_MILLIS);
       err.join(LAST_OUTPUT_MILLIS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    exhausted.complete(Optional.empty());
     listener.ended();
     ended.complete(0);
     failAll();

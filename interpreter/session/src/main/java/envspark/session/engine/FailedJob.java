@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
+import envspark.launch.protocol.memory.MemoryAdvice;
 import envspark.packer.Environment;
 import envspark.session.diagnostics.NodeComparison;
 import java.util.List;
@@ -24,7 +25,10 @@ final class FailedJob {
             .ask(new ToDriver.Explain(report), SparkCell.REPLY)
             .orElse(new Replies.Explanation("", "", ""));
     if (application.state().isFinal()) {
-      return application.cause();
+      // The deaths of its executors may be what has ended it.
+      return known.death.isEmpty() || application.cause().contains(MemoryAdvice.HOW)
+          ? application.cause()
+          : known.death + "\n\n" + application.cause();
     }
     Optional<Replies.Machines> machines =
         NodeComparison.SYMPTOMS.matcher(report).find() ? application.probe() : Optional.empty();
@@ -34,7 +38,9 @@ final class FailedJob {
                 found ->
                     new NodeComparison(found, environment.glibc(), environment.platform()).faults)
             .orElse(List.of());
-    return Stream.of(String.join("\n", faults), known.death, cause, known.input)
+    // Where a death is explained, the rest of the report is worth showing only if it is the user's.
+    String rest = known.death.isEmpty() || cause.startsWith("On an executor:") ? cause : "";
+    return Stream.of(String.join("\n", faults), known.death, rest, known.input)
         .filter(part -> !part.isEmpty())
         .collect(joining("\n\n"));
   }

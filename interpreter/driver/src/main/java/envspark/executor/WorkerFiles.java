@@ -1,0 +1,82 @@
+package envspark.executor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import envspark.driver.support.Death;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the files in which {@code crashes.py} records how each Python worker has ended. */
+final class WorkerFiles {
+  private static final Pattern CONTENT =
+      Pattern.compile("(?s)(\\d+)\n(.*?)(?:\nended (-?\\d+) (\\d+)\n)?");
+
+  /** The daemon hears of a worker's end at about the same time as Spark does. */
+  private static final int POLLS = 50;
+
+  private static final long POLL_MILLIS = 20;
+
+  private final File folder;
+
+  WorkerFiles(File folder) {
+    this.folder = folder;
+  }
+
+  /** Fills in the end of the task's worker. Of several, the others have ended because it has. */
+  void describe(Death death) throws InterruptedException {
+    for (int poll = 0; poll < POLLS && death.status == null; poll++) {
+      Thread.sleep(poll == 0 ? 0 : POLL_MILLIS);
+      List<File> files = Arrays.asList(files());
+      files.sort(Comparator.comparingLong(File::lastModified));
+      for (File file : files) {
+        Matcher content = read(file);
+        if (death.status == null
+            && content.matches()
+            && Long.parseLong(content.group(1)) == death.task) {
+          death.language = "Python";
+          if (content.group(3) != null) {
+            death.status = Integer.valueOf(content.group(3));
+            death.peak = Long.parseLong(content.group(4)) >> 10;
+          }
+          death.error = content.group(2).isEmpty() ? death.error : content.group(2);
+        }
+      }
+      if (death.language.isEmpty()) {
+        return;
+      }
+    }
+  }
+
+  /** Deletes the files of workers that are gone, unless their task has yet to end. */
+  void clean(LongPredicate isRunning) {
+    for (File file : files()) {
+      if (!new File("/proc", file.getName().replaceAll("\\D", "")).exists()) {
+        Matcher content = read(file);
+        if (!content.matches() || !isRunning.test(Long.parseLong(content.group(1)))) {
+          file.delete();
+        }
+      }
+    }
+  }
+
+  private File[] files() {
+    return Optional.ofNullable(folder.listFiles((unused, name) -> name.endsWith(".worker")))
+        .orElse(new File[0]);
+  }
+
+  private static Matcher read(File file) {
+    try {
+      return CONTENT.matcher(new String(Files.readAllBytes(file.toPath()), UTF_8));
+    } catch (IOException deleted) {
+      return CONTENT.matcher("");
+    }
+  }
+}

@@ -42,7 +42,7 @@ public final class DriverClient implements Closeable {
         new SharedClasses(cache, command.own.folder, command.settings, command.variables);
     Child.Starter starter = command.prepare();
     DriverLog log = new DriverLog(cache);
-    DriverMemory memory = new DriverMemory(command.settings);
+    DriverMemory memory = new DriverMemory(command.settings, command.variables);
     return new DriverClient(
         log,
         classes,

@@ -6,6 +6,7 @@ import envspark.launch.protocol.memory.MemoryAdvice;
 import envspark.launch.protocol.memory.Sizes;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -39,9 +40,9 @@ final class DriverMemory {
   @GuardedBy("this")
   private Instant end = Instant.MAX;
 
-  DriverMemory(SparkSettings settings) {
+  DriverMemory(SparkSettings settings, Map<String, String> variables) {
     this(
-        Stream.of(settings.get("spark.driver.memory"), settings.variable("SPARK_DRIVER_MEMORY"))
+        Stream.of(settings.get("spark.driver.memory"), variables.getOrDefault("SPARK_DRIVER_MEMORY", ""))
             .map(Sizes::parse)
             .filter(size -> size > 0)
             .findFirst()

@@ -30,6 +30,9 @@ public final class FailureExplainer {
       Pattern.compile(
           "R unexpectedly exited|R worker produced errors|R computation failed|sparklyr worker rscript failure");
 
+  private static final Pattern R_DEATH =
+      Pattern.compile("R unexpectedly exited|sparklyr worker rscript failure");
+
   private static final Pattern SPARKS_FRAME =
       Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
 
@@ -85,6 +88,10 @@ public final class FailureExplainer {
         start < 0
             ? ColumnTypes.explain(report).orElseGet(() -> withoutFrames(lines))
             : pythons(lines.subList(start + 1, lines.size()));
+    if (R_DEATH.matcher(report).find() && !report.contains("Execution halted")) {
+      return "R crashed or was killed on an executor, and left no error or call stack. There is no sign that memory ran out. Native code may have aborted, or the function may have called quit().\n"
+          + cause;
+    }
     LocalFiles local = new LocalFiles(folder);
     Matcher module = MISSING.matcher(cause);
     Optional<String> ofLocalFile =

@@ -210,17 +210,15 @@ public final class ApplicationHolder implements Closeable {
    */
   public String explain(String report) {
     SparkApplication application = used().orElse(null);
-    String cause =
-        FailureExplainer.of(
-            report, application == null ? "" : application.lastRError(), processes.folder());
     try {
-      return application == null
-          ? cause
-          : FailedJob.explain(report, cause, application, workspace.get().environment());
+      if (application != null) {
+        return FailedJob.explain(
+            report, processes.folder(), application, workspace.get().environment());
+      }
     } catch (InterruptedException e) {
       cell.markCancelled();
-      return cause;
     }
+    return FailureExplainer.of(report, "", processes.folder());
   }
 
   /** Writes the input on which a function of this {@code language} has last failed into a file. */

@@ -7,17 +7,19 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.protocol.memory.MemoryAdvice;
 import envspark.packer.Environment;
+import envspark.session.diagnostics.FailureExplainer;
 import envspark.session.diagnostics.NodeComparison;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Adds what the application knows to the cause that was found in a failed job's report. */
+/** Finds the cause of a failed job in its report, and in what the application knows. */
 final class FailedJob {
   private FailedJob() {}
 
   static String explain(
-      String report, String cause, SparkApplication application, Environment environment)
+      String report, Path folder, SparkApplication application, Environment environment)
       throws InterruptedException {
     Replies.Explanation known =
         application
@@ -30,6 +32,9 @@ final class FailedJob {
           ? application.cause()
           : known.death + "\n\n" + application.cause();
     }
+    String cause =
+        FailureExplainer.of(
+            report, known.rError.isEmpty() ? application.lastRError() : known.rError, folder);
     Optional<Replies.Machines> machines =
         NodeComparison.SYMPTOMS.matcher(report).find() ? application.probe() : Optional.empty();
     List<String> faults =

@@ -14,11 +14,11 @@ import java.util.regex.Pattern;
  * machine if no group counts them. Such a kill looks like any other SIGKILL, but for this count.
  */
 public final class KernelKills {
-  public static final KernelKills HERE = new KernelKills(Paths.get("/"));
-
   private static final Pattern COUNT = Pattern.compile("(?m)^oom_kill (\\d+)");
   private static final Pattern NUMBER = Pattern.compile("^(\\d+)");
   private static final double MIB = 1 << 20;
+
+  public static final KernelKills HERE = new KernelKills(Paths.get("/"));
 
   private final Path root;
   private final boolean isVersion1;

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,28 @@ class FaultIT {
         "\\(1, '([\\w-]+)'", note.ok("%envspark\nsc.range(1).count(), sc.applicationId"));
   }
 
+  /** The application survives all of these. */
+  private static void deathsHaveACause(Note note) throws Exception {
+    note.ok("%envspark\nimport ctypes, os\ndef run(f): sc.range(1, numSlices=1).map(f).count()");
+    Map<String, List<String>> causes =
+        Map.of(
+            "%envspark\ndef peek(_): ctypes.string_at(0)\nrun(peek)",
+            List.of("in peek", "return _string_at(", "Segmentation fault"),
+            "%envspark\nrun(lambda _: os._exit(3))",
+            List.of("exited with status 3"),
+            "%envspark\nrun(lambda _: os.kill(os.getpid(), 9))",
+            List.of("killed (signal 9). The cause is unknown"),
+            "%envspark\nsc._jvm.java.nio.ByteBuffer.allocate(2_000_000_000)",
+            List.of("driver ran out of memory", "spark.driver.memory "),
+            "%envspark.sql\nselect length(repeat('x', cast(id as int) + 2000000000)) from range(0, 1, 1, 1)",
+            List.of("ran out of memory (OutOfMemoryError)", "spark.executor.memory "));
+    for (Map.Entry<String, List<String>> cause : new TreeMap<>(causes).entrySet()) {
+      assertThat(note.run(cause.getKey()).text())
+          .contains(cause.getValue())
+          .doesNotContain("exited unexpectedly", "Job aborted");
+    }
+  }
+
   /** Each fault strikes the application with which the note went on after the one before. */
   @Test
   void aJobOutlivesNeitherItsWorkerItsDriverItsApplicationNorItsInterpreter() throws Exception {
@@ -45,12 +68,13 @@ class FaultIT {
     String name = folder.getFileName().toString();
     try (Note note = new Note(Zeppelin.shared());
         Page page = new Page(note)) {
-      note.ok("%envspark.session\nspark.app.name " + name);
+      note.ok("%envspark.session\nspark.task.maxFailures 1\nspark.app.name " + name);
       note.ok(ENV);
       String id = application(note);
+      deathsHaveACause(note);
       for (Map.Entry<String, String> fault :
           List.of(
-              Map.entry("start_worker", "Python process was killed"),
+              Map.entry("start_worker", "Python process was killed (signal 9) for an unknown reason"),
               Map.entry("DriverMain", "Spark driver was killed"),
               Map.entry("YARN", "state KILLED"))) {
         String job = note.start(ENDLESS);

@@ -13,7 +13,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.hadoop.yarn.client.api.YarnClient;
-import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
@@ -30,10 +29,10 @@ public final class Deaths {
   private volatile @Nullable Evidence evidence;
 
   public void follow(SparkContext context) {
-    SparkConf conf = context.getConf();
+    // These are the settings as they were given. Spark adds its own Java options to the context's.
     Evidence known =
         new Evidence(
-            new Limits(context.isLocal(), key -> conf.get(key, ""), () -> largestContainer(context)));
+            new Limits(context.isLocal(), key -> System.getProperty(key, ""), () -> largestContainer(context)));
     evidence = known;
     TaskReport.readWith(
         Death.KIND,

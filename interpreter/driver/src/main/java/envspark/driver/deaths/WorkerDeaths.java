@@ -12,7 +12,7 @@ final class WorkerDeaths {
   private static final int SIGKILL = -9;
   private static final Pattern FATAL = Pattern.compile("Fatal Python error: (.*)");
   private static final Pattern FRAME =
-      Pattern.compile("(?m)^  File \"(.*)\", line (\\d+) in (.*)$");
+      Pattern.compile("(?m)^  File \"(.*)\", line (\\d+) in (.*(?:\n    .*)?)");
   private static final Pattern NOT_THE_USERS =
       Pattern.compile("/pyspark(\\.zip)?/|/envspark-[a-z]+\\.zip/|^<frozen runpy>|/runpy\\.py|^<string>");
 

@@ -32,7 +32,10 @@ public final class Deaths {
     // These are the settings as they were given. Spark adds its own Java options to the context's.
     Evidence known =
         new Evidence(
-            new Limits(context.isLocal(), key -> System.getProperty(key, ""), () -> largestContainer(context)));
+            new Limits(
+                context.isLocal(),
+                key -> System.getProperty(key, ""),
+                () -> largestContainer(context)));
     evidence = known;
     TaskReport.readWith(
         Death.KIND,

@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 /** Keeps what is known of recent deaths, and finds the one that a failed job's report is about. */
 final class Evidence {
   private static final int MOST_KEPT = 200;
-  private static final Pattern TASK = Pattern.compile("\\(TID (\\d+)\\)(?: \\(\\S+ executor (\\w+)\\))?");
+  private static final Pattern TASK =
+      Pattern.compile("\\(TID (\\d+)\\)(?: \\(\\S+ executor (\\w+)\\))?");
   private static final Pattern LOST = Pattern.compile("ExecutorLostFailure \\(executor (\\w+)");
   private static final Pattern SHUT_DOWN =
       Pattern.compile("SparkContext (was|has been) shut ?down|stopped SparkContext");

@@ -95,7 +95,9 @@ final class Limits {
             + ", has no room for a larger spark.executor."
             + name
             + ". Give each task less data, as with repartition"
-            + (cores() > 1 ? ", or run fewer at once.\n" + MemoryAdvice.set("spark.executor.cores 1") : ".");
+            + (cores() > 1
+                ? ", or run fewer at once.\n" + MemoryAdvice.set("spark.executor.cores 1")
+                : ".");
       }
     }
     return MemoryAdvice.set("spark.executor." + name + " " + Sizes.setting(value))

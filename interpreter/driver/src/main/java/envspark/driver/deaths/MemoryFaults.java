@@ -16,12 +16,14 @@ final class MemoryFaults {
               + "\\) is bigger than spark.driver.maxResultSize \\("
               + SIZE);
   private static final Pattern KILLED =
-      Pattern.compile("killed by YARN for exceeding (physical|virtual)|beyond (?:the ')?(?i)(physical|virtual)");
-  private static final Pattern STATUS =
-      Pattern.compile("Exit status: (-?\\d+)|exit code:? (\\d+)");
+      Pattern.compile(
+          "killed by YARN for exceeding (physical|virtual)|beyond (?:the ')?(?i)(physical|virtual)");
+  private static final Pattern STATUS = Pattern.compile("Exit status: (-?\\d+)|exit code:? (\\d+)");
   private static final Pattern PYTHONS =
       Pattern.compile(
-          "(?m)^[\\w.]*MemoryError(?:: Unable to allocate " + SIZE + ".*|:.*)?$|failed to map segment from shared object");
+          "(?m)^[\\w.]*MemoryError(?:: Unable to allocate "
+              + SIZE
+              + ".*|:.*)?$|failed to map segment from shared object");
 
   private MemoryFaults() {}
 
@@ -36,7 +38,9 @@ final class MemoryFaults {
     long wanted = Sizes.roundUp(1.25 * all);
     return "The results are larger than spark.driver.maxResultSize, which is "
         + Sizes.text(Sizes.parse(results.group(3)))
-        + (tasks > done ? ". Going by " + done + " of " + tasks + " tasks, they are about " : ". They are ")
+        + (tasks > done
+            ? ". Going by " + done + " of " + tasks + " tasks, they are about "
+            : ". They are ")
         + Sizes.text(all)
         + ". Collect less, write them to a table, or raise the limit.\n"
         + MemoryAdvice.set("spark.driver.maxResultSize " + Sizes.setting(wanted))
@@ -100,7 +104,8 @@ final class MemoryFaults {
     }
     Matcher exit = STATUS.matcher(reason);
     String status = !exit.find() ? "" : exit.group(1) == null ? exit.group(2) : exit.group(1);
-    String known = ofExecutor(executor, error.isEmpty() && status.equals("52") ? reason : error, limits);
+    String known =
+        ofExecutor(executor, error.isEmpty() && status.equals("52") ? reason : error, limits);
     if (!known.isEmpty()) {
       return known;
     } else if (!error.isEmpty()) {

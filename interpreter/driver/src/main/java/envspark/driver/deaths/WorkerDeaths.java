@@ -14,13 +14,18 @@ final class WorkerDeaths {
   private static final Pattern FRAME =
       Pattern.compile("(?m)^  File \"(.*)\", line (\\d+) in (.*(?:\n    .*)?)");
   private static final Pattern NOT_THE_USERS =
-      Pattern.compile("/pyspark(\\.zip)?/|/envspark-[a-z]+\\.zip/|^<frozen runpy>|/runpy\\.py|^<string>");
+      Pattern.compile(
+          "/pyspark(\\.zip)?/|/envspark-[a-z]+\\.zip/|^<frozen runpy>|/runpy\\.py|^<string>");
 
   private WorkerDeaths() {}
 
   /** Empty if nothing is known that the {@code report} does not say. */
   static String explain(Death death, String report, Limits limits) {
-    String worker = "The " + death.language + " worker" + (limits.isLocal ? "" : " on executor " + death.executor);
+    String worker =
+        "The "
+            + death.language
+            + " worker"
+            + (limits.isLocal ? "" : " on executor " + death.executor);
     int status = death.status == null ? 0 : death.status;
     // Where Spark's own faulthandler setting is on, the stack is in its report.
     String dump = death.error.isEmpty() ? report : death.error;
@@ -63,7 +68,13 @@ final class WorkerDeaths {
       if (!NOT_THE_USERS.matcher(frame.group(1)).find()) {
         frames.add(
             0,
-            "  File \"" + frame.group(1) + "\", line " + frame.group(2) + ", in " + frame.group(3) + "\n");
+            "  File \""
+                + frame.group(1)
+                + "\", line "
+                + frame.group(2)
+                + ", in "
+                + frame.group(3)
+                + "\n");
       }
     }
     return frames.isEmpty() ? "" : "Traceback (most recent call last):\n" + String.join("", frames);

@@ -123,9 +123,12 @@ class EvidenceTest {
   void theHeapIsTheDriversUnlessAnExecutorHadTheTask() {
     assertThat(evidence.explain(HEAP)).endsWith("spark.driver.memory 2g");
     assertThat(evidence(true).explain(TASK + HEAP)).endsWith("spark.driver.memory 2g");
-    assertThat(evidence.explain("Not enough memory to build and broadcast the table to all worker nodes."))
+    assertThat(
+            evidence.explain(
+                "Not enough memory to build and broadcast the table to all worker nodes."))
         .endsWith("spark.driver.memory 2g");
-    assertThat(evidence.explain("java.lang.OutOfMemoryError: Requested array size exceeds VM limit"))
+    assertThat(
+            evidence.explain("java.lang.OutOfMemoryError: Requested array size exceeds VM limit"))
         .isEmpty();
   }
 
@@ -156,7 +159,8 @@ class EvidenceTest {
   void pythonsLimitIsBlamedOnlyWhereItIsSet() {
     String traceback = TASK + "Traceback (most recent call last):\n";
     String refused =
-        traceback + "numpy._core._exceptions._ArrayMemoryError: Unable to allocate 1.49 GiB for an array\n";
+        traceback
+            + "numpy._core._exceptions._ArrayMemoryError: Unable to allocate 1.49 GiB for an array\n";
     assertThat(evidence.explain(refused)).isEmpty();
 
     settings.put("spark.executor.pyspark.memory", "1g");

@@ -11,7 +11,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Tells from the driver's log whether an OutOfMemoryError has ended it, as it cannot say itself. */
+/**
+ * Tells from the driver's log whether an OutOfMemoryError has ended it, as it cannot say itself.
+ */
 final class DriverMemory {
   /** An executor's error is logged too, but not at the start of a line. */
   private static final Pattern ERROR =
@@ -42,7 +44,9 @@ final class DriverMemory {
 
   DriverMemory(SparkSettings settings, Map<String, String> variables) {
     this(
-        Stream.of(settings.get("spark.driver.memory"), variables.getOrDefault("SPARK_DRIVER_MEMORY", ""))
+        Stream.of(
+                settings.get("spark.driver.memory"),
+                variables.getOrDefault("SPARK_DRIVER_MEMORY", ""))
             .map(Sizes::parse)
             .filter(size -> size > 0)
             .findFirst()

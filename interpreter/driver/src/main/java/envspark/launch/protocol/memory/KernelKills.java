@@ -55,7 +55,8 @@ public final class KernelKills {
     double machine =
         number(Pattern.compile("MemTotal: +(\\d+)"), root.resolve("proc/meminfo")) / 1024;
     for (Path at = group; at != null && at.startsWith(mount); at = at.getParent()) {
-      double limit = number(NUMBER, at.resolve(isVersion1 ? "memory.limit_in_bytes" : "memory.max"));
+      double limit =
+          number(NUMBER, at.resolve(isVersion1 ? "memory.limit_in_bytes" : "memory.max"));
       double peak =
           number(NUMBER, at.resolve(isVersion1 ? "memory.max_usage_in_bytes" : "memory.peak"));
       // Kernels before 5.19 have no memory.peak.

@@ -1,7 +1,7 @@
 """Records how a worker ends, which Spark does not know. The executor's DeathWatch reads that.
 
 Each worker has a file wPID.worker. Its first line is the id of the worker's task. At a crash,
-faulthandler adds the stack. Spark's daemon, as the parent, adds the exit status and the memory used.
+faulthandler adds the stack. Spark's daemon, as the parent, adds the status and the memory used.
 """
 from __future__ import annotations
 

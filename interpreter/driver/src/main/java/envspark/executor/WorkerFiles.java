@@ -50,7 +50,7 @@ final class WorkerFiles {
           death.language = "Python";
           if (content.group(3) != null) {
             death.status = Integer.valueOf(content.group(3));
-            death.peak = Long.parseLong(content.group(4)) >> 10;
+            death.peak = (int) (Long.parseLong(content.group(4)) >> 10);
           }
           death.error = content.group(2).isEmpty() ? death.error : withSource(content.group(2));
         }

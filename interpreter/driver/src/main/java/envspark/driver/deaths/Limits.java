@@ -33,7 +33,8 @@ final class Limits {
   }
 
   double driverHeap() {
-    return size("driver.memory", Sizes.roundUp(Runtime.getRuntime().maxMemory() >> 20));
+    double most = (double) (Runtime.getRuntime().maxMemory() >> 20);
+    return size("driver.memory", (double) Sizes.roundUp(most));
   }
 
   double heap() {
@@ -91,7 +92,7 @@ final class Limits {
       value = (long) (now + (most - container()) / cost) / 128 * 128;
       if (value <= now) {
         return "YARN's largest container, of "
-            + Sizes.text(most)
+            + Sizes.text((double) most)
             + ", has no room for a larger spark.executor."
             + name
             + ". Give each task less data, as with repartition"

@@ -19,7 +19,7 @@ public final class Death {
   public @Nullable Integer status;
 
   /** The most memory that the worker has used, in MiB, or 0 if that is not known. */
-  public long peak;
+  public int peak;
 
   /** Which memory ran out, if the kernel has killed a process for memory during the task. */
   public String exhausted = "";

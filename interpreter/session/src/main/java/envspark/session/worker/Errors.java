@@ -3,6 +3,7 @@ package envspark.session.worker;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import envspark.packer.support.Json;
+import envspark.session.diagnostics.CellSources;
 import envspark.session.diagnostics.FailureExplainer;
 import java.util.List;
 
@@ -24,8 +25,9 @@ final class Errors {
    */
   static JsonNode withCause(ObjectNode error, String cause) {
     List<String> traceback = Json.strings(error.path("traceback"));
-    traceback.add(0, cause);
-    error.put("evalue", cause).remove("spark");
+    String shown = CellSources.addTo(cause, error.path("cells"));
+    traceback.add(0, shown);
+    error.put("evalue", shown).remove(List.of("spark", "cells"));
     return withTraceback(error, traceback);
   }
 

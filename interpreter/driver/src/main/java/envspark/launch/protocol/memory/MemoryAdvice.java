@@ -47,7 +47,11 @@ public final class MemoryAdvice {
 
   /** The setting for the "driver" or the "executor", with the {@code options} it has now. */
   public static String directSetting(String side, String options, long size) {
-    String others = options.replaceAll("-XX:MaxDirectMemorySize=\\S+ *", "").trim();
+    // envspark adds sparklyr's guard anew at each start.
+    String others =
+        options
+            .replaceAll("(-XX:MaxDirectMemorySize=|\\S?-javaagent:\\S+=sparklyr)\\S* *", "")
+            .trim();
     return ("spark." + side + ".extraJavaOptions " + others).trim()
         + " -XX:MaxDirectMemorySize="
         + Sizes.setting(size);

@@ -10,6 +10,7 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.StageInfo;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.storage.RDDInfo;
 import scala.Tuple2;
 
 /**
@@ -26,6 +27,11 @@ public final class PublicApi {
   public static Map<Integer, Integer> tasksByStage(SparkListenerJobStart job) {
     return ScalaValues.<StageInfo>toList(Reflection.call(job, "stageInfos")).stream()
         .collect(toMap(StageInfo::stageId, StageInfo::numTasks));
+  }
+
+  /** Returns the RDDs that a stage computes, with its last one first. */
+  public static List<RDDInfo> rddsOf(StageInfo stage) {
+    return ScalaValues.toList(Reflection.call(stage, "rddInfos"));
   }
 
   /** Returns the addresses of the files, jars and archives that were added to a context. */

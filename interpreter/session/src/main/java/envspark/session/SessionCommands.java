@@ -1,7 +1,5 @@
 package envspark.session;
 
-import static java.util.stream.Collectors.joining;
-
 import envspark.launch.protocol.Replies;
 import envspark.packer.Environment;
 import envspark.session.api.Host;
@@ -13,7 +11,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.apache.commons.text.WordUtils;
 
 /** What a session cell can hold in place of settings: status, logs, doctor, restart and stop. */
 final class SessionCommands {
@@ -89,7 +86,7 @@ final class SessionCommands {
     if (!reconciler.hasEnvironment()) {
       return List.of("No environment is named yet.");
     }
-    Engine engine = reconciler.start();
+    Engine engine = reconciler.engine;
     Environment environment = engine.workspace.get().environment();
     List<String> lines =
         new ArrayList<>(
@@ -102,11 +99,6 @@ final class SessionCommands {
     if (!reconciler.describeDeferred().isEmpty()) {
       lines.add("on restart   " + reconciler.describeDeferred());
     }
-    String packages =
-        environment.packages().entrySet().stream()
-            .map(row -> row.getKey() + "=" + row.getValue())
-            .collect(joining(" "));
-    lines.add("packages     " + WordUtils.wrap(packages, 87, "\n             ", false));
     return lines;
   }
 }

@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.SparkListener;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,10 +95,15 @@ public final class Cells {
   /** Starts to follow the jobs of the Spark that has just started in this JVM. */
   public static void follow(SparkContext context) {
     SPARK.started(context);
+    listen(context, new JobWatch(OF_THIS_JVM));
+  }
+
+  /** Adds a listener that must miss no event. It has to be quick, since cancels wait behind it. */
+  public static void listen(SparkContext context, SparkListener listener) {
     if (Capability.OWN_LISTENER_QUEUE.isAvailable()) {
-      ListenerQueue.addWithOwnQueue(context, new JobWatch(OF_THIS_JVM));
+      ListenerQueue.addWithOwnQueue(context, listener);
     } else {
-      context.addSparkListener(new JobWatch(OF_THIS_JVM));
+      context.addSparkListener(listener);
     }
   }
 

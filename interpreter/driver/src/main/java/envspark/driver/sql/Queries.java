@@ -1,6 +1,5 @@
 package envspark.driver.sql;
 
-import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.protocol.Replies;
@@ -10,8 +9,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import org.apache.spark.SparkContext;
-import org.apache.spark.SparkExecutorInfo;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -71,19 +68,5 @@ public final class Queries {
     }
     spark.sql("SHOW FUNCTIONS").collectAsList().forEach(row -> names.add(row.getString(0)));
     return new Replies.Names(names);
-  }
-
-  /** Returns the host of each executor. */
-  public static Replies.Names executors() {
-    SparkContext context = SparkSession.active().sparkContext();
-    List<String> hosts =
-        Arrays.stream(context.statusTracker().getExecutorInfos())
-            .map(SparkExecutorInfo::host)
-            .collect(toCollection(ArrayList::new));
-    // Spark lists the driver among them, which runs tasks only in local mode.
-    if (!context.isLocal()) {
-      hosts.remove(context.getConf().get("spark.driver.host"));
-    }
-    return new Replies.Names(hosts);
   }
 }

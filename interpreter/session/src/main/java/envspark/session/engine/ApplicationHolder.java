@@ -194,7 +194,7 @@ public final class ApplicationHolder implements Closeable {
     if (current == null || current.state().compareTo(State.RUNNING) < 0) {
       return List.of("application  " + (current == null ? "none" : "starting"));
     }
-    return await().details();
+    return current.details();
   }
 
   /** The text for the {@code logs} command. */

@@ -11,11 +11,14 @@ import org.junit.jupiter.api.Test;
 /** The example notes run. The quickstart is in {@link MainJobIT}, and sparklyr's in {@link RIT}. */
 @Order(12)
 class ExamplesIT {
+  /** The examples are healthy, so no cell of theirs may be called slow. */
+  private static final String SLOW = "slow stage";
+
   static String run(String name) throws Exception {
-    return World.envspark(
-            Cluster.shared().variables(), "run", World.CHECKOUT.resolve("notebooks").resolve(name))
-        .succeeds()
-        .out();
+    Path note = World.CHECKOUT.resolve("notebooks").resolve(name);
+    Run run = World.envspark(Cluster.shared().variables(), "run", note).succeeds();
+    assertThat(run.err()).doesNotContain(SLOW);
+    return run.out();
   }
 
   @Test
@@ -41,7 +44,8 @@ class ExamplesIT {
                 variables, "run", notebook, "--conf", "spark.master=local[1]", "-o", notebook)
             .succeeds();
     assertThat(explored.err())
-        .containsPattern("\\[stage \\d+, task \\d+] Oslo: training on 50 trips");
+        .containsPattern("\\[stage \\d+, task \\d+] Oslo: training on 50 trips")
+        .doesNotContain(SLOW);
 
     variables.put("ENVSPARK_CACHE_DIR", World.folder().toString());
     Path done = folder.resolve("done.ipynb");
@@ -64,7 +68,7 @@ class ExamplesIT {
         .endsWith("2027-01-02 Lisbon 13.00 EUR for 10 km\n2027-01-02 Oslo 23.00 NOK for 10 km\n");
     assertThat(scheduled.err())
         .contains(World.find("environment \\w{12}", explored.err()))
-        .doesNotContain("envspark: Solving");
+        .doesNotContain("envspark: Solving", SLOW);
     Run.of(
             Map.of(),
             JupyterIT.installedJupyter().resolve("bin/python"),

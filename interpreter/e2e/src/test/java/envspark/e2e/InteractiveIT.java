@@ -2,6 +2,7 @@ package envspark.e2e;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
@@ -378,10 +379,40 @@ class InteractiveIT {
   }
 
   @Test
+  void aSlowCellNamesItsGroupAndItsRetriesAndStatusShowsWhatIsKept() throws Exception {
+    assertThat(
+            note.ok(
+                """
+                %envspark
+                import time
+                from pyspark import TaskContext
+                def slow_group(rows):
+                    if TaskContext.get().attemptNumber() == 0:
+                        time.sleep(5)
+                        raise ConnectionError('private')
+                    time.sleep(8 if len(rows) > 1000 else 0)
+                    return rows.head(1)
+                skewed = spark.range(6000, numPartitions=1).selectExpr('if(id < 5000, 0, id % 9 + 1) k')
+                skewed.groupBy('k').applyInPandas(slow_group, skewed.schema).count()
+                """))
+        .containsPattern("slow stage \\d+: the group \\(0,\\) took .* for its 5,000 rows")
+        .contains("1 task failed and ran again", "ConnectionError")
+        .doesNotContain("private");
+
+    note.ok("%envspark.sql\ncache table few as select * from range(0, 9, 1, 1)");
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(note.ok("%envspark.session\nstatus"))
+                    .containsPattern("table few: .* in memory, 1 of 1 partition"));
+    note.ok("%envspark.sql\ndrop view few");
+  }
+
+  @Test
   void theSessionTellsItsStateAndChangesOnlyWhenAsked() throws Exception {
     note.ok("%envspark\nkept = sc.range(1).count()");
     assertThat(note.ok("%envspark.session\nstatus"))
-        .contains("environment  ", application, "executors    1 on", "pandas=");
+        .contains("environment  ", application, "executors    1 on", "of memory each");
 
     note.ok(ENV);
     note.ok("%envspark.session\nspark.sql.shuffle.partitions 3");

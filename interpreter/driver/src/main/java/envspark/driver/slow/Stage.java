@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sums up the tasks of one attempt at a stage, and decides what made it slow.
  *
- * <p>A task is <i>cold</i> if it began before another of its stage had ended on its executor. It may
- * then have had to start Python or R, load libraries and compile code, which is no fault of the
+ * <p>A task is <i>cold</i> if it began before another of its stage had ended on its executor. It
+ * may then have had to start Python or R, load libraries and compile code, which is no fault of the
  * data. So it takes more to blame a cold task.
  */
 final class Stage {
@@ -259,7 +259,8 @@ final class Stage {
 
   private Optional<Finding> retries() {
     // Tasks fail side by side, so their times do not simply add up.
-    long cost = Math.max(failedMillis / Math.max(1, failures), failedMillis / Math.max(1, mostRunning));
+    long cost =
+        Math.max(failedMillis / Math.max(1, failures), failedMillis / Math.max(1, mostRunning));
     if (cost < REAL_MILLIS) {
       return Optional.empty();
     }

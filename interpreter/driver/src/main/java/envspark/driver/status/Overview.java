@@ -89,18 +89,22 @@ public final class Overview {
     for (int id : Arrays.stream(tracker.getActiveJobIds()).sorted().toArray()) {
       Option<SparkJobInfo> job = tracker.getJobInfo(id);
       long done = 0;
-      long running = 0;
       long all = 0;
       for (int number : job.isDefined() ? job.get().stageIds() : new int[0]) {
         Option<SparkStageInfo> stage = tracker.getStageInfo(number);
         if (stage.isDefined()) {
           done += stage.get().numCompletedTasks();
-          running += stage.get().numActiveTasks();
           all += stage.get().numTasks();
         }
       }
       jobs.add(
-          "job " + id + ": " + done + " of " + count(all, "task") + " done, " + running + " running");
+          "job "
+              + id
+              + ": "
+              + done
+              + " of "
+              + count(all, "task")
+              + " done");
     }
     return jobs;
   }
@@ -117,7 +121,9 @@ public final class Overview {
     String label =
         name.startsWith("In-memory table ")
             ? brief(name.substring("In-memory ".length()))
-            : name.contains("\n") ? "a DataFrame (RDD " + rdd.id() + ")" : brief(name) + " (RDD " + rdd.id() + ")";
+            : name.contains("\n")
+                ? "a DataFrame (RDD " + rdd.id() + ")"
+                : brief(name) + " (RDD " + rdd.id() + ")";
     return label
         + ": "
         + bytes(rdd.memSize())

@@ -45,7 +45,9 @@ class StageTest {
 
   /** Judges the stage, and begins the next. */
   private String verdict() {
-    tasks.stream().sorted(Comparator.comparingLong(task -> task.finished)).forEach(stage::succeeded);
+    tasks.stream()
+        .sorted(Comparator.comparingLong(task -> task.finished))
+        .forEach(stage::succeeded);
     Resources resources = new Resources(new SparkConf(false));
     resources.has(free.length, free.length);
     List<String> texts = stage.judge(resources).stream().map(found -> found.note.text).toList();
@@ -79,7 +81,8 @@ class StageTest {
     run(1, 7, 50_000);
     run(15, 0.1, 100);
     group(0, 6.5, 50_000, 1);
-    assertThat(verdict()).contains("the group ('a b',) took 6.5 s for its 50,000 rows", "finer key");
+    assertThat(verdict())
+        .contains("the group ('a b',) took 6.5 s for its 50,000 rows", "finer key");
 
     run(1, 23, 51_500);
     group(0, 20, 50_000, 16);

@@ -35,6 +35,8 @@ def start_again_without_links() -> None:
 
 
 def begin_task(folder: str, task: Any, descriptors: list[int]) -> None:
+    from envspark_tasks import crashes
+    crashes.begin_task(folder, task)
     again = f", attempt {task.attemptNumber() + 1}" if task.attemptNumber() else ""
     name = f"t{task.taskAttemptId()}~stage {task.stageId()}, task {task.partitionId()}{again}"
     try:
@@ -50,6 +52,8 @@ def begin_task(folder: str, task: Any, descriptors: list[int]) -> None:
 def run_sparks_module() -> None:
     folder = sys.argv.pop(1)
     sys.path[0] = os.getcwd()  # As under -m.
+    from envspark_tasks import crashes
+    crashes.watch_workers(folder)
     from envspark_compat import WATCH_TASKS
     if WATCH_TASKS.available:
         WATCH_TASKS.watch(lambda task: begin_task(

@@ -1,6 +1,8 @@
 """Reports a failed Spark call by its cause, not by the layers that it passed through."""
 from __future__ import annotations
 
+import linecache
+import os
 import sys
 import traceback
 from types import TracebackType
@@ -27,12 +29,19 @@ def spark_error(error: BaseException | None, trace: TracebackType | None) -> Mes
     report = jvm_trace(error) if from_jvm else f"{name}: {error}"
     if "Traceback (most recent call last):" not in report and converted:
         report = f"{name}: {error}".partition("JVM stacktrace:")[0]
-    return {"ename": name, "spark": report, "traceback": lines}
+    # Executors lack the source of cells. The report lacks a crash's stack, which may need any.
+    cells = {cell: linecache.getlines(cell) for cell in list(linecache.cache)
+             if cell.startswith("<ipython-input-")
+             and (cell in report or "exited unexpectedly" in report)}
+    return {"ename": name, "spark": report, "traceback": lines, "cells": cells}
 
 
 def own_frames(trace: TracebackType | None) -> str:
     """The user's frames on this machine. A line that a recursion passes again shows only once."""
     frames = compat.READ_ERRORS.on_this_machine(traceback.extract_tb(trace))
+    # The standard library's frames at the end only show that py4j was waiting, as in socket.py.
+    while frames and os.path.dirname(frames[-1].filename) == os.path.dirname(os.__file__):
+        frames.pop()
     own = [frame for frame in frames if not any(layer in frame.filename for layer in LAYERS)]
     once = [frame for at, frame in enumerate(own) if frame not in own[at + 1:]]
     return "".join(traceback.format_list(once)).rstrip()

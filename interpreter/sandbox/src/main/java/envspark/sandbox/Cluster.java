@@ -85,7 +85,7 @@ public final class Cluster {
           files, new org.apache.hadoop.fs.Path(shared), new FsPermission((short) 01777));
     }
     settings.set("fs.defaultFS", "hdfs://" + LOOPBACK + ":" + hdfs.getNameNodePort());
-    // A server of its own for Spark's UI, since the ResourceManager's does not answer in this JVM.
+    // A server of its own for Spark's UI, since the ResourceManager's only answers GET.
     try (ServerSocket free = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
       settings.set(YarnConfiguration.PROXY_ADDRESS, LOOPBACK + ":" + free.getLocalPort());
     }
@@ -95,6 +95,7 @@ public final class Cluster {
     if (!yarn.waitForNodeManagersToConnect(TimeUnit.MINUTES.toMillis(1))) {
       throw new IOException("The NodeManagers did not connect.");
     }
+    ManagerPages.restore(yarn.getResourceManager());
     WebAppProxy proxy = new WebAppProxy();
     proxy.init(yarn.getConfig());
     proxy.start();
@@ -144,7 +145,7 @@ public final class Cluster {
     }
     settings.set("hadoop.tmp.dir", new File("tmp").getAbsolutePath());
     settings.setInt("dfs.replication", 1);
-    // As on most clusters. Of the web servers in one JVM only the last node's answers.
+    // As on most clusters. Of the nodes' web servers in one JVM only the last one's answers.
     settings.setBoolean("yarn.log-aggregation-enable", true);
     settings.set("yarn.nodemanager.env-whitelist", "JAVA_HOME,PATH,LANG,SPARK_LOCAL_IP");
     settings.setBoolean("yarn.nodemanager.pmem-check-enabled", false);

@@ -191,7 +191,10 @@ public final class Environments {
     try {
       return open(
           Source.text(spec, cache.root()).label(what + ", for envspark").build(),
-          (stage, fraction) -> progress.report(what + ": " + stage, fraction));
+          (stage, fraction) ->
+              progress.report(
+                  "Fetching " + what + " for envspark, as the environment has none: " + stage,
+                  fraction));
     } catch (EnvsparkException e) {
       throw new EnvsparkException(
           what

@@ -76,6 +76,9 @@ class Server:
         setattr(getpass, "getpass", lambda prompt="Password: ", **_: self._input(prompt, True))
 
     def _input(self, prompt: Any, password: bool) -> Any:
+        if self._channel.cancelled.is_set():
+            # A debugger asks again after an interrupt, and only the end of its input stops it.
+            raise EOFError("The cell was cancelled, so it gets no more input.")
         return self._channel.ask("Input", prompt=str(prompt), password=password)
 
     def _execute(self, request: Message) -> Message:

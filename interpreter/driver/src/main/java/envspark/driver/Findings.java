@@ -3,6 +3,7 @@ package envspark.driver;
 import envspark.driver.deaths.Deaths;
 import envspark.driver.slow.SlowWork;
 import envspark.driver.streams.DeadStreams;
+import envspark.driver.streams.StreamView;
 import envspark.driver.udfs.FailedInput;
 import envspark.driver.udfs.FailedInputs;
 import envspark.driver.udfs.Profiles;
@@ -32,6 +33,7 @@ final class Findings {
 
   void beginCell(ToDriver.BeginCell cell) {
     profiles.beginCell(cell);
+    StreamView.beginCell(cell.watched);
     slow.beginCell(cell.number);
   }
 
@@ -47,6 +49,7 @@ final class Findings {
   Replies.Explanation explain(ToDriver.Explain failure) throws InterruptedException {
     Ending.report();
     Optional<FailedInput> input = inputs.choose(failure.report);
+    streams.shown(failure.report);
     return new Replies.Explanation(
         deaths.explain(failure.report),
         input.map(chosen -> chosen.hint).orElse(""),

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.Json;
 import envspark.session.api.Cell;
 import envspark.session.api.Output;
+import envspark.session.api.Table;
 import java.util.List;
 import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
@@ -17,6 +18,8 @@ import org.apache.zeppelin.interpreter.InterpreterResultMessage;
 final class ParagraphOutput implements Output {
   private static final String PROGRESS = "envspark-progress";
   private static final String PASSING = "envspark-status";
+  private static final String NOTICE = "-notice";
+  private static final int LONGEST_TOOLTIP = 500;
 
   private final InterpreterContext context;
   private final ZeppelinCalls calls;
@@ -72,12 +75,35 @@ final class ParagraphOutput implements Output {
     if (first.getType() == InterpreterResult.Type.TEXT && id.isEmpty()) {
       results.print(first.getData());
     } else if (update) {
-      results.update(first.getType(), first.getData(), id);
+      if (results.update(first.getType(), first.getData(), id)) {
+        updateNotice(shown.size() > 1 ? shown.get(1).getData() : "", id + NOTICE);
+      }
     } else {
       results.display(first.getType(), first.getData(), id);
       shown.stream()
           .skip(1)
-          .forEach(notice -> results.display(notice.getType(), notice.getData(), ""));
+          .forEach(notice -> results.display(notice.getType(), notice.getData(), id + NOTICE));
+    }
+  }
+
+  /** A table that has changed may now lack rows, or no longer lack any. */
+  private void updateNotice(String notice, String id) {
+    if (notice.isEmpty()) {
+      results.remove(id);
+    } else if (!results.update(InterpreterResult.Type.TEXT, notice, id)) {
+      results.display(InterpreterResult.Type.TEXT, notice, id);
+    }
+  }
+
+  @Override
+  public boolean isWatched() {
+    return true;
+  }
+
+  @Override
+  public void streaming(String summary) {
+    if (header.moveTo(StringUtils.abbreviate(summary, LONGEST_TOOLTIP), 0)) {
+      results.reset();
     }
   }
 
@@ -103,6 +129,21 @@ final class ParagraphOutput implements Output {
       results.display(InterpreterResult.Type.TEXT, "envspark: " + line + "\n", PASSING);
     } else {
       results.line("envspark: " + line);
+    }
+  }
+
+  @Override
+  public void note(String text, String url) {
+    if (url.isEmpty() || context.getLocalProperties().containsKey("saveAs")) {
+      Output.super.note(text, url);
+    } else {
+      results.add(
+          InterpreterResult.Type.HTML,
+          "<div class=\"tex2jax_ignore mathjax_ignore\" style=\"font-family:monospace;white-space:pre-wrap\">"
+              + Table.escapeHtml("envspark: " + text)
+              + Output.htmlLink(url)
+              + "</div>",
+          "");
     }
   }
 

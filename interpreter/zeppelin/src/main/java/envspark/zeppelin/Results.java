@@ -72,6 +72,11 @@ final class Results {
       return;
     }
     displaySize += data.length() + 1000;
+    add(type, data, id);
+  }
+
+  /** Adds a result whatever the limit, as envspark's own must be. */
+  void add(InterpreterResult.Type type, String data, String id) {
     items.add(new Item(type, data, id));
     send(items.size() - 1);
   }

@@ -49,6 +49,14 @@ class ParagraphOutputTest {
   }
 
   @Test
+  void aNoteHasALinkAndItsTextStaysText() {
+    output.note("key <b>", "http://example.org/?id=3&attempt=0");
+    assertThat(output.finish(true).message().get(0).toString())
+        .startsWith("%html ")
+        .contains("key &lt;b&gt; <a ", "href=\"http://example.org/?id=3&amp;attempt=0\"");
+  }
+
+  @Test
   void aBarThatRedrawsItselfUsesUpNoLimitAndProgressLeavesNothing() {
     output.progress("Solving", 0.5);
     assertThat(output.percent()).isBetween(1, 50);

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toList;
 import static org.apache.spark.sql.functions.col;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import envspark.driver.streams.StreamView;
 import envspark.driver.support.Wire;
 import envspark.launch.protocol.Replies;
 import java.util.ArrayList;
@@ -26,7 +27,11 @@ public final class Tables {
     return Wire.JSON.writeValueAsString(of(frame, limit));
   }
 
+  /** A streaming frame is shown as it changes, until the cell is cancelled. */
   public static Replies.Rows of(Dataset<Row> frame, int limit) {
+    if (frame.isStreaming()) {
+      return StreamView.show(frame, limit, Tables::of);
+    }
     StructField[] fields = frame.schema().fields();
 
     String[] names = new String[fields.length];

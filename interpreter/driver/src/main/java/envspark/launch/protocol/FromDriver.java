@@ -2,6 +2,7 @@ package envspark.launch.protocol;
 
 import java.beans.ConstructorProperties;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The events that a driver JVM sends to the session without being asked. */
 public final class FromDriver {
@@ -61,6 +62,33 @@ public final class FromDriver {
    * The application's Kerberos tokens are near their end, and the driver could not replace them.
    */
   public static final class TokensExpiring implements Message {}
+
+  /** What the running cell's view of a streaming frame now shows. */
+  public static final class StreamRows implements Message {
+    /** The same in all messages of one view. */
+    public final String id;
+
+    /** Counts the messages of one view, from 0. */
+    public final long number;
+
+    /** The stream's rate, and which of its rows these are. */
+    public final String caption;
+
+    /** Null where nobody watches, since the caller then shows the rows. */
+    public final Replies.@Nullable Rows rows;
+
+    public final boolean running;
+
+    @ConstructorProperties({"id", "number", "caption", "rows", "running"})
+    public StreamRows(
+        String id, long number, String caption, Replies.@Nullable Rows rows, boolean running) {
+      this.id = id;
+      this.number = number;
+      this.caption = caption;
+      this.rows = rows;
+      this.running = running;
+    }
+  }
 
   /** A job of the running cell has started. */
   public static final class JobStarted implements Message {

@@ -282,8 +282,16 @@ public final class Replies {
     /** The page of the Spark UI that shows it, such as "stages/stage/?id=3&attempt=0", or empty. */
     public final String page;
 
-    @ConstructorProperties({"text", "page"})
+    /** The report of a failure, whose cause the session adds to the text, or empty. */
+    public final String report;
+
     public Note(String text, String page) {
+      this(text, page, "");
+    }
+
+    @ConstructorProperties({"text", "page", "report"})
+    public Note(String text, String page, String report) {
+      this.report = report;
       this.text = text;
       this.page = page;
     }

@@ -399,8 +399,12 @@ public final class ToDriver {
     /** Whether its tasks are to measure where their functions spend time. */
     public final boolean profile;
 
-    @ConstructorProperties({"number", "profile"})
-    public BeginCell(long number, boolean profile) {
+    /** Whether somebody sees the cell run, and can cancel it. */
+    public final boolean watched;
+
+    @ConstructorProperties({"number", "profile", "watched"})
+    public BeginCell(long number, boolean profile, boolean watched) {
+      this.watched = watched;
       this.profile = profile;
       this.number = number;
     }

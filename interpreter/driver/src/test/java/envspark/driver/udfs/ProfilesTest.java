@@ -16,7 +16,7 @@ class ProfilesTest {
 
   @Test
   void theTasksOfTheCellAreSummedAndTheCostliestComesFirst() {
-    profiles.beginCell(new ToDriver.BeginCell(3, true));
+    profiles.beginCell(new ToDriver.BeginCell(3, true, false));
     report(1, "3", "0.5\t2.0\t10\tfit (model.py:3)\n1.5\t1.5\t2000\tparse\n");
     report(2, "3", "2.0\t3.0\t5\tfit (model.py:3)\n");
     report(3, "2", "99\t99\t1\tof an earlier cell\n");
@@ -31,7 +31,7 @@ class ProfilesTest {
 
   @Test
   void aCellThatHasNotAskedShowsNone() {
-    profiles.beginCell(new ToDriver.BeginCell(3, false));
+    profiles.beginCell(new ToDriver.BeginCell(3, false, false));
     report(1, "3", "1\t1\t1\tfit\n");
     assertThat(profiles.take()).isEmpty();
   }

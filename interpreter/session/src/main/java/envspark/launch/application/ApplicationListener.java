@@ -1,5 +1,6 @@
 package envspark.launch.application;
 
+import envspark.launch.protocol.FromDriver;
 import envspark.packer.support.Progress;
 
 /** Hears what an application has to say to the running cell. Called from any thread. */
@@ -16,6 +17,9 @@ public interface ApplicationListener extends Progress {
 
   /** An R function has failed in a task of this stage, with this error and call stack. */
   default void rError(int stage, String log) {}
+
+  /** A view of a streaming frame has changed. */
+  default void streamRows(FromDriver.StreamRows view) {}
 
   @Override
   default void warn(String line) {

@@ -172,6 +172,8 @@ final class ApplicationStatus implements DriverClient.Listener, Progress {
     } else if (message instanceof FromDriver.WriteBegun) {
       listener.status(
           "a write had already begun when the cell was cancelled. Its table or files may hold none or some of the new rows.");
+    } else if (message instanceof FromDriver.StreamRows) {
+      listener.streamRows((FromDriver.StreamRows) message);
     } else if (message instanceof FromDriver.JobStarted) {
       String ui = started().ui;
       if (!ui.isEmpty()) {

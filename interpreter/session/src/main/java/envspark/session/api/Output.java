@@ -54,6 +54,11 @@ public interface Output {
     return false;
   }
 
+  /** Whether somebody sees the cell run, and can cancel it. */
+  default boolean isWatched() {
+    return false;
+  }
+
   /** Whether more printed text would only be dropped. */
   default boolean isFull() {
     return false;
@@ -61,6 +66,12 @@ public interface Output {
 
   /** How far the cell's Spark jobs are, and whether any is still {@code running}. */
   default void tasks(long done, long total, boolean running) {}
+
+  /**
+   * A stream's rate and first row in one line, for a host that draws no results while a cell runs.
+   * It is empty once the stream has stopped.
+   */
+  default void streaming(String summary) {}
 
   /** A page of the Spark UI. */
   default void link(Link kind, String url) {}
@@ -114,6 +125,13 @@ public interface Output {
   enum Link {
     APPLICATION,
     JOB
+  }
+
+  /** HTML that leads from the end of a line to a page of the Spark UI. Empty without a page. */
+  static String htmlLink(String url) {
+    return url.isEmpty()
+        ? ""
+        : " <a target=\"_blank\" href=\"" + Table.escapeHtml(url) + "\">Spark UI</a>";
   }
 
   /** A stage as one line of text. */

@@ -38,7 +38,7 @@ public final class ApplicationHolder implements Closeable {
     this.processes = processes;
     this.workspace = workspace;
     this.context = context;
-    cell = new SparkCell(0, false, this::used, context);
+    cell = new SparkCell(0, false, this::used, this::explain, context);
   }
 
   /** Takes over a driver that was launched while the environment was being built. */
@@ -138,7 +138,7 @@ public final class ApplicationHolder implements Closeable {
   }
 
   SparkCell beginCell(boolean profile) {
-    cell = new SparkCell(cell.number + 1, profile, this::used, context);
+    cell = new SparkCell(cell.number + 1, profile, this::used, this::explain, context);
     cell.begin();
     return cell;
   }

@@ -7,6 +7,7 @@ import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import envspark.launch.protocol.memory.MemoryAdvice;
 import envspark.packer.Environment;
+import envspark.session.diagnostics.BatchFunctions;
 import envspark.session.diagnostics.FailureExplainer;
 import envspark.session.diagnostics.NodeComparison;
 import java.nio.file.Path;
@@ -32,9 +33,8 @@ final class FailedJob {
           ? application.cause()
           : known.death + "\n\n" + application.cause();
     }
-    String cause =
-        FailureExplainer.of(
-            report, known.rError.isEmpty() ? application.lastRError() : known.rError, folder);
+    String rError = known.rError.isEmpty() ? application.lastRError() : known.rError;
+    String cause = BatchFunctions.explain(report, job -> FailureExplainer.of(job, rError, folder));
     Optional<Replies.Machines> machines =
         NodeComparison.SYMPTOMS.matcher(report).find() ? application.probe() : Optional.empty();
     List<String> faults =

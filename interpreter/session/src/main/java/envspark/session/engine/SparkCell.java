@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * One cell as the driver sees it. Everything that Spark does between its beginning and {@link
@@ -34,6 +35,10 @@ public final class SparkCell implements Closeable {
   private final Supplier<Optional<SparkApplication>> application;
 
   private final CellContext context;
+
+  /** Finds the cause in a failure's report. */
+  private final UnaryOperator<String> explainer;
+
   private final boolean profile;
   private boolean running;
   private boolean cancelled;
@@ -46,7 +51,9 @@ public final class SparkCell implements Closeable {
       long number,
       boolean profile,
       Supplier<Optional<SparkApplication>> application,
+      UnaryOperator<String> explainer,
       CellContext context) {
+    this.explainer = explainer;
     this.number = number;
     this.profile = profile;
     this.application = application;
@@ -61,7 +68,8 @@ public final class SparkCell implements Closeable {
   /** Tells the driver of the cell, if that is running. A driver that joins later needs this too. */
   void announce() {
     if (running) {
-      driver().ifPresent(driver -> driver.send(new ToDriver.BeginCell(number, profile)));
+      boolean watched = context.output().isWatched();
+      driver().ifPresent(driver -> driver.send(new ToDriver.BeginCell(number, profile, watched)));
     }
   }
 
@@ -164,7 +172,9 @@ public final class SparkCell implements Closeable {
     }
     for (Replies.Note note : summary.get().notes) {
       String ui = used.ui().replaceFirst("/$", "");
-      context.note(note.text, ui.isEmpty() || note.page.isEmpty() ? "" : ui + "/" + note.page);
+      String cause = note.report.isEmpty() ? "" : "\n" + explainer.apply(note.report);
+      context.note(
+          note.text + cause, ui.isEmpty() || note.page.isEmpty() ? "" : ui + "/" + note.page);
     }
   }
 }

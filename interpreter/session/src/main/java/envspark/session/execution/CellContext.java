@@ -3,9 +3,12 @@ package envspark.session.execution;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.launch.application.ApplicationListener;
+import envspark.launch.protocol.FromDriver;
 import envspark.packer.support.Json;
 import envspark.session.api.Output;
+import envspark.session.api.Table;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
@@ -82,6 +85,30 @@ public final class CellContext implements ApplicationListener {
     if (!url.isEmpty()) {
       output.link(kind, url);
     }
+  }
+
+  /** The caption and the table are two displays, which are updated in place. */
+  @Override
+  public synchronized void streamRows(FromDriver.StreamRows view) {
+    if (view.rows == null) {
+      status(view.caption);
+      return;
+    }
+    endProgress();
+    JsonNode rows = Json.of(view.rows);
+    String type = view.number == 0 ? "display_data" : "update_display_data";
+    content(type, display(view.id + "-caption", "text/plain", view.caption));
+    content(type, display(view.id, Table.MIME, rows));
+    output.streaming(view.running ? summary(view.caption, new Table(rows)) : "");
+  }
+
+  private static JsonNode display(String id, String mime, Object data) {
+    return Json.of(Map.of("data", Map.of(mime, data), "transient", Map.of("display_id", id)));
+  }
+
+  private static String summary(String caption, Table table) {
+    String rate = caption.replaceFirst("\\. .*", ".");
+    return table.rows.isEmpty() ? rate : rate + " " + String.join(" | ", table.rows.get(0));
   }
 
   public void content(String type, JsonNode content) {

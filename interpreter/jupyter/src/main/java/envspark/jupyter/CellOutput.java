@@ -27,6 +27,11 @@ final class CellOutput implements Output {
   /** A job that is over sooner gets no bar. */
   private static final long QUICK_JOB_MILLIS = 500;
 
+  /**
+   * A prompt takes another socket than outputs do, and must not overtake a clearing of the cell.
+   */
+  private static final long AFTER_CLEAR_NANOS = TimeUnit.MILLISECONDS.toNanos(300);
+
   private static final int MOST_GATHERED = 1 << 20;
 
   private final Sockets sockets;
@@ -35,13 +40,16 @@ final class CellOutput implements Output {
   private final ObjectNode reply = Json.object();
   private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
   private final StringBuilder gathered = new StringBuilder();
-  private final StatusLines lines = new StatusLines(this::publish);
+  private final StatusLines lines = new StatusLines(this::publishOwn);
+  private final RedrawnLine redrawn = new RedrawnLine();
 
   /** The Output widgets that take this request's outputs for now. They never update one. */
   private final Set<String> capturing = new HashSet<>();
 
   private Optional<String> lock = Optional.empty();
   private boolean waiting;
+  private boolean asking;
+  private long cleared = System.nanoTime() - AFTER_CLEAR_NANOS;
   private String stream = "";
   private String jobUrl = "";
   private Runnable showJobs = () -> {};
@@ -78,6 +86,16 @@ final class CellOutput implements Output {
     return true;
   }
 
+  /** Clients that only run a notebook, such as papermill, take no input. */
+  @Override
+  public boolean isWatched() {
+    return takesInput();
+  }
+
+  private boolean takesInput() {
+    return request.content.path("allow_stdin").asBoolean();
+  }
+
   @Override
   public synchronized void message(String type, JsonNode message) {
     ObjectNode content = (ObjectNode) message.path("content");
@@ -105,6 +123,7 @@ final class CellOutput implements Output {
       }
       if (!type.equals("update_display_data")) {
         lines.giveWay(type.equals("clear_output"));
+        redrawn.end();
       }
       publish(type, content);
     }
@@ -120,9 +139,9 @@ final class CellOutput implements Output {
     }
   }
 
-  /** A widget's callback has no cell to show one in. */
+  /** A widget's callback has no cell to show one in, and a cell that asks for input is not busy. */
   private boolean showsBars() {
-    return capturing.isEmpty() && !request.type().startsWith("comm_");
+    return !asking && capturing.isEmpty() && !request.type().startsWith("comm_");
   }
 
   @Override
@@ -138,6 +157,11 @@ final class CellOutput implements Output {
   @Override
   public synchronized void status(String line) {
     lines.keep("envspark: " + line);
+  }
+
+  @Override
+  public synchronized void note(String text, String url) {
+    lines.keep("envspark: " + text, url);
   }
 
   @Override
@@ -175,23 +199,41 @@ final class CellOutput implements Output {
   private synchronized void updateJobs() {
     jobsDue = false;
     if (!finished && !waiting && showsBars()) {
-      showJobs.run();
+      // The cell's own bar, such as tqdm's, already tells how far it is.
+      (redrawn.text().isEmpty() ? showJobs : (Runnable) lines::hide).run();
     }
   }
 
   @Override
   public String input(String prompt, boolean password) throws InterruptedException {
-    if (!request.content.path("allow_stdin").asBoolean()) {
+    if (!takesInput()) {
       throw new EnvsparkException(
           "Nobody can answer input() or readline() here: this client takes no input.");
     }
+    try {
+      TimeUnit.NANOSECONDS.sleep(beginAsking() + AFTER_CLEAR_NANOS - System.nanoTime());
+      answers.clear();
+      sockets.send(
+          Sockets.Channel.STDIN,
+          request.child(
+              "input_request", Json.object().put("prompt", prompt).put("password", password)));
+      return answers.take();
+    } finally {
+      endAsking();
+    }
+  }
+
+  /** Returns when the cell was last cleared. */
+  private synchronized long beginAsking() {
+    asking = true;
+    lines.giveWayToPrompt();
+    redrawn.end();
     flush();
-    answers.clear();
-    sockets.send(
-        Sockets.Channel.STDIN,
-        request.child(
-            "input_request", Json.object().put("prompt", prompt).put("password", password)));
-    return answers.take();
+    return cleared;
+  }
+
+  private synchronized void endAsking() {
+    asking = false;
   }
 
   void answer(String line) {
@@ -227,6 +269,10 @@ final class CellOutput implements Output {
     if (!name.equals(stream) || gathered.length() > MOST_GATHERED) {
       flush();
     }
+    if (!name.equals(stream)) {
+      redrawn.end();
+    }
+    redrawn.add(text);
     if (gathered.length() == 0) {
       later(GATHER_MILLIS, this::flush);
     }
@@ -244,8 +290,23 @@ final class CellOutput implements Output {
     }
   }
 
+  /** A line can only be redrawn in the cell's last output, so it moves below a new one of ours. */
+  private void publishOwn(String type, JsonNode content) {
+    String line = type.equals("display_data") ? redrawn.text() : "";
+    if (!line.isEmpty()) {
+      gather(stream, "\r" + " ".repeat(line.length()) + "\r");
+    }
+    publish(type, content);
+    if (!line.isEmpty()) {
+      gather(stream, "\r" + line);
+    }
+  }
+
   private void publish(String type, JsonNode content) {
     flush();
+    if (type.equals("clear_output")) {
+      cleared = System.nanoTime();
+    }
     sockets.send(Sockets.Channel.IOPUB, request.child(type, content));
   }
 

@@ -2,6 +2,7 @@ package envspark.jupyter;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.Json;
+import envspark.session.api.Output;
 import envspark.session.api.Table;
 import java.util.Map;
 import java.util.UUID;
@@ -20,6 +21,8 @@ final class StatusLines {
 
   /** In the output with that id. */
   private String kept = "";
+
+  private String keptUrl = "";
 
   private Map<String, String> metadata = Map.of();
 
@@ -45,12 +48,8 @@ final class StatusLines {
         "<progress style=\"vertical-align:middle\""
             + (fraction < 0 ? "" : " value=\"" + fraction + "\"")
             + "></progress> ";
-    String link =
-        url.isEmpty()
-            ? ""
-            : " <a target=\"_blank\" href=\"" + Table.escapeHtml(url) + "\">Spark UI</a>";
     hasBar = true;
-    send(text, bar + Table.escapeHtml(text) + link);
+    send(text, bar + Table.escapeHtml(text) + Output.htmlLink(url));
   }
 
   void hide() {
@@ -65,11 +64,17 @@ final class StatusLines {
 
   /** Shows the text for good, after all other output so far. */
   void keep(String text) {
+    keep(text, "");
+  }
+
+  /** The same, with a link to a page of the Spark UI. */
+  void keep(String text, String url) {
     if (!id.isEmpty() && !(last && kept.isEmpty())) {
       hide();
       forget();
     }
     kept = text;
+    keptUrl = url;
     hasBar = false;
     send("", "");
   }
@@ -99,6 +104,13 @@ final class StatusLines {
     last = false;
   }
 
+  /** To be called before a prompt for input, which a client would remove with a cleared cell. */
+  void giveWayToPrompt() {
+    alone = false;
+    last = false;
+    hide();
+  }
+
   private void forget() {
     if (!metadata.isEmpty()) {
       JsonNode plain = content("", "", Map.of());
@@ -106,6 +118,7 @@ final class StatusLines {
     }
     id = "";
     kept = "";
+    keptUrl = "";
     metadata = Map.of();
     hasBar = false;
     alone = false;
@@ -123,12 +136,13 @@ final class StatusLines {
     Map<String, String> bundle =
         Map.of(
             "text/plain",
-            kept + gap + text,
+            kept + (keptUrl.isEmpty() ? "" : " See " + keptUrl) + gap + text,
             "text/html",
-            "<div class=\"tex2jax_ignore\" style=\""
+            "<div class=\"tex2jax_ignore mathjax_ignore\" style=\""
                 + STYLE
                 + "\">"
                 + Table.escapeHtml(kept)
+                + Output.htmlLink(keptUrl)
                 + gap
                 + html
                 + "</div>");

@@ -42,7 +42,7 @@ class RequestsTest {
         .send(eq(Sockets.Channel.SHELL), any());
   }
 
-  private static Message request(String type, Map<String, Object> content) {
+  static Message request(String type, Map<String, Object> content) {
     return new Message(
         List.of(),
         List.of(

@@ -2,6 +2,7 @@
 import json
 import os
 import queue
+import re
 import signal
 import subprocess
 import sys
@@ -206,6 +207,99 @@ del __jupyter_exec_background__"""
 
         self.shown("%%envspark.session restart")
         self.assertTrue(self.shown("__file__, quarto").endswith("('a.py', 2)"))
+
+
+class Streams(unittest.TestCase):
+    """Streaming queries that die, and views of streaming frames."""
+
+    SETUP = """import os, time
+from pyspark.sql.functions import udf
+spark.conf.set("spark.sql.shuffle.partitions", 2)
+def feed(name, *numbers):
+    with open("new", "w") as file:
+        file.write("".join(f"{number}\\n" for number in numbers))
+    os.rename("new", f"in/{name}")
+def read(session=spark):
+    return session.readStream.schema("n int").csv("file://" + os.path.abspath("in"))
+def ended(query):
+    while query.isActive:
+        time.sleep(0.1)
+def refuse(batch, number):
+    raise ValueError("no <b>batch</b>")
+fragile = udf(lambda n: 1 // (n - 3))
+os.mkdir("in")
+feed("a", 1, 2, 3)"""
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "environment.yml").write_text(Path("environment.yml").read_text())
+        with mock.patch.dict(os.environ, HADOOP_CONF_DIR="", YARN_CONF_DIR=""):
+            self.km, self.kc = start_new_kernel(kernel_name="envspark", cwd=self.folder)
+        self.addCleanup(self.km.shutdown_kernel)
+        self.text("%%envspark.session\nspark.master local[1]")
+        self.text(self.SETUP)
+
+    def text(self, code, status="ok"):
+        """What a cell shows to a client that takes no input, such as papermill."""
+        reply, outputs = run(self.kc, code, allow_stdin=False)
+        self.assertEqual(reply["status"], status, outputs)
+        return "\n".join(m["content"].get("text") or m["content"].get("evalue")
+                         or m["content"].get("data", {}).get("text/plain", "") for m in outputs)
+
+    def death(self, start):
+        """Spark tells of the end a moment later, so a later cell may be the one that reports it."""
+        text = self.text(f"ended({start})")
+        while "has failed" not in text:
+            text += self.text("time.sleep(0.1)")
+        self.assertNotRegex(text, r"py4j|\tat |pyspark[./]")
+        self.assertEqual(self.text("pass"), "")
+        return text
+
+    def await_update(self, pattern):
+        while True:
+            message = self.kc.get_iopub_msg(timeout=120)
+            self.assertNotEqual(message["msg_type"], "error", message)
+            if message["msg_type"] == "update_display_data" and re.search(
+                    pattern, message["content"]["data"]["text/plain"]):
+                return
+
+    def test_deaths_and_views(self):
+        self.assertRegex(
+            self.death("read(spark.newSession()).writeStream.queryName('mine')"
+                       ".foreachBatch(refuse).start()"),
+            r"query 'mine' has failed.*\nIn foreachBatch:\nTraceback.*\n.*in refuse\n"
+            r".*raise ValueError.*\nValueError: no <b>batch</b>")
+        self.assertRegex(
+            self.death("read().writeStream"
+                       ".foreachBatch(lambda b, _: b.select(fragile('n')).collect()).start()"),
+            r"(?s)On an executor:.*ZeroDivisionError.*Called from foreachBatch:\n.*<lambda>")
+        text = self.text("read().writeStream.foreachBatch(refuse).start().awaitTermination()",
+                         "error")
+        text += self.text("query = read().writeStream.format('noop').start()\n"
+                          "query.processAllAvailable()\nquery.stop()")
+        self.assertEqual(text.count("ValueError: no"), 1, text)
+        self.assertNotIn("has failed", text)
+
+        self.assertRegex(self.text("display(read().groupBy().sum())"),
+                         r"stopped after 3 input rows.*\nsum\(n\)\n6$")
+        self.assertRegex(self.text("read().createTempView('s')") + self.text(
+            "%%sql limit=2\nselect n from s"), r"newest rows come first.\nn\n3\n2$")
+        text = self.text("z.show(read().select(fragile('n')))", "error")
+        self.assertIn("ZeroDivisionError", text)
+        self.assertNotIn("has failed", text + self.text("pass"))
+
+        self.kc.execute("display(read(), limit=3)", allow_stdin=True)
+        self.await_update(r"^n\n3\n2\n1$")
+        (self.folder / "new").write_text("4\n5\n")
+        (self.folder / "new").rename(self.folder / "in/b")
+        self.await_update(r"rows/s, 5 in all")
+        self.await_update(r"^n\n5\n4\n3$")
+        self.km.interrupt_kernel()
+        self.assertEqual(self.kc.get_shell_msg(timeout=60)["content"]["ename"], "KeyboardInterrupt")
+        self.assertEqual(self.text(
+            "folder = sc._jvm.System.getProperty('java.io.tmpdir')\n"
+            "(spark.streams.active, [table.name for table in spark.catalog.listTables()],\n"
+            " [name for name in os.listdir(folder) if 'display' in name])"), "([], ['s'], [])")
 
 
 class Life(unittest.TestCase):

@@ -1,7 +1,8 @@
 // node lab.js CHROMIUM URL FOLDER ENVIRONMENT
-// Runs quickstart.ipynb in JupyterLab, interrupts a job, and sorts, filters and pages a table. Then, in
-// beside.ipynb, adds plotly to the environment file and draws. Nothing but the server is reached. It
-// leaves screenshots in the folder, and prints the status line that names the application.
+// Runs quickstart.ipynb in JupyterLab, interrupts a job, answers input(), stops a debugger and a stream,
+// and sorts, filters and pages a table. Then, in beside.ipynb, adds plotly to the environment file and
+// draws. Nothing but the server is reached. It leaves screenshots in the folder, and prints the status
+// line that names the application.
 const assert = require('assert');
 const fs = require('fs');
 const { chromium } = require('playwright-core');
@@ -44,6 +45,39 @@ const [executablePath, url, folder, environment] = process.argv.slice(2);
     await page.locator('.jp-InputPrompt', { hasText: '[6]' }).waitFor();
     await run('print("rows:", trips.count())');
     assert.match(await output('pre', 'rows:').innerText(), /rows: 20000/);
+
+    const last = page.locator('.jp-CodeCell').nth(-2);
+    const stop = async () => {
+      await page.locator('[data-command="notebook:interrupt-kernel"]').click();
+      await last.locator('.jp-InputPrompt', { hasText: /\d/ }).waitFor();
+    };
+    const job = 'sc.range(1).map(lambda x: __import__("time").sleep(1) or x).count()';
+    await run(`${job}; print("got", input("go?"))`);
+    await last.locator('.jp-Stdin-input').waitFor();
+    // The bar of the job would be taken away in this time.
+    await page.waitForTimeout(1000);
+    await last.locator('.jp-Stdin-input').fill('yes');
+    await last.locator('.jp-Stdin-input').press('Enter');
+    await output('pre', 'got yes').waitFor();
+    // A prompt gives the focus back to its cell.
+    await page.locator('.jp-Notebook-footer').click();
+    await run('kept = 7; breakpoint(); kept = 8');
+    await last.locator('.jp-Stdin-input').waitFor();
+    await stop();
+    assert.ok((await last.innerText()).split('KeyboardInterrupt').length <= 3);
+    await page.locator('.jp-Notebook-footer').click();
+    // It prints as tqdm does.
+    await run(`for n in 0, 1, 2: print(f"\\rkept {kept}, step {n}", end=""); n < 2 and ${job}`);
+    await last.locator('.jp-InputPrompt', { hasText: /\d/ }).waitFor();
+    assert.equal((await last.locator('.jp-OutputArea').innerText()).trim(), 'kept 7, step 2');
+    await run('spark.conf.set("spark.sql.shuffle.partitions", 2)\n' +
+      'display(spark.readStream.format("rate").load().selectExpr("value % 2 odd").groupBy("odd").count())');
+    await last.getByText(/Streaming: [\d.]+ rows\/s, [1-9]/).waitFor();
+    await last.locator('td').nth(3).waitFor();
+    await page.screenshot({ path: `${folder}/stream.png` });
+    await stop();
+    await last.getByText('The stream was stopped after').waitFor();
+    assert.equal(await last.locator('td').count(), 4);
 
     // As doubles, all of the column "big" would be equal.
     await run(`%%sql

@@ -1,12 +1,14 @@
 package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +61,25 @@ class ZeppelinUiIT {
           .contains("font-size");
       assertThat(fetch(link.resolve(World.find("href=\"([^\"]*/environment/)\"", html))))
           .contains("Runtime Information");
+
+      String manager = Cluster.shared().hadoop.get("yarn.resourcemanager.webapp.address");
+      assertThat(fetch(URI.create("http://" + manager + "/cluster/apps"))).contains(id);
+
+      String stream =
+          note.start(
+              "%envspark\nz.show(spark.readStream.format('rate').load().select('value'), 1)");
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .until(
+              () ->
+                  page.all("PARAS_INFO", stream, "/infos/jobUrl/label").stream()
+                      .anyMatch(label -> label.asText().matches("Streaming: .* in all\\. \\d+")));
+      note.cancel(stream);
+      Note.Result rows = note.result(stream);
+      assertThat(rows.of("TABLE")).singleElement().asString().matches("value\n\\d+\n");
+      assertThat(rows.text())
+          .contains("The stream was stopped after", "cancelled")
+          .doesNotContain("socket.py");
 
       page.send("MOVE_NOTE_TO_TRASH", Map.of("id", note.id));
       Cluster.shared().awaitEnd(id);

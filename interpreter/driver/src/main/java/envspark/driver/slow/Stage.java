@@ -184,7 +184,8 @@ final class Stage {
     return groupOf(task)
         .filter(
             group -> {
-              long rest = task.millis - group.millis;
+              // Beside a large group, the worker's start must not pass for the other groups' work.
+              long rest = task.millis - group.millis - (isLarge(group) ? START_MILLIS : 0);
               // A worker's first group also pays for the libraries that the function loads.
               return group.millis >= REAL_MILLIS + (isLarge(group) ? 0 : START_MILLIS)
                   && group.millis >= (group.groups > FACTOR ? rest : 2 * rest);

@@ -97,14 +97,7 @@ public final class Overview {
           all += stage.get().numTasks();
         }
       }
-      jobs.add(
-          "job "
-              + id
-              + ": "
-              + done
-              + " of "
-              + count(all, "task")
-              + " done");
+      jobs.add("job " + id + ": " + done + " of " + count(all, "task") + " done");
     }
     return jobs;
   }

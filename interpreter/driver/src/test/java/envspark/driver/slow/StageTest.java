@@ -84,6 +84,10 @@ class StageTest {
     assertThat(verdict())
         .contains("the group ('a b',) took 6.5 s for its 50,000 rows", "finer key");
 
+    run(1, 18, 51_500);
+    group(0, 8, 50_000, 16);
+    assertThat(verdict()).as("after a slow start").contains("the group ('a b',) took 8.0 s");
+
     run(1, 23, 51_500);
     group(0, 20, 50_000, 16);
     assertThat(verdict())

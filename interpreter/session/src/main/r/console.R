@@ -101,12 +101,12 @@ view <- function(x, title) {
 
 describe <- function(kind, condition) {
   call <- conditionCall(condition)
-  known <- !is.null(call) && !identical(call, quote(eval(expression, globalenv())))
+  known <- !is.null(call) && !identical(call, quote(eval(expression, frame)))
   paste0(kind, if (known) paste(" in", deparse(call, nlines = 1)), ": ", conditionMessage(condition))
 }
 
-run_expression <- function(expression) {
-  result <- withVisible(eval(expression, globalenv()))
+run_expression <- function(expression, frame = globalenv()) {
+  result <- withVisible(eval(expression, frame))
   if (!result$visible || draw_html(result$value)) return()
   if (is.data.frame(result$value)) display(result$value)
   else if (isS4(result$value)) methods::show(result$value)
@@ -131,7 +131,8 @@ run_cell <- function(code) {
   }
   tryCatch({
     withCallingHandlers(
-      for (expression in expressions) run_expression(expression),
+      withRestarts(for (expression in expressions) run_expression(expression),
+                   envspark_end_cell = function() NULL),
       message = function(note) to_stderr(conditionMessage(note), "muffleMessage"),
       warning = function(note) {
         if (getOption("warn") %in% 0:1) {

@@ -42,6 +42,19 @@ z_get <- function(name) {
   else read_shared(name, shared)
 }
 
+# The report's first line is for the driver. task_failure.R writes it.
+z_failed_input <- function() {
+  path <- call_z("failedInput", "R")
+  on.exit(unlink(path))
+  bytes <- readBin(path, "raw", file.size(path))
+  # The debugger begins by printing the call, and one by do.call holds all the rows.
+  if (is.null(getOption("deparse.max.lines"))) options(deparse.max.lines = 1)
+  report <- rawConnection(bytes)
+  on.exit(close(report), add = TRUE)
+  seek(report, grepRaw("\n", bytes, fixed = TRUE))
+  unserialize(report)
+}
+
 export_variables <- function(request) {
   names <- Filter(function(name) exists(name, globalenv(), inherits = FALSE), names(request$files))
   values <- lapply(names, function(name) write_shared(get(name, globalenv()), request$files[[name]]))

@@ -103,18 +103,34 @@ capabilities$tasks <- list(
 
 # For task.R, which describes the parts.
 task <- list(
+  failure = "sparklyr worker rscript failure",
   own_stop = "originalStop",
   hooks = list(
     spark_worker_execute_closure = list(
-      fits = function(own) identical(utils::tail(names(formals(own)), 1), "partition_index"),
-      wrap = function(own, watch, report) {
-        environment(own) <- list2env(list(worker_log = function(...) NULL), parent = globalenv())
-        function(...) watch(...elt(...length()), own(...))
+      fits = function(own) {
+        names <- names(formals(own))
+        identical(utils::tail(names, 1), "partition_index") && all(c("df", "grouped_by") %in% names) &&
+          sum(all.names(body(own)) == "do.call") == 1
+      },
+      wrap = function(own, tools) {
+        # Its one do.call is that of the user's function.
+        call_closure <- function(closure, arguments) {
+          rows <- parent.frame()$df
+          by <- unlist(parent.frame()$grouped_by)
+          # That do.call would work out an argument that is code.
+          arguments <- do.call(list, arguments, envir = parent.frame())
+          tools$call_user(closure, arguments, nrow(rows), if (length(by)) lapply(.subset(rows, by), `[[`, 1))
+        }
+        environment(own) <- list2env(list(worker_log = function(...) NULL, do.call = call_closure),
+                                     parent = globalenv())
+        function(...) tools$watch(...elt(...length()), own(...))
       }),
     # sparklyr catches what goes wrong around the function, and only logs it.
     worker_log_error = list(
       fits = function(own) identical(names(formals(own)), "..."),
-      wrap = function(own, watch, report) function(...) {
-        report(simpleError(paste0(...)))
+      wrap = function(own, tools) function(...) {
+        # Its call stack has the rows in it.
+        if (startsWith(paste0(..1), "collected callstack")) return(invisible())
+        tools$report(simpleError(paste0(...)))
         own(...)
       })))

@@ -98,7 +98,7 @@ check_results <- function(checked) {
 
 capabilities$tasks <- list(
   name = "see a SparkR task call its function",
-  without = "What it prints stays in the executor's log, and its error has no call stack.",
+  without = "What it prints stays in the executor's log, and its error has no call stack or input.",
   probe = function() {
     script <- parse(system.file("worker", "worker.R", package = PACKAGE), keep.source = FALSE)
     definition <- Find(function(step) identical(as.list(step)[2], list(quote(compute))), script)
@@ -107,10 +107,27 @@ capabilities$tasks <- list(
 
 # For task.R, which describes the parts.
 task <- list(
+  failure = "R unexpectedly exited",
   forking_script = "daemon.R",
-  users_function = "computeFunc",
+  last_words = "TIMING_DATA",
   hooks = list(compute = list(
-    fits = function(own) identical(names(formals(own))[1:2], c("mode", "partition")),
-    wrap = function(own, watch, report) {
-      function(mode, partition, ...) watch(partition, own(mode, partition, ...))
+    fits = function(own) {
+      identical(names(formals(own)), c("mode", "partition", "serializer", "deserializer", "key",
+                                       "colNames", "computeFunc", "inputData"))
+    },
+    wrap = function(own, tools) {
+      function(mode, partition, serializer, deserializer, key, colNames, computeFunc, inputData) {
+        tools$watch(partition, own(mode, partition, serializer, deserializer, key, colNames,
+                                   through(tools$call_user, mode, computeFunc), inputData))
+      }
     })))
+
+# Returns a function like `sent` that has `call_user` call the user's. Mode 1 is dapply's, 2 is
+# gapply's, and 0 is that of an RDD, as in spark.lapply.
+through <- function(call_user, mode, sent) {
+  if (mode == 1) return(function(rows) call_user(sent, list(rows), nrow(rows)))
+  if (mode == 2) return(function(key, rows) call_user(sent, list(key, rows), nrow(rows), key))
+  if (!identical(all.names(body(sent)), c("{", "lapply", "part", "FUN"))) return(sent)
+  each <- environment(sent)$FUN
+  function(index, part) lapply(part, function(element) call_user(each, list(element)))
+}

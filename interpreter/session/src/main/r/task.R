@@ -1,81 +1,79 @@
 # Runs the worker script of SparkR or sparklyr that is its first argument. What the user's function
-# prints, and its error with its call stack, go to files that the executor's TaskOutput reads.
+# prints, and reports on how it failed or spent its time, go to files that the executor's TaskOutput
+# reads. A process runs one task.
 
 local(envir = new.env(parent = baseenv()), {
   folder <- Sys.getenv("ENVSPARK_OUTPUT")
   arguments <- commandArgs(trailingOnly = TRUE)
-  output <- NULL
-  OWN <- "your function"
 
-  # What each library's worker is like. Its `hooks` are by the names of the functions that call the
-  # user's: whether one `fits` what is expected of it, and how to `wrap` it. Its `users_function` and
-  # `own_stop` are names in call stacks, and its `forking_script` sources a worker for each task.
-  libraries <- lapply(c("sparkr_compat.R", "sparklyr_compat.R"), function(name) {
-    source <- unz(file.path(dirname(folder), "envspark-modules.zip"), name)
+  load_part <- function(name, into) {
+    source <- unz(file.path(dirname(folder), "envspark-modules.zip"), paste0(name, ".R"))
     on.exit(close(source))
-    compat <- new.env(parent = baseenv())
-    eval(parse(text = readLines(source), keep.source = FALSE), compat)
-    compat$task
+    eval(parse(text = readLines(source), keep.source = FALSE), into)
+    into
+  }
+  for (part in c("json", "task_calls", "task_failure", "task_profile", "task_stack")) {
+    load_part(part, environment())
+  }
+
+  # What each library's worker is like:
+  #   hooks           by the names of its functions: whether one `fits` what is expected of it, and
+  #                   how to `wrap` it with the `tools`
+  #   failure         the words in Spark's report of a task whose worker has failed
+  #   own_stop        a name in call stacks
+  #   forking_script  sources a worker for each task
+  #   last_words      the name that is in the step of the script which lets the task end
+  libraries <- lapply(c(SparkR = "sparkr_compat", sparklyr = "sparklyr_compat"), function(name) {
+    load_part(name, new.env(parent = baseenv()))$task
   })
-  of_libraries <- function(part) do.call(c, lapply(libraries, `[[`, part))
+  of_libraries <- function(part) do.call(c, unname(lapply(libraries, `[[`, part)))
   hooks <- of_libraries("hooks")
-  # The check in sparkr.R calls it by the second name.
-  own_names <- c(of_libraries("users_function"), "envspark_function")
+  tools <- list(watch = watch, call_user = call_user, report = report_failure)
+  # The name of the library whose script this is, once one of its hooks has been set.
+  running <- NULL
 
-  describe <- function(call) {
-    # A call by do.call holds the function and its data themselves.
-    if (is.function(call[[1]]) || deparse(call[[1]])[[1]] %in% own_names) return(OWN)
-    strtrim(deparse(call, width.cutoff = 200L, nlines = 1L), 100)
-  }
-
-  reported <- FALSE
-  report <- function(error, calls = list()) {
-    if (reported) return()
-    reported <<- TRUE
-    calls <- vapply(calls, describe, "")
-    calls <- calls[cumsum(startsWith(calls, "withCallingHandlers(work,")) > 0]
-    calls <- calls[cumsum(calls == OWN) > 0]
-    calls <- calls[cumsum(sub("[(].*", "", calls) %in% c(".handleSimpleError", of_libraries("own_stop"))) == 0]
-    # A check that the driver has put around the function is called the same.
-    calls <- calls[!duplicated(calls) | calls != OWN]
-    writeLines(c(paste("Error:", conditionMessage(error)),
-                 if (length(calls)) c("Call stack:", sprintf("  %d: %s", seq_along(calls), calls))),
-               file.path(folder, paste0(Sys.getpid(), ".error")), useBytes = TRUE)
-  }
-
-  watch <- function(partition, work) {
-    if (is.null(output)) {
-      task <- if (partition >= 0) partition else paste("in process", Sys.getpid())
-      output <<- file(file.path(folder, sprintf("p%d~task %s", Sys.getpid(), task)), "a")
-    }
-    sink(output)
-    sink(output, type = "message")
-    on.exit({
-      sink(type = "message")
-      sink()
+  # See ReportFiles for the kinds. The executor must never see half a report.
+  write_report <- function(kind, lines, bytes = raw()) {
+    path <- report_path(kind)
+    draft <- file(paste0(path, "~"), "wb")
+    tryCatch(finally = close(draft), {
+      writeLines(lines, draft, useBytes = TRUE)
+      writeBin(bytes, draft)
     })
-    withCallingHandlers(
-      work,
-      warning = function(signal) {
-        # R would hold it back until a top level that a worker never comes to.
-        if (getOption("warn") %in% 0:1) {
-          cat("Warning: ", conditionMessage(signal), "\n", sep = "", file = output)
-          flush(output)
-          tryInvokeRestart("muffleWarning")
-        }
-      },
-      error = function(error) report(error, utils::head(sys.calls(), -1)))
+    file.rename(paste0(path, "~"), path)
+  }
+  report_path <- function(kind) file.path(folder, sprintf("p%d.%s", Sys.getpid(), kind))
+
+  # A report that cannot be written is no reason to fail the task.
+  finish <- function() try({
+    report_profile()
+    report_slowest()
+  })
+
+  set_hook <- function(step) {
+    name <- if (is.call(step) && identical(step[[1]], quote(`<-`))) deparse(step[[2]])[[1]] else ""
+    own <- if (name %in% names(hooks)) get(name, globalenv())
+    if (is.function(own) && hooks[[name]]$fits(own)) {
+      assign(name, do.call(hooks[[name]]$wrap, list(own, tools)), globalenv())
+      running <<- names(Filter(function(library) name %in% names(library$hooks), libraries))
+    }
   }
 
   run <- function(script) {
-    for (step in parse(script, keep.source = FALSE)) {
-      withCallingHandlers(eval(step, globalenv()), error = report)
-      name <- if (is.call(step) && identical(step[[1]], quote(`<-`))) deparse(step[[2]])[[1]] else ""
-      own <- if (name %in% names(hooks)) get(name, globalenv())
-      if (is.function(own) && hooks[[name]]$fits(own)) {
-        assign(name, do.call(hooks[[name]]$wrap, list(own, watch, report)), globalenv())
-      }
-    }
+    start_profile()
+    last_words <- of_libraries("last_words")
+    tryCatch(
+      for (step in parse(script, keep.source = FALSE)) {
+        if (any(last_words %in% all.names(step))) finish()
+        eval(step, globalenv())
+        set_hook(step)
+      },
+      error = function(error) {
+        report_failure(error)
+        # R would write the error's call into the log, and a call by do.call holds its data.
+        stop(conditionMessage(error), call. = FALSE)
+      })
+    finish()
   }
 
   if (basename(arguments[[1]]) %in% of_libraries("forking_script")) {

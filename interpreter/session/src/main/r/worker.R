@@ -6,8 +6,8 @@ local(envir = new.env(parent = baseenv()), {
   folder <- Sys.getenv("ENVSPARK_WORKER")
   packageVersion <- utils::packageVersion
   in_zeppelin <- Sys.getenv("ENVSPARK_HOST") == "ZEPPELIN"
-  for (part in c("json", "channel", "console", "html", "parameters", "saving", "settings",
-                 "sharing", "values", "z")) {
+  for (part in c("json", "channel", "console", "debugger", "html", "parameters", "saving",
+                 "settings", "sharing", "values", "z")) {
     sys.source(file.path(folder, paste0(part, ".R")), worker)
   }
   client <- Sys.getenv("ENVSPARK_CLIENT")
@@ -28,6 +28,8 @@ local(envir = new.env(parent = baseenv()), {
   helpers$envspark_parameter <- parameter
   helpers$z.put <- z_put
   helpers$z.get <- z_get
+  helpers$z.failedInput <- z_failed_input
+  start_debugger(helpers)
   helpers$install.packages <- function(pkgs, lib, repos = getOption("repos"), ...) {
     files <- endsWith(pkgs, ".tar.gz")
     places <- ifelse(grepl("://", pkgs), pkgs,
@@ -103,4 +105,6 @@ local(envir = new.env(parent = baseenv()), {
     reply <- answer(request)
     if (!is.null(request$id)) send("Reply", reply, request$id)
   })
+  # The rest of this file is for the debugger alone. See debugger.R.
+  quit("no")
 })

@@ -7,6 +7,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reads, line by line, a file to which a worker is still printing. */
 final class OutputFile {
@@ -14,11 +15,14 @@ final class OutputFile {
 
   private final File file;
   private final String label;
+  private final @Nullable RCrash crash;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private long position;
   private byte lastByte = '\n';
 
-  OutputFile(File file, String label) {
+  /** Only R's files have a {@code crash}. */
+  OutputFile(File file, String label, @Nullable RCrash crash) {
+    this.crash = crash;
     this.file = file;
     this.label = label;
   }
@@ -42,10 +46,14 @@ final class OutputFile {
           int length = (int) Math.min(buffer.length, size - position);
           in.readFully(buffer, 0, length);
           position += length;
-          System.err.write(buffer, 0, length);
-          omitted += split(buffer, length, lines, limit);
+          int printed = crash == null ? length : crash.removeFrom(buffer, length);
+          System.err.write(buffer, 0, printed);
+          omitted += split(buffer, printed, lines, limit);
         }
       }
+    }
+    if (ended && crash != null) {
+      crash.end();
     }
     if (ended && lastByte != '\n') {
       omitted += split(new byte[] {'\n'}, 1, lines, limit);

@@ -43,6 +43,10 @@ final class OutputFolder {
   @GuardedBy("this")
   private final Map<File, OutputFile> opened = new HashMap<>();
 
+  /** The errors of R processes that have crashed, until a task fails. */
+  @GuardedBy("this")
+  private final List<String> crashes = new ArrayList<>();
+
   /** The cell whose task has started last. */
   @GuardedBy("this")
   private String cell = "";
@@ -64,6 +68,7 @@ final class OutputFolder {
             .orElse("stage " + task.stageId());
     if (!owner.equals(cell)) {
       cell = owner;
+      crashes.clear(); // A process that the function had forked may have crashed alone.
       allowance = FromDriver.Printed.MOST_LINES;
     }
   }
@@ -90,8 +95,12 @@ final class OutputFolder {
           String writer = name[0];
           // This is decided before the file is read, or a last line could be missed.
           boolean ended = writer.equals(endedWriter) || !isRunning(writer);
-          OutputFile output =
-              opened.computeIfAbsent(file, unused -> new OutputFile(file, label(writer, name[1])));
+          OutputFile output = opened.get(file);
+          if (output == null) {
+            RCrash crash = writer.startsWith("p") ? new RCrash(crashes::add) : null;
+            output = new OutputFile(file, label(writer, name[1]), crash);
+            opened.put(file, output);
+          }
           omitted += output.readNewLines(ended, lines, allowance);
           if (ended && file.delete()) {
             opened.remove(file);
@@ -110,6 +119,9 @@ final class OutputFolder {
   /** Call this after a task has failed. An empty file is one that R has only begun to write. */
   synchronized void sendRErrors(int stage) {
     try {
+      while (!crashes.isEmpty()) {
+        driver.send(new FromDriver.RError(crashes.remove(0), stage));
+      }
       for (File file : files()) {
         if (file.getName().endsWith(".error") && file.length() > 0) {
           driver.send(

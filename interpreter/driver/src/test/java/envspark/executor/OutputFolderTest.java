@@ -139,6 +139,59 @@ class OutputFolderTest {
   }
 
   @Test
+  void aCrashOfRBecomesAnErrorWithoutRowsWhereverItsTextIsCut() throws Exception {
+    String text =
+        """
+        before
+
+         *** caught segfault ***
+        address (nil), cause 'memory not mapped'
+
+        Traceback:
+         1: pkg::native(x)
+         2: (function (d) g(d))(list(name = "secret"))
+         3: fit("secret")
+         4: envspark_function(arguments[[1L]])
+         5: envspark_function(arguments[[1L]])
+         6: compute(mode)
+        An irrecoverable exception occurred. R is aborting now ...
+        """;
+    for (int cut = 0; cut < text.length(); cut++) {
+      TaskContext task = start("cell " + cut, cut);
+      String file = "p" + ProcessHandle.current().pid() + "~task " + cut;
+      print(file, text.substring(0, cut));
+      output.sendNewLines();
+      print(file, text.substring(cut));
+      output.taskEnded(task);
+      output.sendRErrors(0);
+    }
+
+    assertThat(errors)
+        .hasSize(text.length())
+        .containsOnly(
+            """
+            R crashed: segfault at address (nil), cause 'memory not mapped'.
+            Call stack:
+              1: your function
+              2: fit(...)
+              3: FUN(...)
+              4: pkg::native(...)
+            The fault is in native code, most likely that of the last call.""");
+    assertThat(lines + log.toString(UTF_8)).contains("before").doesNotContain("secret");
+  }
+
+  @Test
+  void aCrashThatIsCutShortIsStillAnError() throws Exception {
+    TaskContext task = start("cell", 1);
+    print(ENDED_R + "~task 1", " *** caught bus error ***\n\nTraceback:\n 1: f(\"secret");
+    output.taskEnded(task);
+    output.sendRErrors(0);
+
+    assertThat(errors).singleElement().asString().startsWith("R crashed: bus error.");
+    assertThat(errors + "" + lines + log.toString(UTF_8)).doesNotContain("secret");
+  }
+
+  @Test
   void outputThatCannotBeSentIsInTheLog() throws Exception {
     output =
         new OutputFolder(

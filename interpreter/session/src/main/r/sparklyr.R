@@ -17,6 +17,7 @@ intercept <- function() {
   compat$probe_all()
   if (compat$has("attach")) compat$register_method(function() gateway)
   if (compat$has("end")) compat$notice_end()
+  if (compat$has("reports")) compat$keep_reports()
   own_connect <<- compat$replace_function("spark_connect", connect_with)
   compat$replace_function("spark_install", function(...) {
     say("spark_install() has downloaded nothing, since envspark has a Spark already.")

@@ -95,6 +95,18 @@ capabilities$cancel <- list(
                   "sparklyr cell cancels all running jobs."),
   probe = function() mentions("core_invoke_cancel_running", "sc$state$cancelling_all_jobs"))
 
+capabilities$reports <- list(
+  name = "see which task of a local spark_apply has failed",
+  without = "After a crash of R, the error may speak of the input of an earlier failure.",
+  probe = function() takes("core_handle_known_errors", "sc", "msg"))
+
+# With a local master, sparklyr puts the end of a log that we do not have in the place of Spark's report.
+keep_reports <- function() {
+  own <- replace_function("core_handle_known_errors", function(sc, msg) {
+    if (!isTRUE(sc$state$is_envsparks)) own(sc, msg)
+  })
+}
+
 capabilities$tasks <- list(
   name = "see spark_apply call its function",
   without = "What it prints, and its error, stay in the executor's log. Write 'logs' in a session cell.",

@@ -73,7 +73,7 @@ local(envir = new.env(parent = baseenv()), {
         # R would write the error's call into the log, and a call by do.call holds its data.
         stop(conditionMessage(error), call. = FALSE)
       })
-    finish()
+    invisible(finish())
   }
 
   if (basename(arguments[[1]]) %in% of_libraries("forking_script")) {

@@ -370,6 +370,126 @@ class RIT {
         .doesNotContain("first");
   }
 
+  /** Every group fails, so the error that is shown must be that of the input that is kept. */
+  @Test
+  void theGroupThatFailedFailsAlikeOnTheDriver() throws Exception {
+    String error =
+        note.fails(
+            """
+            %envspark.r
+            flowers <- data.frame(kind = as.character(iris$Species), size = iris$Sepal.Length, who = "PRIVATE")
+            check <- function(rows, who, kind) stop("bad ", kind)
+            f <- function(key, rows) { rows$size <- 0; do.call("check", list(rows, rows$who[[1]], key[[1]])) }
+            gapplyCollect(repartition(createDataFrame(flowers), 5, column("kind")), "kind", f)
+            """);
+    String kind = World.find("(?<=Error: bad )\\w+", error);
+
+    assertThat(error)
+        .contains("3: check(..., ..., ...)", "the group (\"" + kind + "\"), of 50 rows", "z.failedInput()")
+        .doesNotContain("PRIVATE");
+    assertThat(
+            note.ok(
+                """
+                %envspark.r
+                input <- z.failedInput()
+                right <- flowers[flowers$kind == input[[1]][[1]], ]
+                cat(isTRUE(all.equal(input[[2]][order(input[[2]]$size), ], right[order(right$size), ], check.attributes = FALSE)), "")
+                cat(tryCatch(do.call(f, input), error = conditionMessage))
+                """))
+        .isEqualTo("TRUE bad " + kind);
+    assertThat(note.ok("%envspark.session\nlogs")).doesNotContain("PRIVATE");
+  }
+
+  @Test
+  void aBatchOrAnElementThatFailedIsKeptUpToTheLimit() throws Exception {
+    assertThat(
+            note.fails(
+                "%envspark.r\ncollect(dapply(sql('select id * 1d x from range(0, 3, 1, 1)'), function(d) { d$x <- -1; stop('no') }, 'x double'))"))
+        .contains("a batch of 3 rows");
+    assertThat(note.ok("%envspark.r\ncat(z.failedInput()[[1]]$x)")).isEqualTo("0 1 2");
+
+    note.fails("%envspark.r\nf <- function(i) { i <- i - 613; stopifnot(i != 0) }\nspark.lapply(c(1, 613), f)");
+    assertThat(note.ok("%envspark.r\ndput(z.failedInput())")).isEqualTo("list(613)\n");
+    assertThat(note.fails("%envspark.r\ndebugonce(f); do.call(f, z.failedInput())"))
+        .contains("nobody can answer", "i != 0 is not TRUE");
+
+    assertThat(
+            note.fails(
+                "%envspark.r\nspark.lapply(list(rep(strrep('x', 1e6), 53)), function(texts) stop('no'))"))
+        .contains("larger than the limit of 50 MB");
+    assertThat(note.fails("%envspark.r\nz.failedInput()")).contains("larger than the limit of 50 MB");
+  }
+
+  @Test
+  void sparkApplysFailedInputHasItsContextAndKey() throws Exception {
+    assertThat(
+            note.fails(
+                """
+                %envspark.sparklyr
+                f <- function(rows, context, k) { n <- nrow(rows); rows <- NULL; if (k == context$bad) stop(n, " bad"); n }
+                ids <- dplyr::tbl(sc, dplyr::sql("select int(id div 3) k, concat('PRIV', 'ATE') who from range(0, 5, 1, 1)"))
+                spark_apply(ids, f, group_by = "k", context = list(bad = 1), columns = list(k = "integer", n = "integer"))
+                """))
+        .contains("Error: 2 bad", "the group (k = 1), of 2 rows")
+        .doesNotContain("PRIVATE");
+    assertThat(note.ok("%envspark.session\nlogs")).doesNotContain("PRIVATE");
+    assertThat(
+            note.ok(
+                "%envspark.sparklyr\ninput <- z.failedInput()\ncat(input[[1]]$who, tryCatch(do.call(f, input), error = conditionMessage))"))
+        .isEqualTo("PRIVATE PRIVATE 2 bad");
+  }
+
+  @Test
+  void aSegfaultShowsItsCallStackWithoutRows() throws Exception {
+    assertThat(
+            note.fails(
+                """
+                %envspark.r
+                crash <- function(rows) tools::pskill(Sys.getpid(), 11)
+                dapplyCollect(sql("select concat('PRIV', 'ATE')"), function(rows) { crash; do.call("crash", list(rows)) })
+                """))
+        .contains("R crashed: segfault", "1: your function", "3: crash(...)")
+        .doesNotContain("PRIVATE", "unexpectedly");
+    assertThat(note.ok("%envspark.session\nlogs")).doesNotContain("PRIVATE");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "r(profile=true)\ndapplyCollect(sql('select 1'), %s)",
+        "sparklyr(profile=true)\nspark_apply(sdf_len(sc, 1), %s, columns = list(id = 'integer'))"
+      })
+  void aProfileNamesTheUsersFunctionsAndNoPlumbing(String call) throws Exception {
+    assertThat(
+            note.ok(
+                "%envspark."
+                    + call.formatted("function(rows) { nap <- function() Sys.sleep(0.5); nap(); rows }")))
+        .containsPattern("\\d +Sys.sleep\n")
+        .containsPattern("\\d +nap\n")
+        .containsPattern("\\d +your function\n")
+        .doesNotContain("withCallingHandlers", "call_user", "compute");
+  }
+
+  @Test
+  void theDebuggerTakesItsCommandsInJupyter() throws Exception {
+    Path folder = World.folder();
+    World.write(folder.resolve("environment.yml"), SPEC);
+    Path python = JupyterIT.installedJupyter().resolve("bin/python");
+    Path script = World.resource("r_debugger.py");
+
+    Run run = Run.of(Run.builder(World.withSpark(), python, script).directory(folder.toFile()));
+
+    assertThat(run.succeeds().out())
+        .containsSubsequence(
+            "[1] 42",
+            "object 'absent' not found",
+            "y is 1, 0 unused>",
+            "<ok , 0 unused>",
+            "[1] 99",
+            "<ok , 0 unused>")
+        .doesNotContain("after Q");
+  }
+
   @Test
   void aWrongNumberOfColumnsAndAWrongQueryAreSaidPlainly() throws Exception {
     assertThat(

@@ -2,7 +2,7 @@
 
 output <- NULL
 
-# Does the `work` with what it prints sent to the notebook, and reports its error.
+# Does the `work` with what it prints sent to the notebook, and notes where it fails.
 watch <- function(partition, work) {
   if (is.null(output)) {
     task <- if (partition >= 0) partition else paste("in process", Sys.getpid())
@@ -14,8 +14,9 @@ watch <- function(partition, work) {
     sink(type = "message")
     sink()
   })
-  result <- withCallingHandlers(work, warning = print_warning, error = report_with_stack)
-  if (reported) withdraw_failure()
+  result <- withCallingHandlers(work, warning = print_warning, error = note_failure)
+  # Code can signal an error and go on.
+  failure <<- NULL
   result
 }
 
@@ -28,7 +29,10 @@ print_warning <- function(signal) {
   }
 }
 
-report_with_stack <- function(error) report_failure(error, utils::head(sys.calls(), -1))
+failure <- NULL
+
+# The report is written once R has left these calls, since they may have used up its stack or memory.
+note_failure <- function(error) failure <<- list(error = error, calls = sys.calls())
 
 # The call that has not returned. R copies a value that the function changes, since this holds it too.
 current <- NULL
@@ -44,9 +48,9 @@ call_user <- function(envspark_function, arguments, rows = NULL, key = NULL) {
   # A call by do.call would hold the rows themselves, for any traceback to print.
   places <- lapply(seq_along(arguments), function(at) call("[[", quote(arguments), at))
   names(places) <- names(arguments)
-  start <- proc.time()[[3]]
+  start <- unclass(Sys.time())
   result <- eval(as.call(c(quote(envspark_function), places)))
-  if (length(key)) count_group(proc.time()[[3]] - start)
+  if (length(key)) count_group(unclass(Sys.time()) - start)
   current <<- NULL
   result
 }

@@ -3,23 +3,16 @@
 MOST_MB <- 50
 reported <- FALSE
 
-error_path <- function() file.path(folder, paste0(Sys.getpid(), ".error"))
-
-report_failure <- function(error, calls = list()) {
+report_failure <- function(error) {
   if (reported) return()
   reported <<- TRUE
+  if (!is.null(failure)) error <- failure$error
   # Nothing that goes wrong here may take the place of the user's error.
-  stack <- tryCatch(stack_lines(calls), error = function(e) NULL)
+  stack <- tryCatch(stack_lines(utils::head(failure$calls, -1)), error = function(e) NULL)
   log <- paste(c(paste("Error:", conditionMessage(error)), stack), collapse = "\n")
-  try(writeLines(log, error_path(), useBytes = TRUE))
+  try(writeLines(log, file.path(folder, paste0(Sys.getpid(), ".error")), useBytes = TRUE))
   if (!is.null(current)) try(report_input(log))
   finish()
-}
-
-# Code can signal an error and go on.
-withdraw_failure <- function() {
-  unlink(c(error_path(), report_path("input.failed")))
-  reported <<- FALSE
 }
 
 # The report has the `log` too, so that the notebook shows the error of the very input that it keeps.

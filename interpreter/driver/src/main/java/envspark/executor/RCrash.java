@@ -49,7 +49,9 @@ final class RCrash {
     this.errors = errors;
   }
 
-  /** Removes what belongs to a crash from the next bytes of output, and returns how many are left. */
+  /**
+   * Removes what belongs to a crash from the next bytes of output, and returns how many are left.
+   */
   int removeFrom(byte[] bytes, int length) {
     int left = 0;
     for (int i = 0; i < length; i++) {

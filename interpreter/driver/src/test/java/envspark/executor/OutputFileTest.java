@@ -36,7 +36,7 @@ class OutputFileTest {
 
   private List<String> read(String printed) throws IOException {
     Path file = Files.writeString(folder.resolve("output"), printed);
-    new OutputFile(file.toFile(), "t").readNewLines(true, lines, 10);
+    new OutputFile(file.toFile(), "t", null).readNewLines(true, lines, 10);
     return lines;
   }
 
@@ -66,7 +66,7 @@ class OutputFileTest {
       byte[] bytes = text.toString().getBytes(UTF_8);
       int limit = random.nextInt(8);
       Path file = folder.resolve("output-" + seed);
-      OutputFile output = new OutputFile(file.toFile(), "t");
+      OutputFile output = new OutputFile(file.toFile(), "t", null);
       lines.clear();
 
       long omitted = 0;

@@ -385,7 +385,10 @@ class RIT {
     String kind = World.find("(?<=Error: bad )\\w+", error);
 
     assertThat(error)
-        .contains("3: check(..., ..., ...)", "the group (\"" + kind + "\"), of 50 rows", "z.failedInput()")
+        .contains(
+            "3: check(..., ..., ...)",
+            "the group (\"" + kind + "\"), of 50 rows",
+            "z.failedInput()")
         .doesNotContain("PRIVATE");
     assertThat(
             note.ok(
@@ -408,7 +411,8 @@ class RIT {
         .contains("a batch of 3 rows");
     assertThat(note.ok("%envspark.r\ncat(z.failedInput()[[1]]$x)")).isEqualTo("0 1 2");
 
-    note.fails("%envspark.r\nf <- function(i) { i <- i - 613; stopifnot(i != 0) }\nspark.lapply(c(1, 613), f)");
+    note.fails(
+        "%envspark.r\nf <- function(i) { i <- i - 613; stopifnot(i != 0) }\nspark.lapply(c(1, 613), f)");
     assertThat(note.ok("%envspark.r\ndput(z.failedInput())")).isEqualTo("list(613)\n");
     assertThat(note.fails("%envspark.r\ndebugonce(f); do.call(f, z.failedInput())"))
         .contains("nobody can answer", "i != 0 is not TRUE");
@@ -417,7 +421,8 @@ class RIT {
             note.fails(
                 "%envspark.r\nspark.lapply(list(rep(strrep('x', 1e6), 53)), function(texts) stop('no'))"))
         .contains("larger than the limit of 50 MB");
-    assertThat(note.fails("%envspark.r\nz.failedInput()")).contains("larger than the limit of 50 MB");
+    assertThat(note.fails("%envspark.r\nz.failedInput()"))
+        .contains("larger than the limit of 50 MB");
   }
 
   @Test
@@ -463,7 +468,8 @@ class RIT {
     assertThat(
             note.ok(
                 "%envspark."
-                    + call.formatted("function(rows) { nap <- function() Sys.sleep(0.5); nap(); rows }")))
+                    + call.formatted(
+                        "function(rows) { nap <- function() Sys.sleep(0.5); nap(); rows }")))
         .containsPattern("\\d +Sys.sleep\n")
         .containsPattern("\\d +nap\n")
         .containsPattern("\\d +your function\n")

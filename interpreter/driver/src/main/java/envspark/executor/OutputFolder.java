@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Pattern;
 import org.apache.spark.TaskContext;
 
@@ -44,8 +46,7 @@ final class OutputFolder {
   private final Map<File, OutputFile> opened = new HashMap<>();
 
   /** The errors of R processes that have crashed, until a task fails. */
-  @GuardedBy("this")
-  private final List<String> crashes = new ArrayList<>();
+  private final Queue<String> crashes = new ConcurrentLinkedQueue<>();
 
   /** The cell whose task has started last. */
   @GuardedBy("this")
@@ -120,7 +121,7 @@ final class OutputFolder {
   synchronized void sendRErrors(int stage) {
     try {
       while (!crashes.isEmpty()) {
-        driver.send(new FromDriver.RError(crashes.remove(0), stage));
+        driver.send(new FromDriver.RError(crashes.remove(), stage));
       }
       for (File file : files()) {
         if (file.getName().endsWith(".error") && file.length() > 0) {

@@ -379,7 +379,7 @@ class RIT {
             %envspark.r
             flowers <- data.frame(kind = as.character(iris$Species), size = iris$Sepal.Length, who = "PRIVATE")
             check <- function(rows, who, kind) stop("bad ", kind)
-            f <- function(key, rows) { rows$size <- 0; do.call("check", list(rows, rows$who[[1]], key[[1]])) }
+            f <- function(key, rows) { check; rows$size <- 0; do.call("check", list(rows, rows$who[[1]], key[[1]])) }
             gapplyCollect(repartition(createDataFrame(flowers), 5, column("kind")), "kind", f)
             """);
     String kind = World.find("(?<=Error: bad )\\w+", error);

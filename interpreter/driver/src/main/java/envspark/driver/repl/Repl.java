@@ -99,8 +99,7 @@ final class Repl {
 
   boolean fail(String text) {
     ObjectNode error = Wire.JSON.createObjectNode().put("ename", "ScalaError").put("evalue", text);
-    if (text.matches(
-        "(?s).*(Job aborted due to|OutOf\\w*MemoryError|Not enough memory to|Job \\d+ cancelled ).*")) {
+    if (Reports.tellsOfADeath(text)) {
       // The session then puts the cause of a death in the place of this text.
       error.put("spark", text).putArray("traceback");
     } else {

@@ -18,7 +18,17 @@ final class Reports {
               + "|\\s+at .*\\((<console>|Unknown Source).*"
               + "|\\s+\\.\\.\\. \\d+ (more|elided).*|Driver stacktrace:.*|.*OriginalTryStackTrace.*");
 
+  private static final Pattern DEATH =
+      Pattern.compile(
+          "ExecutorLostFailure|OutOf\\w*MemoryError: |Not enough memory to|bigger than spark.driver.maxResultSize"
+              + "|SparkContext was shut down|cancellation of all jobs");
+
   private Reports() {}
+
+  /** Other failures keep the frames of the user's libraries, which the session would drop. */
+  static boolean tellsOfADeath(String report) {
+    return DEATH.matcher(report).find();
+  }
 
   /** Removes the counts of warnings, whose advice is for commands of Scala's own shell. */
   static String withoutCounts(String report) {

@@ -45,7 +45,9 @@ final class MemoryFaults {
         + ". Collect less, write them to a table, or raise the limit.\n"
         + MemoryAdvice.set("spark.driver.maxResultSize " + Sizes.setting(wanted))
         // The driver holds them both as they came and as rows.
-        + (2 * wanted > limits.driverHeap() ? "\n  " + MemoryAdvice.driverSetting(2.0 * wanted) : "");
+        + (2 * wanted > limits.driverHeap()
+            ? "\n  " + MemoryAdvice.driverSetting(2.0 * wanted)
+            : "");
   }
 
   static String ofPython(String traceback, Limits limits) {

@@ -146,6 +146,11 @@ public final class DriverClient implements Closeable {
         : lack;
   }
 
+  /** Cause and remedy, if it is for want of memory that a task's result has been lost. */
+  public String explainLostResult() {
+    return memory.explainLostResult(Instant.now());
+  }
+
   /** Cause and remedy, if Spark or the JVM has ended of an OutOfMemoryError. Otherwise empty. */
   public String lackOfMemory() {
     return wasKilled() ? "" : memory.explainEnd(Instant.now());

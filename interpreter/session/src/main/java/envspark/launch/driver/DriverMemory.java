@@ -20,6 +20,12 @@ final class DriverMemory {
       Pattern.compile(
           "(?m)^(?:Exception in thread \".*\" |Terminating due to )?(java\\.lang\\.OutOfMemoryError: .*)");
 
+  /** Spark logs why it could not fetch a task's result, and reports only that it is lost. */
+  private static final String FETCH_FAILED = "Failed to fetch remote block taskresult";
+
+  private static final Pattern CAUSE =
+      Pattern.compile("(?m)^Caused by: ([\\w.]+OutOf\\w*MemoryError: .*)");
+
   /** An error from longer before the end is one that the driver has survived. */
   private static final Duration SHUTDOWN = Duration.ofSeconds(30);
 
@@ -38,6 +44,12 @@ final class DriverMemory {
 
   @GuardedBy("this")
   private Instant seen = Instant.EPOCH;
+
+  @GuardedBy("this")
+  private Instant fetchFailed = Instant.EPOCH;
+
+  @GuardedBy("this")
+  private String fetchError = "";
 
   @GuardedBy("this")
   private Instant end = Instant.MAX;
@@ -68,6 +80,14 @@ final class DriverMemory {
       error = found.group(1);
       seen = now;
     }
+    if (lines.contains(FETCH_FAILED)) {
+      fetchFailed = now;
+      fetchError = "";
+    }
+    Matcher cause = CAUSE.matcher(lines);
+    if (now.isBefore(fetchFailed.plusSeconds(2)) && cause.find()) {
+      fetchError = cause.group(1);
+    }
     int start = lines.lastIndexOf('\n') + 1;
     unfinished = lines.substring(start, Math.min(lines.length(), start + OVERLAP));
   }
@@ -83,6 +103,13 @@ final class DriverMemory {
 
   synchronized void ended(Instant now) {
     end = now.isBefore(end) ? now : end;
+  }
+
+  /** Empty unless it has just lacked the memory to fetch a result. */
+  synchronized String explainLostResult(Instant now) {
+    return now.isBefore(fetchFailed.plus(SHUTDOWN))
+        ? MemoryAdvice.forDriver(fetchError, heap, options, isLocal)
+        : "";
   }
 
   /** Empty unless it has ended for want of memory. */

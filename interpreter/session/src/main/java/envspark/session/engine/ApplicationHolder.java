@@ -212,8 +212,12 @@ public final class ApplicationHolder implements Closeable {
     SparkApplication application = used().orElse(null);
     try {
       if (application != null) {
-        return FailedJob.explain(
-            report, processes.folder(), application, workspace.get().environment());
+        String lack =
+            report.contains("TaskResultLost") ? application.driver().explainLostResult() : "";
+        return lack.isEmpty()
+            ? FailedJob.explain(
+                report, processes.folder(), application, workspace.get().environment())
+            : lack;
       }
     } catch (InterruptedException e) {
       cell.markCancelled();

@@ -29,6 +29,17 @@ class DriverMemoryTest {
   }
 
   @Test
+  void aLostResultIsPutDownToMemoryOnlyIfItsFetchSaysSo() {
+    memory.read("Caused by: " + ERROR, NOW);
+    memory.read("WARN BlockManager: Failed to fetch remote block taskresult_64 from\n", NOW);
+    assertThat(memory.explainLostResult(NOW)).isEmpty();
+
+    memory.read("Caused by: " + ERROR, NOW);
+    assertThat(memory.explainLostResult(NOW)).endsWith("spark.driver.memory 1g");
+    assertThat(memory.explainLostResult(NOW.plusSeconds(600))).isEmpty();
+  }
+
+  @Test
   void norIsAnExecutors() {
     memory.read("WARN TaskSetManager: Lost task 0.0 in stage 0.0 (TID 0): " + ERROR, NOW);
 

@@ -74,7 +74,8 @@ class FaultIT {
       deathsHaveACause(note);
       for (Map.Entry<String, String> fault :
           List.of(
-              Map.entry("start_worker", "Python process was killed (signal 9) for an unknown reason"),
+              Map.entry(
+                  "start_worker", "Python process was killed (signal 9) for an unknown reason"),
               Map.entry("DriverMain", "Spark driver was killed"),
               Map.entry("YARN", "state KILLED"))) {
         String job = note.start(ENDLESS);

@@ -99,12 +99,12 @@ public final class StreamView {
       throw own == null ? e : own;
     } finally {
       if (sent > 0) {
-        send(format("The stream was stopped after %,d input rows.", input), false);
+        send("The stream was stopped after " + inputRows() + ".", false);
       }
     }
     if (!watched) {
       String caption =
-          format("nobody can cancel this stream, so it was stopped after %,d input rows.", input);
+          "nobody can cancel this stream, so it was stopped after " + inputRows() + ".";
       Wire.event(new FromDriver.StreamRows(name, 0, caption + newest.description(), null, false));
     }
     return newest.rows();
@@ -161,6 +161,10 @@ public final class StreamView {
     Wire.event(
         new FromDriver.StreamRows(
             name, sent++, caption + newest.description(), newest.rows(), running));
+  }
+
+  private String inputRows() {
+    return format(input == 1 ? "%,d input row" : "%,d input rows", input);
   }
 
   private static String format(String form, Object... values) {

@@ -99,7 +99,8 @@ final class Repl {
 
   boolean fail(String text) {
     ObjectNode error = Wire.JSON.createObjectNode().put("ename", "ScalaError").put("evalue", text);
-    if (Reports.tellsOfADeath(text)) {
+    // The driver must also learn that a streaming query's error has been shown.
+    if (Reports.tellsOfADeath(text) || text.contains("=== Streaming Query ===")) {
       // The session then puts the cause of a death in the place of this text.
       error.put("spark", text).putArray("traceback");
     } else {

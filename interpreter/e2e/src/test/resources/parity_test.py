@@ -200,5 +200,27 @@ class Interaction(unittest.TestCase):
             "def f(n): print(sc.range(2).map(lambda _: time.sleep(1)).count())")
         self.assertNotIn("Spark:", text)
 
+    def test_debug_opens_in_the_frames_of_a_udf_that_has_failed(self):
+        _, text = self.run_cell(
+            "from pyspark.sql.functions import udf\n"
+            "def inner(gap): return 1 // gap\n"
+            "def outer(x):\n    twice = 2 * x\n    return inner(x - 613)\n"
+            "spark.range(1000, numPartitions=1).select(udf(outer)('id')).collect()")
+        self.assertIn("z.failedInput()", text)
+        self.assertNotIn("1226", text)
+        _, text = self.run_cell("%debug", ["p gap + 77", "up", "p twice", "q"])
+        self.assertRegex(text, r"(?s)77\n.*1226\n")
+        self.assertEqual(self.run_cell("z.failedInput()")[1], "(613,)")
+
+    def test_each_kind_of_function_gives_the_input_that_failed(self):
+        script = os.path.join(os.path.dirname(__file__), "failed_inputs.py")
+        self.assertRegex(self.run_cell(f"%run -i {script}")[1], r"\d\d inputs are right\n$")
+
+    def test_a_profile_names_the_costliest_function(self):
+        _, text = self.run_cell(
+            "%%envspark.pyspark profile=true\nimport time\ndef nap(_): time.sleep(0.2)\n"
+            "sc.range(2, numSlices=2).foreach(nap)")
+        self.assertRegex(text, r"over 2 tasks:\n.*\n +0\.\d\d +0\.\d\d +2  time.sleep")
+
     def test_the_pandas_that_spark_needs_is_named(self):
         self.assertIn("pandas<3", self.run_cell("import pyspark.pandas")[1])

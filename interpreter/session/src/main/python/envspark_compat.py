@@ -9,6 +9,7 @@ it prints a line for each capability, for the doctor.
 """
 from __future__ import annotations
 
+import copy
 import functools
 import gc
 import importlib
@@ -21,7 +22,7 @@ import signal
 import sys
 import threading
 from traceback import FrameSummary
-from types import FunctionType
+from types import CellType, FrameType, FunctionType, SimpleNamespace
 from typing import Any, Callable, Iterable
 
 # The classes of envspark's driver that Python calls.
@@ -43,6 +44,8 @@ class Capability:
     name: str
     # What the user gets without it, and the remedy.
     without: str
+    # Whether only executors use it, so that a notebook need not import what its probe does.
+    on_executors = False
 
     def probe(self) -> None:
         """Raises if something is missing."""
@@ -619,6 +622,211 @@ class WatchTasks(Capability):
         return "PYSPARK_SPARK_SESSION_UUID" in os.environ
 
 
+def is_sparks(function: Any) -> bool:
+    return str(getattr(function, "__module__", "")).startswith("pyspark.")
+
+
+def cells_of(function: Any) -> dict[str, CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or ()))
+
+
+def hide_own_frames(error: BaseException) -> None:
+    """For a bare ``raise`` to follow. Before Python 3.11, that brings its own frame back."""
+    rest, trace, entries = None, error.__traceback__, []
+    while trace:
+        entries.append(trace)
+        trace = trace.tb_next
+    for entry in reversed(entries):
+        entry.tb_next = rest
+        if not str(entry.tb_frame.f_globals.get("__name__")).startswith("envspark_"):
+            rest = entry
+    error.__traceback__ = rest
+
+
+def wrap_unseen(owner: Any, name: str, around: Callable[..., Any]) -> None:
+    """Like ``wrap``, but Spark's report of an error does not show envspark's frames."""
+    own = getattr(owner, name)
+
+    def wrapped(*values: Any, **named: Any) -> Any:
+        try:
+            return around(own, *values, **named)
+        except BaseException as error:
+            hide_own_frames(error)
+            raise
+    setattr(owner, name, wrapped)
+
+
+class WatchCalls(Capability):
+    name = "see the calls of a task's Python functions"
+    without = ("z.failedInput() and profile=true do not work for Python, and %debug stays on the "
+               "driver. Catch the error in the function, and print its input.")
+    on_executors = True
+    # By the first of these that is in the name of the UDF's type. See Calls.udf for the kinds.
+    _KINDS = {"STATE": "other", "ARROW_BATCHED": "arrow row", "BATCHED": "row", "WINDOW": "window",
+              "GROUPED": "group", "SCALAR": "batch", "MAP": "batch"}
+    _KEYS = ("key_series", "key_series_list", "key_batch", "left_key_series", "right_key_series",
+             "left_key_table", "right_key_table")
+
+    def probe(self) -> None:
+        WATCH_TASKS.require()
+        mentions(find("pyspark.worker:main"), "read_command", "read_udfs", "profiler")
+        mentions(find("pyspark.worker:read_single_udf"), "read_command", "chain", "eval_type")
+        mentions(find("pyspark.util:fail_on_stopiteration")(print), "args", "kwargs")
+        expect(vars(find("pyspark.worker:PythonEvalType")), "SQL_BATCHED_UDF")
+        find("pyspark.cloudpickle:CloudPickler")
+
+    def watch(self, begin: Callable[[], Any]) -> None:
+        """Tells the Calls that ``begin`` gives for each task about that task's functions."""
+        worker = importlib.import_module("pyspark.worker")
+        types = {number: name for name, number in vars(worker.PythonEvalType).items()
+                 if name.startswith("SQL_")}
+        signature = inspect.signature(worker.read_single_udf)
+        now = SimpleNamespace(calls=None, kind=None)
+
+        def read_udfs(own: Any, *values: Any, **named: Any) -> Any:
+            now.calls = begin()
+            return self._watched(now, own(*values, **named))
+
+        def read_single_udf(own: Any, *values: Any, **named: Any) -> Any:
+            given = signature.bind(*values, **named).arguments
+            name = types.get(given["eval_type"], "")
+            now.kind = next((kind for word, kind in self._KINDS.items() if word in name), "other")
+            if given.get("profiler"):  # Spark's own profilers must get the user's very function.
+                now.kind, now.calls.may_profile = "other", False
+            try:
+                return own(*values, **named)
+            finally:
+                now.kind = None
+
+        def read_command(own: Any, *values: Any, **named: Any) -> Any:
+            command = own(*values, **named)
+            if now.kind:
+                return (now.calls.udf(command[0], now.kind), *command[1:])
+            if not (isinstance(command, tuple) and len(command) == 4):  # A table function.
+                return command
+            now.calls = begin()
+            return self._watched(now, command, is_rdd=True)
+
+        def guard(own: Any, function: Any) -> Any:
+            is_flat_map = "from_iterable" in sys._getframe(2).f_code.co_names
+            return (self._remembering(own, function, now.calls.flat_map(function))
+                    if is_flat_map and now.calls else own(function))
+
+        def chain(first: Any, second: Any) -> Any:
+            def chained(*args: Any) -> Any:
+                between = first(*args)
+                return second(between)
+            return chained
+
+        for around in (read_udfs, read_single_udf, read_command):
+            wrap_unseen(worker, around.__name__, around)
+        wrap(importlib.import_module("pyspark.util"), "fail_on_stopiteration", guard)
+        setattr(worker, "chain", chain)
+
+    def _remembering(self, guard: Any, f: Any, call: Any) -> Any:
+        """In place of pyspark's wrapper, whose frame is gone by the time that a generator fails."""
+        def wrapper(*args: Any) -> Any:
+            call.arguments = args
+            try:
+                return f(*args)
+            except StopIteration as error:
+                return guard((_ for _ in ()).throw)(error)
+        return wrapper
+
+    def _watched(self, now: Any, command: Any, is_rdd: bool = False) -> Any:
+        function, profiler, reader, writer = command
+        calls = now.calls
+        reader, has_batches = self._noting_batches(reader, calls.note_batch)
+        if is_rdd:
+            whole = CellType(function)
+            for at, stage in enumerate(self._stages(whole)):
+                calls.stages.append(stage.cell_contents)
+                if cell := self._partition_function(stage):
+                    cell.cell_contents = calls.partitions(cell.cell_contents,
+                                                          has_batches and at == 0)
+            function = whole.cell_contents
+        calls.may_profile &= not profiler
+
+        def run(_: Any, process: Callable[[], None]) -> None:
+            try:
+                calls.run(functools.partial(profiler.profile, process) if profiler else process)
+            finally:
+                now.calls = None  # An idle worker must hold no rows.
+
+        # Spark gives a profiler the whole of the task's work, and tells the JVM its end afterwards.
+        runner = SimpleNamespace(profile=None)
+        wrap_unseen(runner, "profile", run)
+        return calls.producer(function), runner, reader, writer
+
+    def _stages(self, cell: CellType) -> list[CellType]:
+        """The functions of the transformations that a task runs in a row, from first to last."""
+        function = cell.cell_contents
+        if is_sparks(function) and getattr(function, "__name__", "") == "pipeline_func":
+            cells = cells_of(function)
+            if {"prev_func", "func"} <= cells.keys():
+                return self._stages(cells["prev_func"]) + self._stages(cells["func"])
+        return [cell]
+
+    def _partition_function(self, cell: CellType | None) -> CellType | None:
+        """Where a stage holds the user's function, if that takes a whole partition."""
+        while cell and is_sparks(function := cell.cell_contents):
+            passes_on = getattr(function, "__qualname__", "").endswith(
+                (".mapPartitions.<locals>.func", ".foreachPartition.<locals>.func"))
+            cell = cells_of(function).get("f") if passes_on else None
+        return cell
+
+    def _noting_batches(self, reader: Any, note: Callable[..., Any]) -> tuple[Any, bool]:
+        """A reader of pickled batches that has ``note`` load each one, and whether it is such."""
+        inner = getattr(reader, "serializer", None)
+        if (type(reader).__name__ not in ("BatchedSerializer", "AutoBatchedSerializer")
+                or inner is None or not type(inner).__name__.endswith("PickleSerializer")):
+            return reader, False
+        reader = copy.copy(reader)
+        reader.serializer = copy.copy(inner)
+        reader.serializer.loads = functools.partial(note, inner.loads)
+        return reader, True
+
+    def is_plumbing(self, frame: FrameType) -> bool:
+        return str(frame.f_globals.get("__name__")).startswith(("pyspark.", "envspark_"))
+
+    def call_in(self, frame: FrameType) -> tuple[Any, tuple[Any, ...], dict[str, Any]] | None:
+        """The function, arguments and keywords, if this frame of pyspark's calls it for a row."""
+        name, names = frame.f_code.co_name, frame.f_locals
+        if name == "chained" and "between" in names:
+            return names["second"], (names["between"],), {}
+        if name == "chained":
+            return names["first"], names["args"], {}
+        if name == "wrapper" and "f" in names and "args" in names:
+            return names["f"], names["args"], names.get("kwargs", {})
+        if "f" in names and isinstance(names.get("kv"), tuple):  # mapValues and flatMapValues.
+            return names["f"], names["kv"][1:2], {}
+        return None
+
+    def converted_in(self, frame: FrameType) -> tuple[Any, ...] | None:
+        """The arguments, if this frame converts what a plain UDF has returned for them."""
+        names = frame.f_locals
+        has_keywords = getattr(names.get("func"), "__name__", "") == "func"
+        return names.get("a") if "toInternal" in names and not has_keywords else None
+
+    def reads_input(self, frame: FrameType) -> bool:
+        return frame.f_code.co_name in ("load_stream", "arrow_to_pandas")
+
+    def group_key(self, frames: Iterable[FrameType]) -> tuple[Any, ...] | None:
+        """pyspark has it even where the user's function takes none."""
+        for frame in frames:
+            if frame.f_code.co_name == "wrapped" and self.is_plumbing(frame):
+                for name in self._KEYS:
+                    found = frame.f_locals.get(name, ())
+                    columns = getattr(found, "columns", found)
+                    if len(columns) and len(columns[0]):
+                        return tuple(getattr(column, "iloc", column)[0] for column in columns)
+        return None
+
+    def pickler(self, file: Any) -> Any:
+        """One that can also save the functions and classes of cells."""
+        return importlib.import_module("pyspark.cloudpickle").CloudPickler(file, protocol=5)
+
+
 ATTACH = Attach()
 ATTACH_AT_FIRST_USE = AttachAtFirstUse()
 DETACH = Detach()
@@ -635,16 +843,17 @@ PLAN_AGAIN = PlanAgain()
 READ_ERRORS = ReadErrors()
 QUIET_LOGS = QuietLogs()
 WATCH_TASKS = WatchTasks()
+WATCH_CALLS = WatchCalls()
 ALL = [value for value in globals().values() if isinstance(value, Capability)]
 
 
 def probe_all() -> dict[Capability, bool]:
     """The worker calls this first, before it or the user's code has patched anything."""
-    return {capability: capability.available for capability in ALL}
+    return {capability: capability.available for capability in ALL if not capability.on_executors}
 
 
 if __name__ == "__main__":
     # If this fails, the fault is not that of a capability.
     importlib.import_module("pyspark")
-    for one, has in probe_all().items():
-        print(one.name, "available" if has else "missing", one.without, sep="\t")
+    for one in ALL:
+        print(one.name, "available" if one.available else "missing", one.without, sep="\t")

@@ -54,12 +54,16 @@ def run_sparks_module() -> None:
     sys.path[0] = os.getcwd()  # As under -m.
     from envspark_tasks import crashes
     crashes.watch_workers(folder)
-    from envspark_compat import WATCH_TASKS
+    from envspark_compat import WATCH_CALLS, WATCH_TASKS
     if WATCH_TASKS.available:
         WATCH_TASKS.watch(lambda task: begin_task(
             folder, task, [2] if WATCH_TASKS.spark_reads_stdout() else [1, 2]))
-    runpy.run_module(os.environ.pop("ENVSPARK_PYTHON_MODULE", "pyspark.daemon"),
-                     run_name="__main__", alter_sys=True)
+    module = os.environ.pop("ENVSPARK_PYTHON_MODULE", "pyspark.daemon")
+    # Without a daemon, the worker's module is run anew as __main__, where no patch reaches it.
+    if module != "pyspark.worker" and WATCH_CALLS.available:
+        from envspark_tasks.calls import Calls
+        WATCH_CALLS.watch(lambda: Calls(folder))
+    runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 
 if __name__ == "__main__":

@@ -144,7 +144,8 @@ class FallbacksTest(WorkerCase):
             task.runpy = mock.Mock(run_module=lambda *_, **named: list(map(context.begin, (0, 1))))
             with mock.patch("os.open", side_effect=OSError) as opened:
                 task.run_sparks_module()
-            self.assertEqual([Path(call.args[0]).name for call in opened.call_args_list], labels)
+            self.assertEqual([Path(call.args[0]).name for call in opened.call_args_list
+                              if "~" in call.args[0]], labels)
             self.assertEqual(context.attemptNumber(), 1)
 
 

@@ -10,6 +10,7 @@ from IPython.core import page
 from IPython.core.error import UsageError
 from IPython.paths import get_ipython_dir
 
+from . import failed_calls
 from .shell import Shell
 
 CELLS = {
@@ -58,6 +59,7 @@ def register(shell: Shell) -> None:
     for magic in (clear, less, man, connect_info, store):
         shell.register_magic_function(magic)
     shell.register_magic_function(less, "line", "more")
+    failed_calls.extend_debugger(shell)
     if shell.host != "ZEPPELIN":
         for name, text in CELLS.items():
             shell.register_magic_function(misplaced(name, text), "line_cell", name)

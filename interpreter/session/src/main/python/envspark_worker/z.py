@@ -103,6 +103,11 @@ class ZeppelinContext:
         return pandas.read_csv(io.StringIO(table), sep="\t", quoting=csv.QUOTE_NONE
                                ).replace("'null'", "null")
 
+    def failedInput(self) -> tuple[Any, ...]:
+        """The arguments of the call that failed last on an executor: try f(*z.failedInput())."""
+        from . import failed_calls  # It needs py4j.
+        return failed_calls.arguments(self._shell)
+
     def remove(self, key: str) -> None:
         self._sharing.remove(key)
 

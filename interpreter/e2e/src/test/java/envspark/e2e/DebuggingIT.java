@@ -67,6 +67,21 @@ class DebuggingIT {
   }
 
   @Test
+  void theInputThatFailedComesFromTheExecutorAndIsInNoLog() throws Exception {
+    assertThat(
+            note.fails(
+                """
+                %envspark
+                def check(name): return 1 // (name != 'row-' + str(613))
+                sc.range(1000, numSlices=2).map('row-{}'.format).map(check).count()
+                """))
+        .contains("ZeroDivisionError", "z.failedInput()")
+        .doesNotContain("row-613");
+    assertThat(note.ok("%envspark\nz.failedInput()")).contains("('row-613',)");
+    assertThat(note.ok("%envspark.session\nlogs")).doesNotContain("row-613");
+  }
+
+  @Test
   void outputShowsWhileTheJobRuns() throws Exception {
     Path go = World.marker();
     try (Page page = new Page(note)) {

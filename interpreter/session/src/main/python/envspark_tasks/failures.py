@@ -63,6 +63,8 @@ def report(calls: Calls, error: Exception) -> None:
 
 def failed_call(calls: Calls, frames: list[FrameType]) -> Call | None:
     """The innermost, since a function that takes rows from an earlier one also gets its error."""
+    if any(WATCH_CALLS.is_plumbing(frame) and WATCH_CALLS.reads_input(frame) for frame in frames):
+        return None  # Spark could not give the function its next rows.
     for at, frame in reversed(list(enumerate(frames))):
         if not WATCH_CALLS.is_plumbing(frame):
             continue
@@ -207,12 +209,18 @@ class Received:
     def hint(self, has_returned: bool) -> str:
         call = "that call" if has_returned else "the call that failed"
         text = f"z.failedInput() gives the arguments of {call}{self.about()}."
+        if has_returned and self.iterators:
+            text += " An earlier batch may be the cause, if the function held its result back."
         if self.keywords:
             text += " Those that only go by name are in z.failedInput().keywords."
         if self._in_hand:
             text += f" Its iterator has only the last {self._in_hand} that the function took."
         elif self.iterators:
             text += " Its iterator is empty, since the function had taken nothing from it."
+        if self._call.kind == "partition" and any(
+                call.kind == "row" for call in self._calls.latest.values()):
+            # An iterator that is built in, such as map(int, words), leaves no frame.
+            text += " The error may instead come from an iterator that an earlier flatMap returned."
         if self._may_be_changed:
             text += " If the function changed a value in place, such as a list, it stays changed."
         return text

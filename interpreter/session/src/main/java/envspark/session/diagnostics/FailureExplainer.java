@@ -34,7 +34,7 @@ public final class FailureExplainer {
       Pattern.compile("R unexpectedly exited|sparklyr worker rscript failure");
 
   private static final Pattern SPARKS_FRAME =
-      Pattern.compile("  File \"[^\"]*/pyspark(\\.zip)?/.*");
+      Pattern.compile("  File \"[^\"]*/(pyspark(\\.zip)?/|envspark_compat\\.py).*");
 
   /** Where the name to import is not the name to install. */
   private static final Map<String, String> PACKAGES =

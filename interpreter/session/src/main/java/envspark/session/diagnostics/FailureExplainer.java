@@ -90,7 +90,8 @@ public final class FailureExplainer {
             : pythons(lines.subList(start + 1, lines.size()));
     if (R_DEATH.matcher(report).find() && !report.contains("Execution halted")) {
       return "R crashed or was killed on an executor, and left no error or call stack. There is no sign that memory ran out. Native code may have aborted, or the function may have called quit().\n"
-          + cause;
+          // What follows these words is the output of all earlier tasks on that executor too.
+          + cause.replaceFirst("(?s)\\s*R worker produced errors:.*", "");
     }
     LocalFiles local = new LocalFiles(folder);
     Matcher module = MISSING.matcher(cause);

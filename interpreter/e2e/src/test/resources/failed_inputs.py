@@ -103,6 +103,8 @@ if spark.version >= "4":
 
 fails(ids.select(F.udf(lambda x: "soon" if x == BAD else None, "date")("id")).collect)
 assert z.failedInput() == (BAD,)
+fails(ids.select(F.udf(lambda x: (1, 2, 3), "a int, b int")("id")).collect, "")
+assert "no failed input" in outcome(z.failedInput, ())[1]
 for make, reason in ((threading.Lock, "cannot be pickled"), (lambda: bytes(51 << 20), "50 MB")):
     fails(sc.range(1, numSlices=1).map(lambda _: make()).map(lambda _: 1 / 0).count)
     assert reason in outcome(z.failedInput, ())[1]

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.TaskContext;
@@ -24,7 +25,8 @@ import org.apache.spark.TaskContext;
  *
  * <p>A worker writes under the name with a ~ after it, and then renames the file. An empty file is
  * not sent. The file {@code profile} is there while a task of a cell with profile=true runs, since
- * R cannot read a task's properties.
+ * R cannot read a task's properties. A task that fails also sends an empty report of the kind
+ * {@code failure}, whatever its worker has written.
  */
 final class ReportFiles {
   private static final Pattern NAME = Pattern.compile("([tp])(\\d+)\\.([a-z]+)(\\.failed)?(~?)");
@@ -60,6 +62,9 @@ final class ReportFiles {
     if (profiled.remove(task.taskAttemptId()) && profiled.isEmpty()) {
       new File(folder, "profile").delete();
     }
+    if (failed && !task.isInterrupted()) {
+      send(reportOf("failure", task), () -> new byte[0], 0);
+    }
     for (File file : Optional.ofNullable(folder.listFiles()).orElse(new File[0])) {
       Matcher name = NAME.matcher(file.getName());
       if (!name.matches()) {
@@ -70,7 +75,12 @@ final class ReportFiles {
       boolean isDraft = !name.group(5).isEmpty();
       if (!isDraft
           && (isPython ? writer == task.taskAttemptId() : failed || name.group(4) == null)) {
-        send(file, name.group(3), task);
+        if (file.length() > 0) {
+          send(
+              reportOf(name.group(3), task),
+              () -> Files.readAllBytes(file.toPath()),
+              file.length());
+        }
         file.delete();
       } else if (isPython
           ? !running.contains(writer)
@@ -80,23 +90,23 @@ final class ReportFiles {
     }
   }
 
-  private void send(File file, String kind, TaskContext task) {
-    TaskReport report =
-        new TaskReport(
-            kind,
-            task.stageId(),
-            task.taskAttemptId(),
-            task.attemptNumber(),
-            Optional.ofNullable(task.getLocalProperty(TaskProperties.WORK)).orElse(""));
-    long size = file.length();
+  private static TaskReport reportOf(String kind, TaskContext task) {
+    return new TaskReport(
+        kind,
+        task.stageId(),
+        task.taskAttemptId(),
+        task.attemptNumber(),
+        Optional.ofNullable(task.getLocalProperty(TaskProperties.WORK)).orElse(""));
+  }
+
+  private void send(TaskReport report, Callable<byte[]> content, long size) {
     try {
-      if (size > 0
-          && size <= TaskReport.MOST_BYTES
-          && (size <= TaskReport.SMALL_BYTES || driver.wantsLarge(report))) {
-        driver.send(report, Files.readAllBytes(file.toPath()));
+      if (size <= TaskReport.SMALL_BYTES
+          || (size <= TaskReport.MOST_BYTES && driver.wantsLarge(report))) {
+        driver.send(report, content.call());
       }
     } catch (Exception | OutOfMemoryError e) {
-      System.err.println("A task's " + kind + " could not be sent to the notebook: " + e);
+      System.err.println("A task's " + report.kind + " could not be sent to the notebook: " + e);
     }
   }
 

@@ -58,7 +58,8 @@ class ReportFilesTest implements ReportFiles.Driver {
 
     files.taskEnded(second, true);
     assertThat(sent)
-        .containsExactlyInAnyOrder("1 profile of R", "2 input of two", "2 input of a failed R");
+        .containsExactlyInAnyOrder(
+            "1 profile of R", "2 failure ", "2 input of two", "2 input of a failed R");
     assertThat(folder).isEmptyDirectory();
   }
 

@@ -17,6 +17,8 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerStageCompleted;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +56,17 @@ public final class FailedInputs implements TaskReport.Reader {
         context.getConf().get("spark.master"),
         context.getConf().get("spark.task.maxFailures", "4"));
     TaskReport.readWith("input", this);
+    TaskReport.readWith("failure", (report, nothing) -> failedIn(report.stage));
+    // An executor that dies reports nothing. This event may come after later stages' reports.
+    context.addSparkListener(
+        new SparkListener() {
+          @Override
+          public void onStageCompleted(SparkListenerStageCompleted end) {
+            if (end.stageInfo().failureReason().toString().contains("ExecutorLostFailure")) {
+              forgetBefore(end.stageInfo().stageId());
+            }
+          }
+        });
   }
 
   void follow(String master, String mostFailures) {
@@ -64,6 +77,17 @@ public final class FailedInputs implements TaskReport.Reader {
                 ? Integer.parseInt(mostFailures.trim())
                 : tries.equals(master) ? 1 : Integer.parseInt(tries))
             - 1;
+  }
+
+  /** Code may catch the error, and must then not get the input of an older failure. */
+  synchronized void failedIn(int stage) {
+    if (stage != settledStage) {
+      inputs.removeIf(old -> old.task.stage != stage);
+    }
+  }
+
+  private synchronized void forgetBefore(int stage) {
+    inputs.removeIf(old -> old.task.stage < stage);
   }
 
   /** A hundred executors may fail at once, and their inputs would not fit the driver's memory. */
@@ -84,7 +108,7 @@ public final class FailedInputs implements TaskReport.Reader {
     }
     try {
       FailedInput input = new FailedInput(report, content);
-      inputs.removeIf(old -> old.task.stage != report.stage);
+      failedIn(report.stage);
       inputs.addFirst(input);
       List<FailedInput> small =
           inputs.stream()

@@ -87,6 +87,17 @@ class FailedInputsTest {
   }
 
   @Test
+  void aLaterFailureThatNoCellShowsLeavesNoOlderInput() throws Exception {
+    fail(task(2, 7, 3), "boom", "rows");
+    inputs.failedIn(2);
+    assertThat(saved("R")).isEqualTo("rows");
+
+    inputs.failedIn(3);
+
+    assertThatThrownBy(() -> saved("R")).hasMessageStartingWith("There is no failed input.");
+  }
+
+  @Test
   void anInputThatWasNotKeptSaysWhy() {
     fail(task(2, 7, 3), "boom", "");
     assertThatThrownBy(() -> saved("R")).hasMessage("hint of 7");

@@ -229,7 +229,9 @@ public final class ApplicationHolder implements Closeable {
   public void saveFailedInput(String language, Path file) throws IOException, InterruptedException {
     usedAndRunning()
         .orElseThrow(
-            () -> new EnvsparkException("There is no failed input, since Spark is not running."))
+            () ->
+                new EnvsparkException(
+                    "There is no failed input. No function has failed since Spark started or was restarted."))
         .driver()
         .call(new ToDriver.SaveFailedInput(language, file.toString()));
   }

@@ -28,7 +28,7 @@ local(envir = new.env(parent = baseenv()), {
   })
   of_libraries <- function(part) do.call(c, unname(lapply(libraries, `[[`, part)))
   hooks <- of_libraries("hooks")
-  tools <- list(watch = watch, call_user = call_user, report = report_failure)
+  tools <- list(watch = watch, call_user = call_user, report = report_failure, load_part = load_part)
   # The name of the library whose script this is, once one of its hooks has been set.
   running <- NULL
 

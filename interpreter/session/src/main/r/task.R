@@ -31,6 +31,7 @@ local(envir = new.env(parent = baseenv()), {
   tools <- list(watch = watch, call_user = call_user, report = report_failure, load_part = load_part)
   # The name of the library whose script this is, once one of its hooks has been set.
   running <- NULL
+  is_forking <- basename(arguments[[1]]) %in% of_libraries("forking_script")
 
   # See ReportFiles for the kinds. The executor must never see half a report.
   write_report <- function(kind, lines, bytes = raw()) {
@@ -46,6 +47,7 @@ local(envir = new.env(parent = baseenv()), {
 
   # A report that cannot be written is no reason to fail the task.
   finish <- function() try({
+    if (is_forking) note_packages()
     report_profile()
     report_slowest()
   })
@@ -76,8 +78,17 @@ local(envir = new.env(parent = baseenv()), {
     invisible(finish())
   }
 
-  if (basename(arguments[[1]]) %in% of_libraries("forking_script")) {
-    sys.source(arguments[[1]], list2env(list(source = run), parent = globalenv()), keep.source = FALSE)
+  if (is_forking) {
+    for (part in c("task_packages", "task_keeping")) load_part(part, environment())
+    start_keeping()
+    # The daemon calls this before each fork, and each second while it has workers.
+    wait <- function(...) {
+      ready <- socketSelect(...)
+      keep_noted()
+      ready
+    }
+    sys.source(arguments[[1]], list2env(list(source = run, socketSelect = wait), parent = globalenv()),
+               keep.source = FALSE)
   } else {
     assign("commandArgs", function(trailingOnly = FALSE) arguments[-1], globalenv())
     run(arguments[[1]])

@@ -14,6 +14,7 @@ final class Benchmark {
 
   public static void main(String[] arguments) throws Exception {
     switch (arguments.length == 1 ? arguments[0] : "") {
+      case "everyday" -> EverydayBenchmark.run();
       case "pack" -> PackBenchmark.speed();
       case "scale" -> PackBenchmark.scale();
       case "paragraph" -> ParagraphBenchmark.run();
@@ -24,7 +25,7 @@ final class Benchmark {
       case "values" -> ValuesBenchmark.run();
       default ->
           throw new IllegalArgumentException(
-              "Name a benchmark: pack, scale, paragraph, start, changes, printing, values or scala.");
+              "Name a benchmark: everyday, pack, scale, paragraph, start, changes, printing, values or scala.");
     }
     System.exit(0);
   }
@@ -44,6 +45,10 @@ final class Benchmark {
 
     void add(String name, double value) {
       values.computeIfAbsent(name, unused -> new ArrayList<>()).add(value);
+    }
+
+    boolean has(String name) {
+      return values.containsKey(name);
     }
 
     double median(String name) {

@@ -138,7 +138,7 @@ final class StartBenchmark {
             .forEach(
                 words ->
                     run.samples.add(way.getKey() + ": " + words[1], Double.parseDouble(words[2])));
-        run.awaitSharedClasses();
+        awaitSharedClasses();
       }
     }
     run.samples.print();
@@ -300,7 +300,7 @@ final class StartBenchmark {
   }
 
   /** The first start has them prepared in the background, once for each Spark. */
-  private void awaitSharedClasses() {
+  static void awaitSharedClasses() {
     Awaitility.await()
         .atMost(Duration.ofMinutes(3))
         .until(

@@ -1,0 +1,182 @@
+package envspark.e2e;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
+
+/**
+ * Everyday work on YARN through each of envspark's hosts, beside the same code in plain pyspark,
+ * SparkR and sparklyr. The scripts in {@code resources/everyday} time themselves.
+ */
+final class EverydayBenchmark {
+  private static final Path SCRIPTS = World.resource("everyday");
+  private static final Pattern FIGURE = Pattern.compile("FIGURE (.*) = (\\S+)");
+  private static final String PLAIN = "plain";
+
+  private final Map<String, String> variables = Cluster.shared().variables();
+  private final Path jupyter =
+      World.prefix("python=3.13", "pandas", "pyarrow", "ipykernel", "jupyter_client");
+
+  private EverydayBenchmark() throws Exception {
+    // Spark's own defaults, which ask for two executors.
+    variables.remove("SPARK_SUBMIT_OPTS");
+    variables.put("EVERYDAY", SCRIPTS.toString());
+    World.envspark(variables, "install", "jupyter", "--prefix", jupyter).succeeds();
+  }
+
+  /** The variables LIBRARIES and HOSTS choose some, SCALE multiplies the rows, and SEED varies them. */
+  static void run() throws Exception {
+    EverydayBenchmark run = new EverydayBenchmark();
+    List<String> hosts = chosen("HOSTS", "jupyter zeppelin run exec");
+    for (String library : chosen("LIBRARIES", "pyspark sparkr sparklyr")) {
+      run.compare(library, hosts);
+    }
+    run.timeCommands();
+  }
+
+  private static List<String> chosen(String variable, String all) {
+    return List.of(System.getenv().getOrDefault(variable, all).split(" ", -1));
+  }
+
+  private void compare(String library, List<String> hosts) throws Exception {
+    Path prefix =
+        library.equals("pyspark")
+            ? jupyter
+            : World.prefix("r-base=4.5", "r-sparkr", "r-sparklyr", "r-dbplyr=2.5.2", "r-broom");
+    Work work = new Work(library, prefix);
+    Benchmark.Samples samples = new Benchmark.Samples();
+    Set<String> names = new LinkedHashSet<>();
+    for (int round = 0; round < Benchmark.ROUNDS; round++) {
+      for (int at = -1; at < hosts.size(); at++) {
+        String host = at < 0 ? PLAIN : hosts.get(at);
+        FIGURE
+            .matcher(work.runIn(host))
+            .results()
+            .forEach(
+                figure -> {
+                  names.add(figure.group(1));
+                  samples.add(host + figure.group(1), Double.parseDouble(figure.group(2)));
+                });
+        Awaitility.await().forever().until(() -> Cluster.shared().live().isEmpty());
+        StartBenchmark.awaitSharedClasses();
+      }
+    }
+    System.out.printf("| %s | plain | %s |%n", library, String.join(" | ", hosts));
+    for (String name : names) {
+      double plain = samples.median(PLAIN + name);
+      System.out.printf("| %s | %.2f |", name, plain);
+      for (String host : hosts) {
+        double ours = samples.has(host + name) ? samples.median(host + name) : Double.NaN;
+        System.out.printf(Double.isNaN(ours) ? " |" : " %.2f (%.2f×) |", ours, plain / ours);
+      }
+      System.out.println();
+    }
+    System.out.println();
+  }
+
+  /** What exec and link add to a Python that does nothing. */
+  private void timeCommands() throws Exception {
+    Path link = World.folder().resolve("link");
+    World.envspark(variables, "link", "--env-prefix", jupyter, link).succeeds();
+    Map<String, ProcessBuilder> ways =
+        Map.of(
+            "python, ms",
+            Run.builder(variables, jupyter.resolve("bin/python"), "-c", ""),
+            "under exec, ms",
+            World.command(variables, "exec", "--env-prefix", jupyter, "--", "python", "-c", ""),
+            "through link, ms",
+            Run.builder(variables, link.resolve("bin/python"), "-c", ""));
+    Benchmark.Samples samples = new Benchmark.Samples();
+    for (int call = 0; call < 21; call++) {
+      for (Map.Entry<String, ProcessBuilder> way : ways.entrySet()) {
+        samples.add(way.getKey(), 1000 * Benchmark.seconds(() -> Run.of(way.getValue()).succeeds()));
+      }
+    }
+    samples.print();
+  }
+
+  /** One library's script, and the ways to run it. */
+  private final class Work {
+    private final Path prefix;
+    private final boolean python;
+    private final Path script;
+    private final String environment;
+
+    /** The cell that runs the script, after its language's name. */
+    private final String cell;
+
+    Work(String library, Path prefix) {
+      this.prefix = prefix;
+      python = library.equals("pyspark");
+      script = SCRIPTS.resolve(library + "_work." + (python ? "py" : "R"));
+      environment = "%envspark.env(prefix=" + prefix + ", slim=true)";
+      cell =
+          python
+              ? "%envspark.pyspark\n%run " + script
+              : "%%envspark.%s\nsource('%s')".formatted(library.equals("sparkr") ? "r" : library, script);
+    }
+
+    /** Returns what the script has printed. */
+    String runIn(String host) throws Exception {
+      if (host.equals("zeppelin")) {
+        try (Zeppelin zeppelin = new Zeppelin(variables, Map.of());
+            Note note = new Note(zeppelin)) {
+          note.ok(environment);
+          return note.ok(cell);
+        }
+      }
+      ProcessBuilder command =
+          switch (host) {
+            case PLAIN -> plain();
+            case "jupyter" -> kernel(variables, "envspark", environment, cell);
+            case "run" ->
+                World.command(variables, "run", World.note(World.folder(), environment, cell));
+            case "exec" -> exec(python ? "python" : "Rscript", script);
+            default -> throw new IllegalArgumentException("There is no host " + host);
+          };
+      return Run.of(command.directory(World.folder().toFile())).succeeds().out();
+    }
+
+    private ProcessBuilder exec(Object program, Object argument) {
+      return World.command(
+          variables, "exec", "--env-prefix", prefix, "--slim", "--", program, argument);
+    }
+
+    /** The cluster's nodes see the prefix, so nothing has to be packed. */
+    private ProcessBuilder plain() throws Exception {
+      Map<String, String> own = new HashMap<>(variables);
+      own.put("PATH", prefix.resolve("bin") + ":" + own.get("PATH"));
+      if (!python) {
+        // conda's Spark has no SparkR, and envspark's copy of it has.
+        own.put("SPARK_HOME", Run.of(exec("printenv", "SPARK_HOME")).succeeds().out().strip());
+        own.put("PLAIN_RSCRIPT", prefix.resolve("bin/Rscript").toString());
+        return Run.builder(own, prefix.resolve("bin/Rscript"), script);
+      }
+      Path spark = Path.of(own.get("SPARK_HOME"));
+      String py4j = Run.of(own, "find", spark + "/python/lib", "-name", "py4j*").out().strip();
+      // Its folder, which has bytecode as an installed pyspark does.
+      Path modules = World.folder();
+      Run.of(own, "ln", "-s", spark, modules.resolve("pyspark")).succeeds();
+      own.put("PYTHONPATH", modules + ":" + py4j);
+      own.put("PYSPARK_PYTHON", prefix.resolve("bin/python").toString());
+      own.put("PYSPARK_SUBMIT_ARGS", "--master yarn pyspark-shell");
+      return kernel(own, "python3", "pass", "%run " + script);
+    }
+
+    private ProcessBuilder kernel(Map<String, String> own, String name, String first, String then) {
+      return Run.builder(
+          own,
+          jupyter.resolve("bin/python"),
+          SCRIPTS.resolve("kernel.py"),
+          name,
+          first,
+          then,
+          python ? "1 + 1" : "");
+    }
+  }
+}

@@ -280,10 +280,14 @@ feed("a", 1, 2, 3)"""
         self.assertEqual(text.count("ValueError: no"), 1, text)
         self.assertNotIn("has failed", text)
 
-        self.assertRegex(self.text("display(read().groupBy().sum())"),
-                         r"stopped after 3 input rows.*\nsum\(n\)\n6$")
-        self.assertRegex(self.text("read().createTempView('s')") + self.text(
-            "%%sql limit=2\nselect n from s"), r"newest rows come first.\nn\n3\n2$")
+        # The status line takes the place of a progress bar, and so may come as a later update.
+        text = self.text("display(read().groupBy().sum())")
+        self.assertIn("stopped after 3 input rows", text)
+        self.assertRegex(text, r"(?m)^sum\(n\)\n6$")
+        self.text("read().createTempView('s')")
+        text = self.text("%%sql limit=2\nselect n from s")
+        self.assertIn("newest rows come first.", text)
+        self.assertRegex(text, r"(?m)^n\n3\n2$(?!\n1)")
         text = self.text("z.show(read().select(fragile('n')))", "error")
         self.assertIn("ZeroDivisionError", text)
         self.assertNotIn("has failed", text + self.text("pass"))

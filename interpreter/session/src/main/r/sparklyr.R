@@ -18,6 +18,10 @@ intercept <- function() {
   if (compat$has("attach")) compat$register_method(function() gateway)
   if (compat$has("end")) compat$notice_end()
   if (compat$has("reports")) compat$keep_reports()
+  if (compat$has("sending")) compat$send_whole()
+  if (compat$has("copying")) compat$copy_by_column()
+  if (compat$has("naming")) compat$name_columns_directly()
+  if (compat$has("collecting")) compat$collect_by_column()
   own_connect <<- compat$replace_function("spark_connect", connect_with)
   compat$replace_function("spark_install", function(...) {
     say("spark_install() has downloaded nothing, since envspark has a Spark already.")

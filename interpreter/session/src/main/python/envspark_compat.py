@@ -5,7 +5,7 @@ only look at classes and code objects, so they need no JVM and take no time to s
 uses a capability first asks whether it is ``available``, and otherwise does what ``without`` says.
 
 The notebook's worker, the executors' task.py and envspark_program.py import this. Run as a program,
-it prints a line for each capability, for the doctor.
+it prints a line for each capability. Those for pandas are in envspark_worker/pandas_compat.py.
 """
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ from types import CellType, FrameType, FunctionType, SimpleNamespace
 from typing import Any, Callable, Iterable
 
 # The classes of envspark's driver that Python calls.
-DRIVER_CLASSES = {name: "envspark.driver.sql." + name
-                  for name in ("LiveSettings", "Queries", "SavedRows", "StaleResults", "Tables")}
+DRIVER_CLASSES = {name: "envspark.driver.sql." + name for name in (
+    "LiveSettings", "PandasColumns", "Queries", "SavedRows", "StaleResults", "Tables")}
 # The methods of a DataFrame that make a view.
 MAKES_VIEW = re.compile(r"create\w*TempView|registerTempTable")
 
@@ -852,8 +852,12 @@ def probe_all() -> dict[Capability, bool]:
     return {capability: capability.available for capability in ALL if not capability.on_executors}
 
 
-if __name__ == "__main__":
+def describe(capabilities: Iterable[Capability]) -> None:
     # If this fails, the fault is not that of a capability.
     importlib.import_module("pyspark")
-    for one in ALL:
+    for one in capabilities:
         print(one.name, "available" if one.available else "missing", one.without, sep="\t")
+
+
+if __name__ == "__main__":
+    describe(ALL)

@@ -17,6 +17,7 @@ from typing import Any
 import envspark_compat as compat
 from envspark_worker import submit_args
 from envspark_worker.channel import EnvsparkError
+from envspark_worker.pandas_compat import PANDAS_COLUMNS
 
 Settings = dict[str, str]
 
@@ -154,6 +155,7 @@ def program_name() -> str:
 def intercept(folder: str) -> None:
     """``folder`` has the script that starts the launcher."""
     compat.QUIET_LOGS.silence_py4j()
+    PANDAS_COLUMNS.intercept()
     contexts = Contexts(folder)
     compat.START_CONTEXTS.intercept(contexts.java_context, contexts.gateway,
                                     contexts.system_properties)

@@ -8,6 +8,7 @@ from typing import Any, Callable
 import envspark_compat as compat
 
 from .channel import say
+from .pandas_compat import PANDAS_COLUMNS
 from .spark import Attachment
 
 
@@ -19,6 +20,7 @@ def intercept(attachment: Attachment) -> None:
                                           functools.partial(without_starting, attachment))
     if compat.PIPE_VARIABLES.available:
         compat.PIPE_VARIABLES.intercept(activated_pipe)
+    PANDAS_COLUMNS.intercept()
 
 
 def session_for(attachment: Attachment, plain: Callable[[], Any],

@@ -64,6 +64,10 @@ public enum Capability {
       "convert dates and times as Spark does",
       "saveAs refuses those inside arrays, maps and structs",
       "SparkTimes"),
+  COLLECT_COLUMNS(
+      "send a result to pandas by column",
+      "toPandas() is as slow as in plain Spark",
+      "CollectedColumns"),
   RENEW_TOKENS(
       "renew Kerberos tokens from a ticket",
       "an application whose tokens have expired needs a restart",

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
 
 /**
  * Asks pyspark, SparkR and sparklyr whether they have the internals that the workers use. It runs
- * the workers' own probes, in envspark_compat.py and compat.R, and starts no Spark.
+ * the workers' own probes, through probe_pyspark.py and compat.R, and starts no Spark.
  */
 public final class LibraryProbes {
   private static final Pattern LINE = Pattern.compile("(.+)\t(available|missing)\t(.+)");
@@ -52,7 +52,9 @@ public final class LibraryProbes {
     Map<String, List<Replies.Capability>> found = new LinkedHashMap<>();
     try (Cache.Scratch scratch = cache.scratch()) {
       if (Python.in(prefix).isPresent()) {
-        Path probes = Payload.copy("python/envspark_compat.py", scratch.folder);
+        Payload.copy("python/envspark_compat.py", scratch.folder);
+        Payload.copyAll("python/envspark_worker", scratch.folder);
+        Path probes = Payload.copy("python/probe_pyspark.py", scratch.folder);
         found.put(
             "pyspark",
             probe("pyspark", variables, prefix + "/bin/python", "-sB", probes.toString()));

@@ -1,4 +1,4 @@
-# source() this where `sc` is a connection through envspark, on Spark 4. It compares the fast paths of
+# source() this where `sc` is a connection through envspark. It compares the fast paths of
 # copy_to, collect and spark_apply with sparklyr's own code on generated frames, and stops at a difference.
 
 local({
@@ -61,7 +61,7 @@ local({
     look <- function(table) list(is_copied_by_column(table), table$lazy_query, contents(table), sparklyr::collect(table))
     fast <- look(quickly(copy()))
     plain <- plainly(look(copy()))
-    stopifnot(fast[[1]], !plain[[1]])
+    stopifnot(fast[[1]] == (sparklyr::spark_version(sc) >= "4"), !plain[[1]])
     expect_same("copy_to", fast[-1], plain[-1])
   }
   expect_same("collect", quickly(sparklyr::collect(dplyr::tbl(sc, "fast_paths"))), plain[[4]])

@@ -265,7 +265,8 @@ applying_by_column <- function(own, rows) {
 
   # Stands in for the rows with the first row of each group, which is all that the later steps look at.
   fetch <- function(sc, config, context, method, grouped) {
-    known <- (grouped || method == "getSourceArraySeq" && config$spark_version >= "4") &&
+    wrapped <- !grouped && config$spark_version >= "4"
+    known <- (grouped || method == "getSourceArraySeq") &&
       !config$single_binary_column && isFALSE(getOption("sparklyr.collect.datechars", FALSE)) &&
       requireNamespace("dplyr", quietly = TRUE)
     if (!known) return(NULL)
@@ -273,14 +274,14 @@ applying_by_column <- function(own, rows) {
     buffer <- create(sc, "java.io.ByteArrayOutputStream")
     invoke(sc, serializer(sc), "writeObject", create(sc, "java.io.DataOutputStream", buffer),
            refer(sc, context, method))
-    groups <- rows$read_groups(invoke(sc, buffer, "toByteArray"), grouped)
+    groups <- rows$read_groups(invoke(sc, buffer, "toByteArray"), grouped, wrapped)
     if (is.null(groups)) return(NULL)
     frames <<- lapply(groups, function(columns) tibble::new_tibble(
       `names<-`(columns, paste0("V", seq_along(columns))), nrow = length(columns[[1]])))
     first <- lapply(groups, function(columns) lapply(columns, function(column) {
       if (is.na(column[[1]]) && !is.nan(column[[1]])) NA else column[[1]]
     }))
-    if (grouped) lapply(first, function(row) list(list(row))) else list(first)
+    if (grouped) lapply(first, function(row) list(list(row))) else if (wrapped) list(first) else first
   }
   frames <- NULL
   taken <- 0

@@ -25,15 +25,15 @@ numbers_after <- function(bytes, after, what, width) {
 list_length <- function(bytes, at) if (bytes[at] == LIST) numbers_after(bytes, at, "integer", 4L) else NA
 
 # A list of groups, each of which is a list of columns. Where rows are not `grouped`, there is one.
-# sparklyr puts each group into a list of its own, and on Spark 4 each row that is in no group.
-read_groups <- function(bytes, grouped) {
+# sparklyr puts each group into a list of its own, and each row too if they are `wrapped`.
+read_groups <- function(bytes, grouped, wrapped) {
   count <- list_length(bytes, 1L)
   if (is.na(count) || count == 0) return(NULL)
   groups <- vector("list", if (grouped) count else 1L)
   at <- if (grouped) 1L + LIST_BYTES else 1L
   for (group in seq_along(groups)) {
     if (grouped && !identical(list_length(bytes, at), 1L)) return(NULL)
-    found <- find_values(bytes, at + grouped * LIST_BYTES, if (!grouped) list_start(1))
+    found <- find_values(bytes, at + grouped * LIST_BYTES, if (wrapped) list_start(1))
     if (is.null(found)) return(NULL)
     columns <- lapply(seq_len(nrow(found$starts)), function(column) read_column(bytes, found$starts[column, ]))
     if (any(vapply(columns, is.null, TRUE))) return(NULL)

@@ -47,9 +47,9 @@ local(envir = new.env(parent = baseenv()), {
 
   # A report that cannot be written is no reason to fail the task.
   finish <- function() try({
-    if (is_forking) note_packages()
     report_profile()
     report_slowest()
+    if (is_forking) note_packages()
   })
 
   set_hook <- function(step) {
@@ -81,10 +81,10 @@ local(envir = new.env(parent = baseenv()), {
   if (is_forking) {
     for (part in c("task_packages", "task_keeping")) load_part(part, environment())
     start_keeping()
-    # The daemon calls this before each fork, and each second while it has workers.
+    # The daemon calls this before each fork, and each second while it has workers. It must not fail.
     wait <- function(...) {
       ready <- socketSelect(...)
-      keep_noted()
+      try(keep_noted())
       ready
     }
     sys.source(arguments[[1]], list2env(list(source = run, socketSelect = wait), parent = globalenv()),

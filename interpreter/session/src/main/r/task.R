@@ -52,10 +52,17 @@ local(envir = new.env(parent = baseenv()), {
     if (is_forking) note_packages()
   })
 
+  defined_name <- function(step) {
+    if (is.call(step) && identical(step[[1]], quote(`<-`)) && is.name(step[[2]])) as.character(step[[2]]) else ""
+  }
+
   set_hook <- function(step) {
-    name <- if (is.call(step) && identical(step[[1]], quote(`<-`))) deparse(step[[2]])[[1]] else ""
-    own <- if (name %in% names(hooks)) get(name, globalenv())
-    if (is.function(own) && hooks[[name]]$fits(own)) {
+    name <- defined_name(step)
+    if (!name %in% names(hooks)) return()
+    own <- get(name, globalenv())
+    if (!is.function(own) || !hooks[[name]]$fits(own)) {
+      resume_compiling()
+    } else {
       assign(name, do.call(hooks[[name]]$wrap, list(own, tools)), globalenv())
       running <<- names(Filter(function(library) name %in% names(library$hooks), libraries))
     }
@@ -63,9 +70,19 @@ local(envir = new.env(parent = baseenv()), {
 
   run <- function(script) {
     start_profile()
+    steps <- parse(script, keep.source = FALSE)
+    if (!is_forking) {
+      pause_compiling()
+      if (all(names(libraries$sparklyr$hooks) %in% vapply(steps, defined_name, ""))) {
+        # sparklyr would have tibble say "New names:" for each row that it reads.
+        options(rlib_name_repair_verbosity = "quiet")
+      } else {
+        resume_compiling()
+      }
+    }
     last_words <- of_libraries("last_words")
     tryCatch(
-      for (step in parse(script, keep.source = FALSE)) {
+      for (step in steps) {
         if (any(last_words %in% all.names(step))) finish()
         eval(step, globalenv())
         set_hook(step)

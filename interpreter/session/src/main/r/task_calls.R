@@ -40,6 +40,17 @@ users_function <- NULL
 groups <- 0
 slowest <- list(seconds = 0)
 
+# To compile sparklyr's worker script takes longer than a small task, so R then compiles only while the
+# user's function runs. This is the level that it gets, and NULL where compiling is left alone.
+compiler_level <- NULL
+
+pause_compiling <- function() compiler_level <<- compiler::enableJIT(0)
+
+resume_compiling <- function() {
+  if (!is.null(compiler_level)) compiler::enableJIT(compiler_level)
+  compiler_level <<- NULL
+}
+
 # `rows` is NULL where the input is no frame, and `key` where it is no group. Call stacks and profiles
 # know the function by its name here, which the check in sparkr.R and the executor's RCrash use too.
 call_user <- function(envspark_function, arguments, rows = NULL, key = NULL) {
@@ -49,7 +60,9 @@ call_user <- function(envspark_function, arguments, rows = NULL, key = NULL) {
   places <- lapply(seq_along(arguments), function(at) call("[[", quote(arguments), at))
   names(places) <- names(arguments)
   start <- unclass(Sys.time())
+  if (!is.null(compiler_level)) compiler::enableJIT(compiler_level)
   result <- eval(as.call(c(quote(envspark_function), places)))
+  if (!is.null(compiler_level)) pause_compiling()
   if (length(key)) count_group(unclass(Sys.time()) - start)
   current <<- NULL
   result

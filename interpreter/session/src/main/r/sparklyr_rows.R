@@ -27,6 +27,8 @@ list_length <- function(bytes, at) if (bytes[at] == LIST) numbers_after(bytes, a
 # A list of groups, each of which is a list of columns. Where rows are not `grouped`, there is one.
 # sparklyr puts each group into a list of its own, and each row too if they are `wrapped`.
 read_groups <- function(bytes, grouped, wrapped) {
+  # The worker does not compile by itself, and for many values it pays.
+  if (length(bytes) > 5e5) find_values <- compiler::cmpfun(find_values)
   count <- list_length(bytes, 1L)
   if (is.na(count) || count == 0) return(NULL)
   groups <- vector("list", if (grouped) count else 1L)

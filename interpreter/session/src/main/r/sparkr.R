@@ -23,12 +23,16 @@ intercept <- function() {
   own_session <<- compat$replace_function("sparkR.session", session)
   if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_function("sparkR.init", init)
   if (compat$has("results")) compat$check_results(checked_function)
+  rows <- new.env(parent = baseenv())
+  sys.source(file.path(folder, "sparkr_rows.R"), rows)
+  if (compat$has("create")) compat$create_by_column(rows)
+  if (compat$has("collect")) compat$collect_by_column(rows)
 }
 
 # The user's function of dapply or gapply, with a plain error for each result that would fail its
 # task with a riddle. A column of the wrong type fails only where it is read, so it is left to Spark.
 checked_function <- function(func, schema) {
-  arrow <- SparkR::sparkR.conf("spark.sql.execution.arrow.sparkr.enabled", "false") == "true"
+  arrow <- compat$uses_arrow()
   names <- vapply(schema$fields(), function(field) field$name(), "")
   # SparkR sends a function with what it finds from its environment up to the global one.
   sent <- list2env(list(envspark_function = func, columns = names, by_row = !arrow), parent = globalenv())

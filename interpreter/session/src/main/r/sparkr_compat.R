@@ -96,6 +96,139 @@ check_results <- function(checked) {
   })
 }
 
+# SparkR's form of rows has no version of its own, and sparkr_rows.R needs R 4.
+knows_rows <- function() {
+  version <- package_version(getNamespaceVersion(PACKAGE))
+  stopifnot(version >= "3.3", version < "4.2", getRversion() >= "4.0")
+  mentions("serializeRow", "writeList(rawObj, row)")
+}
+
+capabilities$create <- list(
+  name = "send a data.frame to Spark by column",
+  without = "createDataFrame is as slow as in plain SparkR.",
+  probe = function() {
+    knows_rows()
+    takes("createDataFrame", "data", "schema", "samplingRatio", "numPartitions")
+    takes("getSchema", "schema", "firstRow", "rdd")
+    takes("getMaxAllocationLimit", "sc")
+    mentions("createDataFrame", SQL_UTILS, "createDF", "getJavaSparkContext", "getSparkSession()")
+  })
+
+SQL_UTILS <- "org.apache.spark.sql.api.r.SQLUtils"
+
+uses_arrow <- function() SparkR::sparkR.conf("spark.sql.execution.arrow.sparkr.enabled", "false") == "true"
+
+# `rows` is sparkr_rows.R. Spark gets the very bytes that SparkR's worker would give it, with no worker.
+create_by_column <- function(rows) {
+  own <- replace_function("createDataFrame", function(data, schema = NULL, samplingRatio = 1,
+                                                      numPartitions = NULL) {
+    session <- internal("getSparkSession")()
+    columns <- lapply(rows$columns_of(data), function(x) if (is.factor(x)) as.character(x) else x)
+    slices <- if (is.null(numPartitions)) 1L else numPartitions
+    usual <- length(columns) > 0 && is.numeric(slices) && isTRUE(slices %in% seq_len(nrow(data)))
+    blocks <- if (usual && !uses_arrow()) rows$without_compiling(rows$write_rows(columns))
+    context <- if (!is.null(blocks)) SparkR::sparkR.callJStatic(SQL_UTILS, "getJavaSparkContext", session)
+    if (is.null(blocks) || !slices_evenly(context, blocks, prod(dim(data)), slices)) {
+      blocks <- NULL
+      return(own(data, schema, samplingRatio, numPartitions))
+    }
+    schema <- internal("getSchema")(if (is.null(schema)) names(data) else schema, lapply(columns, `[[`, 1))
+    stopifnot(class(schema) == "structType")
+    rdd <- SparkR::sparkR.callJStatic(driver_class("SparkrRows"), "parallelize", context, blocks,
+                                      as.integer(slices))
+    from_java(SparkR::sparkR.callJStatic(SQL_UTILS, "createDF", rdd, schema$jobj, session))
+  })
+}
+
+# SparkR limits the size of a call. It also cuts other partitions if a slice of its list of rows would be
+# larger than that limit in R's memory, where a value takes less than 1000 bytes beside its text.
+slices_evenly <- function(context, blocks, values, slices) {
+  limit <- internal("getMaxAllocationLimit")(context)
+  bytes <- sum(as.double(lengths(blocks)))
+  bytes < limit && (slices == 1 || 2 * bytes + 1000 * values < limit * slices)
+}
+
+capabilities$collect <- list(
+  name = "collect a SparkR frame by column",
+  without = "collect is as slow as in plain SparkR.",
+  probe = function() {
+    knows_rows()
+    takes("callJStatic", "className", "methodName", "...")
+    code <- deparse(methods::getMethod(internal("collect"), "SparkDataFrame"), width.cutoff = 500L)
+    for (words in c("dfToCols", "length(listCols[[1]])", "do.call(c, col)")) {
+      stopifnot(any(grepl(words, code, fixed = TRUE)))
+    }
+  })
+
+# SparkR's collect asks the JVM for a list of values for each column, takes its length, and joins it with
+# c(). It gets a few long pieces instead, and does the rest as ever.
+collect_by_column <- function(rows) {
+  registerS3method("length", "envspark_pieces", function(x) attr(x, "rows"), baseenv())
+  own <- replace_function("callJStatic", function(className, methodName, ...) {
+    if (!identical(methodName, "dfToCols") || className != SQL_UTILS) return(own(className, methodName, ...))
+    lapply(own(driver_class("SparkrRows"), "collect", ...), function(column) {
+      if (length(column) == 1) return(column[[1]])
+      structure(do.call(rows$unpack_column, column), class = "envspark_pieces", rows = length(column[[2]]))
+    })
+  })
+}
+
+capabilities$apply <- list(
+  name = "read and write the rows of dapply and gapply by column",
+  without = "They are as slow as in plain SparkR.",
+  probe = function() {
+    knows_rows()
+    takes("readMultipleObjects", "inputCon")
+    takes("readMultipleObjectsWithKeys", "inputCon")
+    takes("writeRowSerialize", "outputCon", "rows")
+    # What this makes of lists, such as their row names, depends on the version of R.
+    bound <- rbind.data.frame(list(NA, .Date(1), "a"), list(1L, .Date(2), NA), list(2L, NA, "b"))
+    stopifnot(identical(unname(as.list(bound)), list(c(NA, 1L, 2L), c(1, 2, NA), c("a", NA, "b"))),
+              .row_names_info(bound) == -3)
+  })
+
+# In a task's process. Returns a function like the worker script's `compute`, which takes what the patched
+# readers give, and gives what the patched writer takes.
+apply_by_column <- function(compute, load_part) {
+  force(compute)
+  rows <- NULL
+  patch <- function(...) {
+    load_part("compat", environment(apply_by_column))
+    if (inherits(try(capabilities$apply$probe(), silent = TRUE), "try-error")) return()
+    rows <<- load_part("sparkr_rows", new.env(parent = baseenv()))
+    patch_reader("readMultipleObjects", rows, rows$read_batch)
+    patch_reader("readMultipleObjectsWithKeys", rows, function(bytes, width) {
+      rows$read_groups(bytes, width, internal("readObject"))
+    })
+    own <- replace_function("writeRowSerialize", function(outputCon, rows) {
+      if (!inherits(rows, "envspark_blocks")) return(own(outputCon, rows))
+      for (block in rows) writeBin(block, outputCon)
+    })
+  }
+  if (isNamespaceLoaded(PACKAGE)) patch() else setHook(packageEvent(PACKAGE, "attach"), patch)
+  function(mode, partition, serializer, deserializer, key, colNames, computeFunc, inputData) {
+    if (inherits(inputData, "envspark_batch")) {
+      inputData <- rows$without_compiling(rows$frame_of_batch(inputData, colNames))
+      deserializer <- "byte"
+    }
+    by_column <- !is.null(rows) && mode > 0 && serializer == "row"
+    # As "byte", a frame goes in and comes out as it is.
+    output <- compute(mode, partition, if (by_column) "byte" else serializer, deserializer, key, colNames,
+                      computeFunc, inputData)
+    if (!by_column) return(output)
+    blocks <- rows$without_compiling(rows$write_rows(rows$columns_of(output)))
+    if (is.null(blocks)) split(output, seq(nrow(output))) else structure(blocks, class = "envspark_blocks")
+  }
+}
+
+patch_reader <- function(name, rows, by_column) {
+  own <- replace_function(name, function(inputCon) {
+    # The worker script's mode is 0 for an RDD, whose function gets the list of rows itself.
+    if (!isTRUE(globalenv()$mode > 0)) return(own(inputCon))
+    rows$without_compiling(rows$read_input(inputCon, length(globalenv()$colNames), by_column, own))
+  })
+}
+
 capabilities$tasks <- list(
   name = "see a SparkR task call its function",
   without = "What it prints stays in the executor's log, and its error has no call stack or input.",
@@ -116,6 +249,7 @@ task <- list(
                                        "colNames", "computeFunc", "inputData"))
     },
     wrap = function(own, tools) {
+      own <- apply_by_column(own, tools$load_part)
       function(mode, partition, serializer, deserializer, key, colNames, computeFunc, inputData) {
         tools$watch(partition, own(mode, partition, serializer, deserializer, key, colNames,
                                    through(tools$call_user, mode, computeFunc), inputData))

@@ -114,6 +114,11 @@ local(envir = new.env(parent = baseenv()), {
     check_reading(frame)
   }
 
+  # Rows that fill several blocks.
+  block_bytes <- rows$BLOCK_BYTES
+  rows$BLOCK_BYTES <- 500
+  tryCatch(check_writing(generate(50)), finally = rows$BLOCK_BYTES <- block_bytes)
+
   # Types that only Spark has, and some that are left to SparkR.
   ids <- SparkR::sql("select if(id % 5 = 1, null, id) n, id from range(0, 30, 1, 1)")
   others <- SparkR::selectExpr(

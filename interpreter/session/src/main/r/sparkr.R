@@ -23,10 +23,15 @@ intercept <- function() {
   own_session <<- compat$replace_function("sparkR.session", session)
   if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_function("sparkR.init", init)
   if (compat$has("results")) compat$check_results(checked_function)
-  rows <- new.env(parent = baseenv())
-  sys.source(file.path(folder, "sparkr_rows.R"), rows)
+  delayedAssign("rows", load_rows())
   if (compat$has("create")) compat$create_by_column(rows)
   if (compat$has("collect")) compat$collect_by_column(rows)
+}
+
+load_rows <- function() {
+  rows <- new.env(parent = baseenv())
+  sys.source(file.path(folder, "sparkr_rows.R"), rows)
+  rows
 }
 
 # The user's function of dapply or gapply, with a plain error for each result that would fail its

@@ -111,7 +111,8 @@ capabilities$create <- list(
     takes("createDataFrame", "data", "schema", "samplingRatio", "numPartitions")
     takes("getSchema", "schema", "firstRow", "rdd")
     takes("getMaxAllocationLimit", "sc")
-    mentions("createDataFrame", SQL_UTILS, "createDF", "getJavaSparkContext", "getSparkSession()")
+    mentions("createDataFrame", SQL_UTILS, "createDF", "getJavaSparkContext", "getSparkSession()",
+             "dataFrame(sdf)")
   })
 
 SQL_UTILS <- "org.apache.spark.sql.api.r.SQLUtils"

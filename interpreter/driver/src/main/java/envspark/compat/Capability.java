@@ -76,6 +76,7 @@ public enum Capability {
       "use ssl-client.xml for YARN's pages",
       "logs are fetched with Java's own trust store",
       "SiteTrustStore"),
+  WARM_UP_SQL("get SQL ready while idle", "the first query takes longer", "SqlRehearsal"),
   SERVE_SPARKR(Replies.Capability.SERVE_SPARKR, "SparkR cannot be used", "SparkrBackend"),
   SERVE_SPARKLYR(Replies.Capability.SERVE_SPARKLYR, "sparklyr cannot be used", "DriverClassPath"),
   RUN_SCALA("run Scala", "Scala cannot be used", "ScalaCompiler", "Checkpoints", "DriverClassPath");

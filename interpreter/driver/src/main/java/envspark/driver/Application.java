@@ -7,6 +7,7 @@ import envspark.compat.DriverClassPath;
 import envspark.driver.cells.Cells;
 import envspark.driver.kerberos.TokenRenewal;
 import envspark.driver.reset.SessionReset;
+import envspark.driver.sql.SqlWarmUp;
 import envspark.driver.sql.Warehouse;
 import envspark.driver.status.Executors;
 import envspark.driver.support.Threads;
@@ -89,6 +90,7 @@ final class Application {
       reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
       IdleWatch.start(context);
       findings.follow(context);
+      SqlWarmUp.start(context, Cells.OF_THIS_JVM.idle);
     }
     Ending.watch(context);
     TokenRenewal.start(context);

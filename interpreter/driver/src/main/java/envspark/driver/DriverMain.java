@@ -163,8 +163,10 @@ public final class DriverMain {
       cells.profile(cell.profile);
       cells.begin(cell.number);
       IdleWatch.cell(true);
+      cells.idle.cell(true);
     } else if (message instanceof ToDriver.EndCell) {
       IdleWatch.cell(false);
+      cells.idle.cell(false);
     } else if (message instanceof ToDriver.PrepareCancel) {
       Wire.reply(id, cells.prepareCancel(((ToDriver.PrepareCancel) message).cell));
     } else if (message instanceof ToDriver.CancelCell) {
@@ -194,6 +196,10 @@ public final class DriverMain {
   }
 
   private Object answer(Message request) {
+    // Every cell ends with a summary, also one that has not used Spark.
+    if (!(request instanceof ToDriver.Summarize)) {
+      cells.idle.makeWay();
+    }
     try {
       return requireNonNull(handlers.get(request.getClass())).answer(request);
     } catch (Throwable failure) {

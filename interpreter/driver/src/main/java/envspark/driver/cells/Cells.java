@@ -57,6 +57,7 @@ public final class Cells {
   private static final Duration FOR_TASKS = Duration.ofSeconds(5);
 
   public final Writes writes;
+  public final IdleWork idle = new IdleWork(Duration.ofSeconds(1));
 
   final Scheduler spark;
   final Consumer<Message> session;
@@ -213,6 +214,8 @@ public final class Cells {
     spark.setProperty(TaskProperties.CALL, call);
     Closeable leave = isStream(spark::property) ? () -> {} : join(client, owner, call);
     inCall.set(true);
+    // This may wait, so it comes only now that a cancel can find the call.
+    idle.makeWay();
     return () -> {
       inCall.set(false);
       leave.close();

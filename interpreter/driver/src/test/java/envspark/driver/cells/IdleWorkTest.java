@@ -1,0 +1,76 @@
+package envspark.driver.cells;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import envspark.driver.support.Threads;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(60)
+class IdleWorkTest {
+  private final IdleWork idle = new IdleWork(Duration.ofMillis(1));
+  private final BlockingQueue<String> begun = new LinkedBlockingQueue<>();
+  private final Semaphore mayEnd = new Semaphore(0);
+
+  private void startTwoSteps() {
+    Threads.daemon(
+        () ->
+            idle.run(
+                pause -> {
+                  begun.add("first");
+                  mayEnd.acquireUninterruptibly();
+                  pause.run();
+                  begun.add("second");
+                }));
+  }
+
+  @Test
+  void noStepBeginsWhileACellRuns() throws Exception {
+    idle.cell(true);
+    startTwoSteps();
+    assertThat(begun.poll(50, MILLISECONDS)).isNull();
+    idle.cell(false);
+    assertThat(begun.take()).isEqualTo("first");
+    idle.cell(true);
+    mayEnd.release();
+    assertThat(begun.poll(50, MILLISECONDS)).isNull();
+    idle.cell(false);
+    assertThat(begun.take()).isEqualTo("second");
+  }
+
+  @Test
+  void aCallWaitsForTheStepAndKeepsItsCancel() throws Exception {
+    startTwoSteps();
+    assertThat(begun.take()).isEqualTo("first");
+    FutureTask<Boolean> call =
+        new FutureTask<>(
+            () -> {
+              idle.makeWay();
+              return Thread.interrupted();
+            });
+    Threads.daemon(call).interrupt();
+    assertThatThrownBy(() -> call.get(50, MILLISECONDS)).isInstanceOf(TimeoutException.class);
+    mayEnd.release();
+    assertThat(call.get()).isTrue();
+  }
+
+  @Test
+  void aStepThatFailsHoldsUpNoCall() {
+    assertThatThrownBy(
+            () ->
+                idle.run(
+                    pause -> {
+                      throw new LinkageError("in a step");
+                    }))
+        .hasMessage("in a step");
+    idle.makeWay();
+  }
+}

@@ -17,7 +17,7 @@ from py4j.protocol import Py4JError
 from pyspark import SparkContext
 from pyspark.sql import SparkSession, SQLContext
 
-from . import submit_args, threads
+from . import lookups_compat, submit_args, threads
 from .channel import Channel, Message
 
 
@@ -262,6 +262,7 @@ def connect(gateway: Any, executor_python: str) -> dict[str, Any]:
     os.environ["PYSPARK_PYTHON"] = executor_python
     if compat.THREAD_CALLS.available:
         compat.THREAD_CALLS.label(gateway, threads.cell_of_call)
+        lookups_compat.remember(gateway)
     on_interrupt = signal.getsignal(signal.SIGINT)
     context, settings = compat.ATTACH.context(gateway)
     if threading.current_thread() is threading.main_thread():

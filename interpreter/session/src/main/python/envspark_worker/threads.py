@@ -114,6 +114,9 @@ def refuse_if_cancelled() -> None:
 
 def cell_of_call(method: str) -> int | None:
     """The cell that this thread's call into Spark belongs to. None stands for the running one."""
+    owner = getattr(threading.current_thread(), OWNER, None)
+    if owner is None and not _hidden:  # This is nearly every call, and a cell may make thousands.
+        return None
     refuse_if_cancelled()
     if only_looks() and method not in DESCRIBING:
         reason = ("An editor's view runs no Spark jobs. Fetch some rows in a cell, as with "
@@ -121,5 +124,4 @@ def cell_of_call(method: str) -> int | None:
         if threading.current_thread() is threading.main_thread():
             _refusals.add(reason)
         raise OnlyLooking(reason)
-    owner = getattr(threading.current_thread(), OWNER, None)
     return None if owner is None else int(owner.cell)

@@ -7,6 +7,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import envspark.packer.support.EnvsparkException;
 import envspark.packer.support.Tasks;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -37,7 +41,7 @@ final class Sockets implements Closeable {
   }
 
   private static final int POLL_MILLIS = 500;
-  private static final String OUTBOX = "inproc://outbox";
+  private static final Duration TICK = Duration.ofMillis(POLL_MILLIS / 2);
 
   /**
    * How much output may wait here, and how many messages for each subscriber, before senders are
@@ -51,14 +55,19 @@ final class Sockets implements Closeable {
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
   private static final int RETRY_MILLIS = 5;
+  private static final int MOST_AT_ONCE = 8;
 
   private final Semaphore room = new Semaphore(MOST_WAITING_BYTES);
   private final ZContext context = new ZContext();
   private final Map<Channel, ZMQ.Socket> sockets = new EnumMap<>(Channel.class);
   private final BlockingQueue<List<byte[]>> outbox = new LinkedBlockingQueue<>();
   private final Signer signer;
-  private final Thread forwarder;
-  private final ZMQ.Socket outgoing;
+
+  /** Wakes the serving thread. An interrupted sender would close it, so the ringer writes to it. */
+  private final Pipe bell;
+
+  private final Semaphore toRing = new Semaphore(0);
+  private final Thread ringer = Tasks.daemon("jupyter-outbox", this::ring);
 
   /** Binds exactly where the {@code connection} file says. */
   Sockets(JsonNode connection) {
@@ -96,13 +105,12 @@ final class Sockets implements Closeable {
       }
       sockets.put(channel, socket);
     }
-    outgoing = context.createSocket(SocketType.PULL);
-    outgoing.setRcvHWM(1);
-    outgoing.bind(OUTBOX);
-    ZMQ.Socket push = context.createSocket(SocketType.PUSH);
-    push.setSndHWM(1);
-    push.connect(OUTBOX);
-    forwarder = Tasks.daemon("jupyter-outbox", () -> forward(push));
+    try {
+      bell = Pipe.open();
+      bell.source().configureBlocking(false);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Waits while too much output is waiting, which in turn holds up the code that prints it. */
@@ -116,6 +124,7 @@ final class Sockets implements Closeable {
     frames.add(0, channel.name().getBytes(UTF_8));
     room.acquireUninterruptibly(weight(frames));
     outbox.add(frames);
+    toRing.release();
   }
 
   /** Nothing for what the serving thread itself sends, which must never wait. */
@@ -129,32 +138,38 @@ final class Sockets implements Closeable {
         : 0;
   }
 
-  /** Passes messages on until {@link #stop}, and calls {@code tick} at least twice a second. */
+  /** Passes messages on until {@link #stop}, and calls {@code tick} about twice a second. */
   void serve(BiConsumer<Channel, Message> receiver, Runnable tick) {
-    forwarder.start();
+    ringer.start();
     List<Channel> incoming = List.of(Channel.CONTROL, Channel.SHELL, Channel.STDIN, Channel.HB);
-    try (ZMQ.Poller all = context.createPoller(incoming.size() + 1);
-        ZMQ.Poller clients = context.createPoller(incoming.size())) {
-      for (ZMQ.Poller poller : List.of(all, clients)) {
-        incoming.forEach(channel -> poller.register(socket(channel), ZMQ.Poller.POLLIN));
-      }
-      all.register(outgoing, ZMQ.Poller.POLLIN);
+    try (ZMQ.Poller poller = context.createPoller(incoming.size() + 1)) {
+      incoming.forEach(channel -> poller.register(socket(channel), ZMQ.Poller.POLLIN));
+      poller.register(bell.source(), ZMQ.Poller.POLLIN);
+      ByteBuffer rings = ByteBuffer.allocate(MOST_WAITING_MESSAGES);
       List<byte[]> next = List.of();
       long since = 0;
+      long lastTick = System.nanoTime();
       while (true) {
-        ZMQ.Poller poller = next.isEmpty() ? all : clients;
-        if (poller.poll(next.isEmpty() ? POLL_MILLIS : RETRY_MILLIS) < 0) {
+        if (poller.poll(!next.isEmpty() ? RETRY_MILLIS : outbox.isEmpty() ? POLL_MILLIS : 0) < 0) {
           return;
         }
-        tick.run();
-        if (next.isEmpty() && all.pollin(incoming.size())) {
-          next = read(outgoing);
-          since = System.nanoTime();
+        if (System.nanoTime() - lastTick >= TICK.toNanos()) {
+          tick.run();
+          lastTick = System.nanoTime();
         }
-        if (next.size() == 1) {
-          return;
-        } else if (!next.isEmpty()
-            && deliver(next, System.nanoTime() - since > PATIENCE.toNanos())) {
+        bell.source().read(rings.clear());
+        // Only a few at a time, so that a flood of output does not keep an interrupt waiting.
+        for (int i = 0; i < MOST_AT_ONCE && !(next.isEmpty() && outbox.isEmpty()); i++) {
+          if (next.isEmpty()) {
+            next = outbox.remove();
+            room.release(weight(next));
+            since = System.nanoTime();
+          }
+          if (next.size() == 1) {
+            return;
+          } else if (!deliver(next, System.nanoTime() - since > PATIENCE.toNanos())) {
+            break;
+          }
           next = List.of();
         }
         for (int i = 0; i < incoming.size(); i++) {
@@ -168,6 +183,8 @@ final class Sockets implements Closeable {
           }
         }
       }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -191,22 +208,22 @@ final class Sockets implements Closeable {
   /** Ends {@link #serve} once all that was sent before has gone out. */
   void stop() {
     outbox.add(List.of(new byte[1]));
+    toRing.release();
   }
 
   private ZMQ.Socket socket(Channel channel) {
     return requireNonNull(sockets.get(channel));
   }
 
-  private void forward(ZMQ.Socket push) {
-    try {
-      for (int size = 0; size != 1; ) {
-        List<byte[]> frames = outbox.take();
-        write(push, frames);
-        room.release(weight(frames));
-        size = frames.size();
+  private void ring() {
+    try (Pipe.SinkChannel sink = bell.sink()) {
+      while (true) {
+        toRing.acquire();
+        toRing.drainPermits();
+        sink.write(ByteBuffer.allocate(1));
       }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    } catch (InterruptedException | IOException closed) {
+      // Nobody is left to wake.
     }
   }
 
@@ -229,5 +246,11 @@ final class Sockets implements Closeable {
     // Nothing drains the queue from here on, and the session's end must not wait for room in it.
     room.release(Integer.MAX_VALUE - MOST_WAITING_BYTES);
     context.close();
+    ringer.interrupt();
+    try {
+      bell.source().close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

@@ -23,8 +23,8 @@ import scala.Tuple2;
 import scala.runtime.AbstractFunction0;
 
 /**
- * Takes statements through a parser, an analyser, an optimiser and a code generator of its own, and runs
- * none. The JVM has then loaded and linked their code.
+ * Takes statements through a parser, an analyser, an optimiser and a code generator of its own, and
+ * runs none. The JVM has then loaded and linked their code.
  *
  * <p>It uses no session. Even a new one would make the state that all sessions share, which copies
  * the settings of that moment, and it would run the site's extensions.

@@ -42,6 +42,8 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.spark.SparkConf;
@@ -57,6 +59,9 @@ public final class DriverMain {
   private final Findings findings = new Findings();
   private final Application application = new Application(findings);
   private final Map<Class<?>, Handler<Object, ?>> handlers = new HashMap<>();
+
+  /** Every cell waits for its summary, and should not also wait for a thread to start. */
+  private final Executor summaries = Executors.newCachedThreadPool(Threads::newDaemon);
 
   private DriverMain() {
     Gateways gateways = new Gateways();
@@ -173,6 +178,8 @@ public final class DriverMain {
       Wire.reply(id, cells.cancel(((ToDriver.CancelCell) message).cell));
     } else if (message instanceof ToDriver.Sql || message instanceof ToDriver.Probe) {
       answerAsWork(id, message);
+    } else if (message instanceof ToDriver.Summarize) {
+      summaries.execute(() -> Wire.reply(id, answer(message)));
     } else {
       Threads.daemon(() -> Wire.reply(id, answer(message)));
     }

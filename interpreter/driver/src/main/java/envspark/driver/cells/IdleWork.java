@@ -37,7 +37,9 @@ public final class IdleWork {
     inCell = running;
   }
 
-  /** Puts off the next step, and waits for the one under way. An interrupt is kept for the caller. */
+  /**
+   * Puts off the next step, and waits for the one under way. An interrupt is kept for the caller.
+   */
   public synchronized void makeWay() {
     boolean interrupted = false;
     waiting++;

@@ -5,9 +5,15 @@ public final class Threads {
   private Threads() {}
 
   public static Thread daemon(Runnable work) {
+    Thread thread = newDaemon(work);
+    thread.start();
+    return thread;
+  }
+
+  /** Leaves the start to the caller, such as a pool. */
+  public static Thread newDaemon(Runnable work) {
     Thread thread = new Thread(work, "envspark-driver");
     thread.setDaemon(true);
-    thread.start();
     return thread;
   }
 }

@@ -216,6 +216,10 @@ class Interaction(unittest.TestCase):
         script = os.path.join(os.path.dirname(__file__), "failed_inputs.py")
         self.assertRegex(self.run_cell(f"%run -i {script}")[1], r"\d\d inputs are right\n$")
 
+    def test_pandas_conversions_equal_pysparks_own(self):
+        script = os.path.join(os.path.dirname(__file__), "pandas_frames.py")
+        self.assertRegex(self.run_cell(f"%run -i {script}")[1], r"3 seeds give equal frames\n$")
+
     def test_a_profile_names_the_costliest_function(self):
         _, text = self.run_cell(
             "%%envspark.pyspark profile=true\nimport time\ndef nap(_): time.sleep(0.2)\n"

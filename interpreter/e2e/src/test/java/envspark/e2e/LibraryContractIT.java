@@ -79,6 +79,8 @@ class LibraryContractIT {
           sparklyr | core_invoke_socket  | monitoring  | attach    | helpers$sc       | Use R cells
           sparklyr | core_invoke_cancel_running | cancelling_all_jobs | cancel | helpers$sc | Spark was asked for
           sparklyr | spark_worker_execute_closure | partition_index | tasks | helpers$sc | Spark was asked for
+          sparklyr | spark_worker_apply  | setResultArraySeq | rows | helpers$sc | Spark was asked for
+          sparklyr | spark_serialize_rds | createDataFrame | copying | helpers$sc | Spark was asked for
           """)
   void rFallsBackWhereItsLibraryHasChanged(
       String client, String function, String word, String missing, String code, String said)

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import org.junit.jupiter.params.provider.CsvSource;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -49,6 +50,18 @@ class RIT {
   static void stop() throws Exception {
     page.close();
     note.close();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "r, sparkr_by_column.R, by column: equal",
+    "r, kept_packages.R, kept packages: equal",
+    "sparklyr, sparklyr_fast_paths.R, fast paths give equal results."
+  })
+  void aFastPathGivesWhatThePlainOneGives(String language, String script, String verdict)
+      throws Exception {
+    assertThat(note.ok("%envspark." + language + "\n" + Files.readString(World.resource(script))))
+        .contains(verdict);
   }
 
   @Test

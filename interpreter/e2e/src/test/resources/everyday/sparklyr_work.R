@@ -2,15 +2,19 @@
 
 source(file.path(Sys.getenv("EVERYDAY"), "common.R"))
 library(sparklyr)
-connection <- spark_connect("yarn", config = c(spark_config(), settings, sparklyr.apply.packages = FALSE))
+settings <- c(settings, sparklyr.apply.packages = FALSE, sparklyr.connect.enablehivesupport = FALSE,
+              sparklyr.connect.timeout = 180)
+connection <- spark_connect("yarn", config = c(spark_config(), settings))
 
 for (size in names(SIZES)) {
   local <- some_rows(SIZES[[size]][[1]], SIZES[[size]][[2]])
   runs <- SIZES[[size]][[3]]
   timed(paste("copy_to,", size), function() frame <<- copy_to(connection, local, "rows", overwrite = TRUE), runs)
   timed(paste("collect,", size), function() collect(frame), runs)
-  # Plain sparklyr would take minutes for all the rows.
-  some <- utils::head(frame, 10000 * SCALE)
-  timed(paste("spark_apply,", size), function() sdf_nrow(spark_apply(some, function(rows) rows)), runs)
+}
+# Plain sparklyr would take many minutes for all the rows.
+for (rows in c(100, 2000 * SCALE)) {
+  frame <- copy_to(connection, some_rows(rows, 1), "rows", overwrite = TRUE)
+  timed(sprintf("spark_apply, %d rows", rows), function() sdf_nrow(spark_apply(frame, function(rows) rows)))
 }
 peak_memory(invoke(invoke(invoke_new(connection, "java.io.File", "/proc/self"), "getCanonicalFile"), "getName"))

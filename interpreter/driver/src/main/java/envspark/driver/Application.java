@@ -90,7 +90,9 @@ final class Application {
       reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
       IdleWatch.start(context);
       findings.follow(context);
-      SqlWarmUp.start(context, Cells.OF_THIS_JVM.idle);
+      if (context.getConf().getBoolean("spark.envspark.warmUp", true)) {
+        SqlWarmUp.start(context, Cells.OF_THIS_JVM.idle);
+      }
     }
     Ending.watch(context);
     TokenRenewal.start(context);

@@ -1,5 +1,7 @@
 package envspark.e2e;
 
+import org.awaitility.Awaitility;
+import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -22,9 +24,22 @@ class DebuggingIT {
     World.write(module.resolveSibling("__init__.py"), "from .core import Model, f");
     World.write(module.resolveSibling("data.json"), "10");
     note = new Note(Zeppelin.shared());
-    note.ok("%envspark.session\nspark.executorEnv.LC_CTYPE C");
+    note.ok("%envspark.session\nspark.executorEnv.LC_CTYPE C\nspark.envspark.warmUp true");
     note.ok("%envspark.env(code=" + module.getParent() + ")\n" + World.PYTHON_ONLY);
     note.ok("%envspark\nsc.range(1).count()");
+    awaitWarmUpThatLeavesNoQuery();
+  }
+
+  /** This is the only moment at which the application has run no SQL of its own. */
+  private static void awaitWarmUpThatLeavesNoQuery() throws Exception {
+    String compiled =
+        "%envspark\nsc._jvm.org.apache.spark.metrics.source.CodegenMetrics.METRIC_COMPILATION_TIME().getCount()";
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(3))
+        .pollInterval(Duration.ofSeconds(4))
+        .until(() -> !note.ok(compiled).strip().equals("0"));
+    assertThat(note.ok("%envspark\nspark._jsparkSession.sharedState().statusStore().executionsCount()"))
+        .isEqualToIgnoringWhitespace("0");
   }
 
   @AfterAll

@@ -40,7 +40,8 @@ final class QuickJvms {
 
   /**
    * Spark's settings for all tests. envspark's own archive of a driver's classes is off: it takes
-   * twenty seconds of CPU for each cache and class path, and {@link RestartIT} tests it.
+   * twenty seconds of CPU for each cache and class path, and {@link RestartIT} tests it. So is the
+   * warm-up of SQL, which {@link DebuggingIT} tests.
    */
   static Path writeSettings(Path folder, String more) throws IOException {
     World.write(
@@ -49,6 +50,7 @@ final class QuickJvms {
         spark.executor.instances 1
         spark.sql.shuffle.partitions 2
         spark.envspark.shareClasses false
+        spark.envspark.warmUp false
         """
             + options(World.QUICK_JVM)
             + more);

@@ -33,6 +33,7 @@ public final class Settings {
     STORE_LIMIT(StoreClient.LIMIT, "", "(?i)\\d+(\\.\\d+)? *[KMGT]?I?B?", "a size such as 20G"),
     SHIP_JAVA(ShippedJava.SETTING, "", "true|false", "true or false"),
     SHARE_CLASSES("spark.envspark.shareClasses", "true", "true|false", "true or false"),
+    WARM_UP("spark.envspark.warmUp", "true", "true|false", "true or false"),
     IDLE_TIMEOUT(
         "spark.envspark.idleTimeout", "0", "\\d{1,9}(s|m|min|h|d)?", "a time such as 90m or 2h");
 

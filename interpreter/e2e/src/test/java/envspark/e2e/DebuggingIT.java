@@ -1,12 +1,12 @@
 package envspark.e2e;
 
-import org.awaitility.Awaitility;
-import java.time.Duration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -38,7 +38,9 @@ class DebuggingIT {
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofSeconds(4))
         .until(() -> !note.ok(compiled).strip().equals("0"));
-    assertThat(note.ok("%envspark\nspark._jsparkSession.sharedState().statusStore().executionsCount()"))
+    assertThat(
+            note.ok(
+                "%envspark\nspark._jsparkSession.sharedState().statusStore().executionsCount()"))
         .isEqualToIgnoringWhitespace("0");
   }
 

@@ -29,7 +29,9 @@ final class EverydayBenchmark {
     World.envspark(variables, "install", "jupyter", "--prefix", jupyter).succeeds();
   }
 
-  /** The variables LIBRARIES and HOSTS choose some, SCALE multiplies the rows, and SEED varies them. */
+  /**
+   * The variables LIBRARIES and HOSTS choose some, SCALE multiplies the rows, and SEED varies them.
+   */
   static void run() throws Exception {
     EverydayBenchmark run = new EverydayBenchmark();
     List<String> hosts = chosen("HOSTS", "jupyter zeppelin run exec");
@@ -94,7 +96,8 @@ final class EverydayBenchmark {
     Benchmark.Samples samples = new Benchmark.Samples();
     for (int call = 0; call < 21; call++) {
       for (Map.Entry<String, ProcessBuilder> way : ways.entrySet()) {
-        samples.add(way.getKey(), 1000 * Benchmark.seconds(() -> Run.of(way.getValue()).succeeds()));
+        samples.add(
+            way.getKey(), 1000 * Benchmark.seconds(() -> Run.of(way.getValue()).succeeds()));
       }
     }
     samples.print();
@@ -118,7 +121,8 @@ final class EverydayBenchmark {
       cell =
           python
               ? "%envspark.pyspark\n%run " + script
-              : "%%envspark.%s\nsource('%s')".formatted(library.equals("sparkr") ? "r" : library, script);
+              : "%%envspark.%s\nsource('%s')"
+                  .formatted(library.equals("sparkr") ? "r" : library, script);
     }
 
     /** Returns what the script has printed. */

@@ -33,13 +33,7 @@ def session_for(attachment: Attachment, plain: Callable[[], Any],
 
 
 def context_for(attachment: Attachment, arguments: dict[str, Any]) -> Any:
-    settings = dict(arguments["conf"].getAll()) if arguments.get("conf") else {}
-    for name, key in (("master", "spark.master"), ("appName", "spark.app.name")):
-        if arguments.get(name):
-            settings[key] = arguments[name]
-    for name, value in (arguments.get("environment") or {}).items():
-        settings["spark.executorEnv." + name] = value
-    context = attachment.start(settings)["sc"]
+    context = attachment.start(compat.context_settings(arguments))["sc"]
     for path in arguments.get("pyFiles") or ():
         context.addPyFile(path)
     return context

@@ -73,8 +73,11 @@ final class EverydayBenchmark {
       double plain = samples.median(PLAIN + name);
       System.out.printf("| %s | %.2f |", name, plain);
       for (String host : hosts) {
-        double ours = samples.has(host + name) ? samples.median(host + name) : Double.NaN;
-        System.out.printf(Double.isNaN(ours) ? " |" : " %.2f (%.2f×) |", ours, plain / ours);
+        if (samples.has(host + name)) {
+          double ours = samples.median(host + name);
+          System.out.printf(" %.2f (%.2f×)", ours, plain / ours);
+        }
+        System.out.print(" |");
       }
       System.out.println();
     }

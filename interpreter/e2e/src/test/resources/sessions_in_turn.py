@@ -47,10 +47,12 @@ with local("second", 4).getOrCreate() as spark:
     program = os.getpid()
     try:
         spark.sparkContext.range(1).foreach(
-            lambda _: (os.kill(program, signal.SIGINT), time.sleep(3000)))
+            lambda _: (os.kill(program, signal.SIGINT), time.sleep(120)))
         raise AssertionError("Ctrl-C was ignored")
     except KeyboardInterrupt:
-        assert spark.sparkContext.range(3).count() == 3, "the only core is free again"
+        assert spark.sparkContext.range(3).count() == 3
+        jobs = spark.sparkContext.statusTracker()
+        assert "FAILED" in [jobs.getJobInfo(job).status for job in jobs.getJobIdsForGroup()]
 
 spark = SparkSession.builder.config("spark.driver.memory", "600m").getOrCreate()
 check(spark, "yarn", "7")

@@ -313,7 +313,9 @@ class StartContexts(Capability):
         """pyspark's handler of Ctrl-C uses the connection that waits for the job, and so fails."""
         def on_interrupt(*_: Any) -> None:
             if not ATTACH.is_stopped(context):
-                threading.Thread(target=context.cancelAllJobs, daemon=True).start()
+                cancel = threading.Thread(target=context.cancelAllJobs, daemon=True)
+                cancel.start()
+                cancel.join(5)  # At the KeyboardInterrupt, py4j closes every connection.
             raise KeyboardInterrupt
 
         handler = signal.getsignal(signal.SIGINT)

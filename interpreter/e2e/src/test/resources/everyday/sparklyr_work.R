@@ -6,6 +6,7 @@ settings <- c(settings, sparklyr.apply.packages = FALSE, sparklyr.connect.enable
               sparklyr.connect.timeout = 180)
 connection <- spark_connect("yarn", config = c(spark_config(), settings))
 
+frame <- NULL
 for (size in names(SIZES)) {
   local <- some_rows(SIZES[[size]][[1]], SIZES[[size]][[2]])
   runs <- SIZES[[size]][[3]]

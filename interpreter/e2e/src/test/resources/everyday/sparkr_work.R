@@ -4,6 +4,7 @@ source(file.path(Sys.getenv("EVERYDAY"), "common.R"))
 library(SparkR)
 invisible(sparkR.session("yarn", sparkConfig = settings, enableHiveSupport = FALSE))
 
+frame <- NULL
 for (size in names(SIZES)) {
   local <- some_rows(SIZES[[size]][[1]], SIZES[[size]][[2]])
   runs <- SIZES[[size]][[3]]

@@ -1,5 +1,6 @@
 package envspark.e2e;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -20,7 +21,7 @@ final class EverydayBenchmark {
 
   private final Map<String, String> variables = Cluster.shared().variables();
   private final Path jupyter =
-      World.prefix("python=3.13", "pandas", "pyarrow", "ipykernel", "jupyter_client");
+      onNodesToo("python", "python=3.13", "pandas", "pyarrow", "ipykernel", "jupyter_client");
 
   private EverydayBenchmark() throws Exception {
     // Spark's own defaults, which ask for two executors.
@@ -41,6 +42,12 @@ final class EverydayBenchmark {
     run.timeCommands();
   }
 
+  /** A prefix that the cluster's nodes can see, so that the plain libraries need no archive. */
+  private static Path onNodesToo(String name, String... packages) throws Exception {
+    Path prefix = World.ROOT.resolve("everyday-" + name);
+    return Files.exists(prefix) ? prefix : World.newPrefix(prefix, packages);
+  }
+
   private static List<String> chosen(String variable, String all) {
     return List.of(System.getenv().getOrDefault(variable, all).split(" ", -1));
   }
@@ -49,7 +56,7 @@ final class EverydayBenchmark {
     Path prefix =
         library.equals("pyspark")
             ? jupyter
-            : World.prefix("r-base=4.5", "r-sparkr", "r-sparklyr", "r-dbplyr=2.5.2", "r-broom");
+            : onNodesToo("r", "r-base=4.5", "r-sparkr", "r-sparklyr", "r-dbplyr=2.5.2", "r-broom");
     Work work = new Work(library, prefix);
     Benchmark.Samples samples = new Benchmark.Samples();
     Set<String> names = new LinkedHashSet<>();
@@ -123,9 +130,14 @@ final class EverydayBenchmark {
       environment = "%envspark.env(prefix=" + prefix + ", slim=true)";
       cell =
           python
-              ? "%envspark.pyspark\n%run " + script
+              ? "%envspark.pyspark\n" + asCell()
               : "%%envspark.%s\nsource('%s')"
                   .formatted(library.equals("sparkr") ? "r" : library, script);
+    }
+
+    /** Unlike %run, this fails the cell when the script fails. */
+    private String asCell() {
+      return "exec(open('" + script + "').read())";
     }
 
     /** Returns what the script has printed. */
@@ -154,7 +166,6 @@ final class EverydayBenchmark {
           variables, "exec", "--env-prefix", prefix, "--slim", "--", program, argument);
     }
 
-    /** The cluster's nodes see the prefix, so nothing has to be packed. */
     private ProcessBuilder plain() throws Exception {
       Map<String, String> own = new HashMap<>(variables);
       own.put("PATH", prefix.resolve("bin") + ":" + own.get("PATH"));
@@ -172,7 +183,7 @@ final class EverydayBenchmark {
       own.put("PYTHONPATH", modules + ":" + py4j);
       own.put("PYSPARK_PYTHON", prefix.resolve("bin/python").toString());
       own.put("PYSPARK_SUBMIT_ARGS", "--master yarn pyspark-shell");
-      return kernel(own, "python3", "pass", "%run " + script);
+      return kernel(own, "python3", "pass", asCell());
     }
 
     private ProcessBuilder kernel(Map<String, String> own, String name, String first, String then) {

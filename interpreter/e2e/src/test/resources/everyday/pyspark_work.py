@@ -49,7 +49,7 @@ timed("the first SQL query",
 timed("a later SQL query",
       lambda: spark.sql("select id % 5 k, sum(id) from range(1000) group by k").collect(), 5)
 timed("1000 column expressions", lambda: [F.col("id") + n for n in range(1000)], 3)
-for size, rows, copies, runs in (("100 rows", 100, 1, 5), ("many rows", 1_000_000 * SCALE, 1, 1),
+for size, rows, copies, runs in (("few rows", 100, 1, 5), ("many rows", 1_000_000 * SCALE, 1, 1),
                                  ("200 columns", 10_000, 50, 1)):
     timed(f"toPandas, {size}", frame(rows, copies).toPandas, runs)
     local = table(rows * 3 // 10, copies)

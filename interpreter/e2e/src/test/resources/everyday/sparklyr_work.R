@@ -4,7 +4,7 @@ source(file.path(Sys.getenv("EVERYDAY"), "common.R"))
 library(sparklyr)
 settings <- c(settings, sparklyr.apply.packages = FALSE, sparklyr.connect.enablehivesupport = FALSE,
               sparklyr.connect.timeout = 180)
-connection <- spark_connect("yarn", config = c(spark_config(), settings))
+connection <- spark_connect("local[2]", config = c(spark_config(), settings))
 
 frame <- NULL
 for (size in names(SIZES)) {

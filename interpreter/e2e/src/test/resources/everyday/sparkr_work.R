@@ -2,7 +2,7 @@
 
 source(file.path(Sys.getenv("EVERYDAY"), "common.R"))
 library(SparkR)
-invisible(sparkR.session("yarn", sparkConfig = settings, enableHiveSupport = FALSE))
+invisible(sparkR.session("local[2]", sparkConfig = settings, enableHiveSupport = FALSE))
 
 frame <- NULL
 for (size in names(SIZES)) {

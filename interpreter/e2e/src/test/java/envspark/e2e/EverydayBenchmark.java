@@ -11,8 +11,8 @@ import java.util.regex.Pattern;
 import org.awaitility.Awaitility;
 
 /**
- * Everyday work on YARN through each of envspark's hosts, beside the same code in plain pyspark,
- * SparkR and sparklyr. The scripts in {@code resources/everyday} time themselves.
+ * Everyday work through each of envspark's hosts, beside the same code in plain pyspark, SparkR and
+ * sparklyr. The scripts in {@code resources/everyday} time themselves.
  */
 final class EverydayBenchmark {
   private static final Path SCRIPTS = World.resource("everyday");

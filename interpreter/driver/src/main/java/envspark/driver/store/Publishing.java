@@ -80,8 +80,8 @@ public final class Publishing {
   }
 
   private String jars(File folder) throws IOException, InterruptedException {
-    JarsZip zip = new JarsZip(folder);
-    return claimAndPublish(zip.name(), zip.size(), zip::writeTo);
+    JarsTar tar = new JarsTar(folder);
+    return claimAndPublish(tar.name(), tar.size(), tar::writeTo);
   }
 
   private String archive(File file) throws IOException, InterruptedException {

@@ -13,7 +13,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
  * <pre>
  * KEY-SIZE.tar.gz           a whole environment
  * KEY-SIZE.on-BASE.tar.gz   a change, which nodes apply to the archive whose key is BASE
- * spark-KEY.zip             Spark's jars
+ * spark-KEY.tar             Spark's jars; a store may also hold them as spark-KEY.zip
  * </pre>
  *
  * <p>If a bad file has taken a name, the next copy gets -1, -2 and so on before the first dot.
@@ -21,7 +21,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 final class StoredName {
   private static final Pattern PUBLISHED =
       Pattern.compile(
-          "(?<key>(spark-)?\\p{XDigit}{32})(-\\d+)*(\\.on-(?<base>\\p{XDigit}{32}))?\\.(zip|tar\\.gz)");
+          "(?<key>(spark-)?\\p{XDigit}{32})(-\\d+)*(\\.on-(?<base>\\p{XDigit}{32}))?\\.(zip|tar|tar\\.gz)");
 
   /** The part before the first dot, with which the names of all copies start. */
   final String stem;
@@ -43,7 +43,7 @@ final class StoredName {
   }
 
   static StoredName ofJars(String key) {
-    return new StoredName("spark-" + key, ".zip");
+    return new StoredName("spark-" + key, ".tar");
   }
 
   /** Returns the file name of one copy. They are numbered from 0. */

@@ -14,8 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,19 +47,19 @@ class PublishingTest {
 
   @Test
   void filesAreClaimedBeforeTheyArePublished() throws Exception {
-    StoredName zip = new JarsZip(jars.toFile()).name();
+    StoredName tar = new JarsTar(jars.toFile()).name();
 
     Replies.Published published = publish(jars, archive, "app");
 
     assertThat(published.obstacle).isEmpty();
-    assertThat(published.jars).isEqualTo(store.root + "/" + zip.copy(0));
+    assertThat(published.jars).isEqualTo(store.root + "/" + tar.copy(0));
     assertThat(published.archive).isEqualTo(store.root + "/" + KEY + "-5.tar.gz");
     assertThat(published.tags)
-        .containsExactly("envspark-file-" + zip.copy(0), "envspark-file-" + KEY + "-5.tar.gz");
+        .containsExactly("envspark-file-" + tar.copy(0), "envspark-file-" + KEY + "-5.tar.gz");
     assertThat(files.calls)
         .containsSubsequence(
-            "create .claim-app~" + zip.stem,
-            "rename " + zip.copy(0),
+            "create .claim-app~" + tar.stem,
+            "rename " + tar.copy(0),
             "create .claim-app~" + KEY + "-5",
             "rename " + KEY + "-5.tar.gz");
   }
@@ -97,7 +97,7 @@ class PublishingTest {
 
     assertThat(published.obstacle).isEqualTo("over quota");
     assertThat(published.archive).isEmpty();
-    assertThat(published.jars).endsWith(".zip");
+    assertThat(published.jars).endsWith(".tar");
     assertThat(published.tags).hasSize(1);
   }
 
@@ -127,42 +127,43 @@ class PublishingTest {
 
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 40})
-  void theZipHasTheComputedSizeAndEveryJar(int count) throws Exception {
+  void theTarHasTheComputedSizeAndEveryJar(int count) throws Exception {
     Random random = new Random(count);
     Map<String, byte[]> expected = new HashMap<>();
     for (int i = 0; i < count; i++) {
       byte[] content = new byte[i * random.nextInt(500)];
       random.nextBytes(content);
-      String name = "x".repeat(random.nextInt(60)) + i + ".jar";
+      String name = "x".repeat(random.nextInt(120)) + i + ".jar";
       expected.put(name, content);
       Files.write(jars.resolve(name), content);
     }
     Files.writeString(jars.resolve("README"), "not a jar");
     Files.createDirectory(jars.resolve("folder.jar"));
-    JarsZip zip = new JarsZip(jars.toFile());
+    JarsTar tar = new JarsTar(jars.toFile());
     ByteArrayOutputStream out = new ByteArrayOutputStream();
 
-    zip.writeTo(out);
+    tar.writeTo(out);
 
-    assertThat(zip.size()).isEqualTo(out.size());
-    ZipInputStream in = new ZipInputStream(new ByteArrayInputStream(out.toByteArray()));
-    for (ZipEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
+    assertThat(tar.size()).isEqualTo(out.size());
+    TarArchiveInputStream in =
+        new TarArchiveInputStream(new ByteArrayInputStream(out.toByteArray()));
+    for (TarArchiveEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
       assertThat(in.readAllBytes()).isEqualTo(expected.remove(entry.getName()));
     }
     assertThat(expected).isEmpty();
   }
 
   @Test
-  void theZipsNameStaysUntilAJarChanges() throws Exception {
+  void theTarsNameStaysUntilAJarChanges() throws Exception {
     Path jar = Files.writeString(jars.resolve("a.jar"), "1");
     Files.setLastModifiedTime(jar, FileTime.fromMillis(1000));
     // Stores hold this name already. Another would make everyone upload their jars again.
-    assertThat(new JarsZip(jars.toFile()).name().copy(0))
-        .isEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.zip");
+    assertThat(new JarsTar(jars.toFile()).name().copy(0))
+        .isEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.tar");
 
     Files.setLastModifiedTime(jar, FileTime.fromMillis(2000));
 
-    assertThat(new JarsZip(jars.toFile()).name().copy(0))
-        .isNotEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.zip");
+    assertThat(new JarsTar(jars.toFile()).name().copy(0))
+        .isNotEqualTo("spark-5e78ab1d8b7a317494b0874af59b6ea3.tar");
   }
 }

@@ -83,9 +83,10 @@ class StorePruningTest {
     List<String> foreign = List.of("notes.tar.gz", "spark-3.5.zip", whole(1) + ".bak");
     foreign.forEach(name -> put(name, 100));
     put(StoredName.ofJars("a".repeat(32)).copy(1), 100);
+    put("spark-" + "b".repeat(32) + ".zip", 100);
     put(".draft-1~1@example.org", HOURS.toMillis(25));
 
-    assertThat(pruning.removeUnusedSince(files.now)).singleElement().matches(file -> file.removed);
+    assertThat(pruning.removeUnusedSince(files.now)).hasSize(2).allMatch(file -> file.removed);
     assertThat(left()).containsExactlyInAnyOrderElementsOf(foreign);
   }
 

@@ -41,7 +41,8 @@ public final class Background {
                 "/bin/sh",
                 "-c",
                 "setsid nice -n 19 /bin/sh -c \"$0\" \"$@\" </dev/null >log 2>&1 &",
-                script));
+                // Linux shares the CPU among sessions first, and nice counts only within one.
+                "{ echo 19 >/proc/self/autogroup; } 2>/dev/null; " + script));
     Arrays.stream(arguments).map(Object::toString).forEach(command::add);
     new ProcessBuilder(command).directory(folder.toFile()).start().onExit().join();
   }

@@ -178,6 +178,13 @@ def check_generated(session, seed):
 def check_edges(session):
     numbers = session.range(0, 3000, 1, 3)
     assert check_to_pandas(numbers.selectExpr("rand(1)", "repeat('é', id % 2 * 40)").sample(.5, 1))
+    # Rows come in blocks, which tasks make unless the plan has its own way to collect.
+    many = session.range(0, 9000, 1, 2).selectExpr(
+        "nullif(id % 7, 1) n", "if(id % 5 = 0, null, repeat('a', id % 3)) s", "id / 3bd d")
+    for frame in (many, many.limit(4096), many.where("n > 5 and d > 2000"), many.orderBy("s", "d"),
+                  many.groupBy("s").count().orderBy("s").limit(2), many.where("n = 9").distinct(),
+                  session.range(0, 9, 1, 1).selectExpr("repeat(id, 1000000)")):
+        assert check_to_pandas(frame)
     assert check_to_pandas(session.sql("select repeat('ab', 70000), date'1582-10-10'"))
     assert check_to_pandas(session.sql("select array(1), named_struct('a', 1)"), is_fast=False)
     with zones(session, "America/New_York", "Europe/London"):

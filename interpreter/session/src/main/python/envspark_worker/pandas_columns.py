@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-# For each of Spark's types, the number that the driver's CollectedColumns sends for a value.
+# For each of Spark's types, the number that the driver's ColumnBlocks has for a value.
 NUMBERS = {"boolean": "?", "byte": "i1", "short": "<i2", "integer": "<i4", "long": "<i8",
            "float": "<f4", "double": "<f8", "date": "<i4", "timestamp": "<i8",
            "timestamp_ntz": "<i8", "string": "<i4", "decimal": "<i4"}
+TEXTS = ("string", "decimal")
 # Dates that Python has, and times that pandas has in nanoseconds whatever the zone.
 NANOSECOND_YEARS = np.array(["1678", "2262"], "datetime64[us]").astype("int64")
 USUAL = {"date": np.array(["0001-01-01", "9999-12-31"], "datetime64[D]").astype("int64"),
@@ -36,25 +37,39 @@ def has_arrow_strings() -> bool:
     return getattr(pd.Index([""]).dtype, "storage", None) == "pyarrow"
 
 
+def receive(stream: Any, kinds: list[str]) -> list[tuple[Any, Any, bytearray]]:
+    """Each column's nulls, numbers and texts, from the blocks that ColumnBlocks describes."""
+    def take(size: int) -> bytes:
+        data: bytes = stream.read(size)
+        if len(data) != size:
+            raise EOFError("The Spark driver stopped sending the result.")
+        return data
+
+    types = [np.dtype(NUMBERS[kind]) for kind in kinds]
+    columns = [(bytearray(), bytearray(), bytearray()) for _ in kinds]
+    while rows := int.from_bytes(take(4), "little"):
+        for kind, dtype, (nulls, numbers, texts) in zip(kinds, types, columns):
+            nulls += take(rows)
+            numbers += (part := take(rows * dtype.itemsize))
+            if kind in TEXTS:
+                texts += take(int(np.frombuffer(part, dtype).sum(dtype="int64")))
+    return [(np.frombuffer(nulls, "?"), np.frombuffer(numbers, dtype), texts)
+            for dtype, (nulls, numbers, texts) in zip(types, columns)]
+
+
 def read(stream: Any, fields: list[Any]) -> list[Any]:
     """The columns that DataFrame.from_records would make of the rows, but for numbers' widths."""
-    def take(count: int, dtype: str) -> Any:
-        values = np.empty(count, dtype)
-        if stream.readinto(values.view("u1")) != values.nbytes:
-            raise EOFError("The Spark driver stopped sending the result.")
-        return values
-
-    count = int(take(1, "<i4")[0])
+    received = receive(stream, [field.dataType.typeName() for field in fields])
+    count = len(received[0][0])
     if not count:
         return [series for _, series in pd.DataFrame(columns=[f.name for f in fields]).items()]
     columns, far = {}, {}
-    for at, field in enumerate(fields):
+    for at, (field, (nulls, numbers, data)) in enumerate(zip(fields, received)):
         kind = field.dataType.typeName()
-        nulls, numbers = take(count, "?"), take(count, NUMBERS[kind])
         if nulls.all():
             columns[at] = np.full(count, None)
-        elif kind in ("string", "decimal"):
-            texts = arrow_texts(numbers, take(numbers.sum(dtype="int64"), "u1"), nulls)
+        elif kind in TEXTS:
+            texts = arrow_texts(numbers, data, nulls)
             columns[at] = (pd.array(texts, dtype="str") if kind == "string" else np.fromiter(
                 (text and decimal.Decimal(text) for text in texts.to_pylist()), object, count))
         elif kind not in USUAL:

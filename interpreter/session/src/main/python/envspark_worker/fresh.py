@@ -127,17 +127,18 @@ class Freshness(ast.NodeTransformer):
         return cell
 
     def _identities(self) -> dict[str, int]:
-        return {name: id(value) for name, value in list(self._namespace.items())}
+        variables = self._namespace.copy()  # Another thread may change it.
+        return dict(zip(variables, map(id, variables.values())))
 
     def end_cell(self, succeeded: bool) -> None:
         ran, before, self._ran, self._before = self._ran, self._before, [], {}
         # Of a cell that failed, some statements did not run.
         now = self._identities() if ran else {}
-        same = {name for name, _ in before.items() & now.items()}
-        seen = {name for name in now.keys() - same if self._may_be_computed(name)}
+        changed = {name for name, identity in now.items() if before.get(name) != identity}
+        seen = set(filter(self._may_be_computed, changed))
         seen.update(SQL + name for name in self._udfs.take_defined())
         try:
-            self._origins.record(ran, () if succeeded else same, seen)
+            self._origins.record(ran, () if succeeded else now.keys() - changed, seen)
         except Exception as error:  # As for a chain of hundreds of calls, which is nested too deep.
             if self._project.top_names:
                 say(f"this cell's code could not be read ({type(error).__name__}), so after an "

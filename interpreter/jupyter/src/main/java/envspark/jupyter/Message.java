@@ -6,11 +6,13 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A message of Jupyter's protocol, version 5.3. */
 final class Message {
   static final String VERSION = "5.3";
   private static final String SESSION = UUID.randomUUID().toString();
+  private static final AtomicLong SENT = new AtomicLong();
 
   /** Who it came from or goes to, on a router socket. */
   final List<byte[]> identities;
@@ -42,7 +44,7 @@ final class Message {
       String type, JsonNode childContent, JsonNode childMetadata, List<byte[]> childBuffers) {
     JsonNode childHeader =
         Json.object()
-            .put("msg_id", UUID.randomUUID().toString())
+            .put("msg_id", SESSION + "_" + SENT.incrementAndGet())
             .put("msg_type", type)
             .put("session", SESSION)
             .put("username", "envspark")

@@ -1,12 +1,16 @@
 package envspark.launch.protocol;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Turns messages into JSON and back. It runs on Spark's own Jackson too. */
 public final class Codec {
@@ -15,6 +19,11 @@ public final class Codec {
 
   private static final ObjectMapper JSON =
       new ObjectMapper().disable(SerializationFeature.FAIL_ON_EMPTY_BEANS);
+
+  /** The messages of each family, by their names. */
+  private static final Map<Class<?>, Map<String, Class<?>>> FAMILIES = new ConcurrentHashMap<>();
+
+  private static final Map<Class<?>, JavaType> REPLIES = new ConcurrentHashMap<>();
 
   private Codec() {}
 
@@ -28,18 +37,24 @@ public final class Codec {
 
   /** The message, if its type is one of those in {@code family}, such as {@link ToDriver}. */
   public static Optional<Message> decode(Class<?> family, JsonNode json) {
+    Class<?> type =
+        FAMILIES.computeIfAbsent(family, Codec::messagesOf).get(json.path("type").asText());
+    return type == null
+        ? Optional.empty()
+        : Optional.of((Message) JSON.convertValue(json.path("content"), type));
+  }
+
+  private static Map<String, Class<?>> messagesOf(Class<?> family) {
     return Arrays.stream(family.getClasses())
-        .filter(
-            type ->
-                Message.class.isAssignableFrom(type)
-                    && type.getSimpleName().equals(json.path("type").asText()))
-        .findAny()
-        .map(type -> (Message) JSON.convertValue(json.path("content"), type));
+        .filter(Message.class::isAssignableFrom)
+        .collect(toMap(Class::getSimpleName, type -> type));
   }
 
   public static <R> R decodeReply(Request<R> request, JsonNode json) {
     JavaType type =
-        JSON.constructType(request.getClass()).findSuperType(Request.class).containedType(0);
+        REPLIES.computeIfAbsent(
+            request.getClass(),
+            kind -> JSON.constructType(kind).findSuperType(Request.class).containedType(0));
     return JSON.convertValue(json.path("content"), type);
   }
 

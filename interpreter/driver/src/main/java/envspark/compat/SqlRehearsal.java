@@ -19,12 +19,14 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.SparkOptimizer;
 import org.apache.spark.sql.execution.SparkSqlParser;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import scala.Tuple2;
 import scala.runtime.AbstractFunction0;
 
 /**
  * Takes statements through a parser, an analyser, an optimiser and a code generator of its own, and
- * runs none. The JVM has then loaded and linked their code.
+ * runs none. The JVM has then loaded and linked their code. An executor needs only the generator.
  *
  * <p>It uses no session. Even a new one would make the state that all sessions share, which copies
  * the settings of that moment, and it would run the site's extensions.
@@ -56,10 +58,50 @@ public final class SqlRehearsal {
           "execution.exchange.ShuffleExchangeExec$",
           "execution.ui.SQLAppStatusListener");
 
+  /** The same for what most tasks of a query use. */
+  private static final List<String> LINKED_FOR_TASKS =
+      Arrays.asList(
+          "broadcast.TorrentBroadcast",
+          "memory.TaskMemoryManager",
+          "rdd.MapPartitionsRDD",
+          "rdd.ParallelCollectionRDD",
+          "scheduler.ResultTask",
+          "scheduler.ShuffleMapTask",
+          "shuffle.BlockStoreShuffleReader",
+          "shuffle.sort.BypassMergeSortShuffleWriter",
+          "sql.catalyst.expressions.Cast",
+          "sql.catalyst.expressions.Literal$",
+          "sql.catalyst.plans.physical.HashPartitioning",
+          "sql.execution.ShuffledRowRDD",
+          "sql.execution.UnsafeFixedWidthAggregationMap",
+          "sql.execution.WholeStageCodegenExec",
+          "sql.execution.aggregate.HashAggregateExec",
+          "sql.execution.datasources.FileScanRDD",
+          "sql.execution.exchange.ShuffleExchangeExec$",
+          "storage.DiskBlockObjectWriter",
+          "storage.ShuffleBlockFetcherIterator",
+          "storage.memory.MemoryStore",
+          "unsafe.map.BytesToBytesMap");
+
   private SqlRehearsal() {}
 
   /** Uses this thread, which must have no other job. {@code pause} is run between the steps. */
   public static void run(SparkConf settings, List<String> statements, Runnable pause) {
+    withSettings(settings, () -> plan(settings, statements, pause));
+  }
+
+  /** The same for an executor, which compiles the code that copies a row. */
+  public static void runForTasks(SparkConf settings, Runnable pause) {
+    withSettings(
+        settings,
+        () -> {
+          pause.run();
+          UnsafeProjection.create(new DataType[] {DataTypes.LongType, DataTypes.StringType});
+        });
+    link("org.apache.spark.", LINKED_FOR_TASKS, pause);
+  }
+
+  private static void withSettings(SparkConf settings, Runnable work) {
     // A thread inherits its session, and Spark's rules would ask that for their settings.
     SparkSession.clearActiveSession();
     // Some of Spark's classes read a setting once, as they load, and must find the application's.
@@ -72,7 +114,7 @@ public final class SqlRehearsal {
         new AbstractFunction0<Boolean>() {
           @Override
           public Boolean apply() {
-            plan(settings, statements, pause);
+            work.run();
             return true;
           }
         });
@@ -111,18 +153,18 @@ public final class SqlRehearsal {
             Reflection.call(columns.child(), "output"));
       }
     }
-    for (String name : LINKED) {
-      pause.run();
-      link("org.apache.spark.sql." + name);
-    }
+    link("org.apache.spark.sql.", LINKED, pause);
   }
 
   /** Asking for a class's members links it, and runs none of its code. */
-  private static void link(String name) {
-    try {
-      Object unused = Reflection.type(name).getDeclaredMethods();
-    } catch (LinkageError ofAnotherSpark) {
-      // Each Spark has only some of them.
+  private static void link(String prefix, List<String> names, Runnable pause) {
+    for (String name : names) {
+      pause.run();
+      try {
+        Object unused = Reflection.type(prefix + name).getDeclaredMethods();
+      } catch (LinkageError ofAnotherSpark) {
+        // Each Spark has only some of them.
+      }
     }
   }
 }

@@ -7,12 +7,12 @@ import envspark.compat.DriverClassPath;
 import envspark.driver.cells.Cells;
 import envspark.driver.kerberos.TokenRenewal;
 import envspark.driver.reset.SessionReset;
-import envspark.driver.sql.SqlWarmUp;
 import envspark.driver.sql.Warehouse;
 import envspark.driver.status.Executors;
 import envspark.driver.support.Threads;
 import envspark.driver.yarn.UiFilterWait;
 import envspark.driver.yarn.YarnWatch;
+import envspark.executor.SqlWarmUp;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.IOException;
@@ -90,9 +90,7 @@ final class Application {
       reset = Capability.RESET_SESSION.isAvailable() ? new SessionReset(context) : null;
       IdleWatch.start(context);
       findings.follow(context);
-      if (context.getConf().getBoolean("spark.envspark.warmUp", true)) {
-        SqlWarmUp.start(context, Cells.OF_THIS_JVM.idle);
-      }
+      SqlWarmUp.startOnDriver(context.getConf(), Cells.OF_THIS_JVM.idle);
     }
     Ending.watch(context);
     TokenRenewal.start(context);

@@ -41,6 +41,7 @@ import java.io.InputStreamReader;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -112,7 +113,6 @@ public final class DriverMain {
     on(ToDriver.Complete.class, Queries::complete);
     on(ToDriver.FindVariables.class, Queries::variables);
     on(ToDriver.Describe.class, request -> new Replies.Names(Overview.lines()));
-    on(ToDriver.Summarize.class, findings::summarize);
     on(ToDriver.Explain.class, findings::explain);
     on(ToDriver.SaveFailedInput.class, findings.inputs::save);
     on(ToDriver.FindModifiable.class, LiveSettings::modifiable);
@@ -165,21 +165,18 @@ public final class DriverMain {
     if (message instanceof ToDriver.BeginCell) {
       ToDriver.BeginCell cell = (ToDriver.BeginCell) message;
       findings.beginCell(cell);
-      cells.profile(cell.profile);
-      cells.begin(cell.number);
+      cells.begin(cell.number, cell.profile);
       IdleWatch.cell(true);
-      cells.idle.cell(true);
     } else if (message instanceof ToDriver.EndCell) {
       IdleWatch.cell(false);
-      cells.idle.cell(false);
+      summaries.execute(
+          () -> Wire.reply(id, orFailure(() -> findings.summarize((ToDriver.EndCell) message))));
     } else if (message instanceof ToDriver.PrepareCancel) {
       Wire.reply(id, cells.prepareCancel(((ToDriver.PrepareCancel) message).cell));
     } else if (message instanceof ToDriver.CancelCell) {
       Wire.reply(id, cells.cancel(((ToDriver.CancelCell) message).cell));
     } else if (message instanceof ToDriver.Sql || message instanceof ToDriver.Probe) {
       answerAsWork(id, message);
-    } else if (message instanceof ToDriver.Summarize) {
-      summaries.execute(() -> Wire.reply(id, answer(message)));
     } else {
       Threads.daemon(() -> Wire.reply(id, answer(message)));
     }
@@ -203,12 +200,17 @@ public final class DriverMain {
   }
 
   private Object answer(Message request) {
-    // Every cell ends with a summary, also one that has not used Spark.
-    if (!(request instanceof ToDriver.Summarize)) {
-      cells.idle.makeWay();
-    }
+    return orFailure(
+        () -> {
+          try (Closeable unused = cells.idle.makeWay()) {
+            return requireNonNull(handlers.get(request.getClass())).answer(request);
+          }
+        });
+  }
+
+  private static Object orFailure(Callable<?> work) {
     try {
-      return requireNonNull(handlers.get(request.getClass())).answer(request);
+      return work.call();
     } catch (Throwable failure) {
       // Scala throws checked exceptions unannounced, and a mismatched Spark throws errors.
       return Failures.describe(failure);

@@ -37,7 +37,7 @@ final class Findings {
     slow.beginCell(cell.number);
   }
 
-  Replies.Summary summarize(ToDriver.Summarize cell) throws InterruptedException {
+  Replies.Summary summarize(ToDriver.EndCell cell) throws InterruptedException {
     Ending.report();
     List<Replies.Note> notes = new ArrayList<>(streams.takeNotes());
     if (cell.succeeded) {

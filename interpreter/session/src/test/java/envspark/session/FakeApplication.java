@@ -175,7 +175,7 @@ final class FakeApplication {
     } else if (message instanceof ToDriver.AwaitWrites) {
       overwrites = List.of();
       return new Replies.WritesOver(List.of("it is over."), true, List.of());
-    } else if (message instanceof ToDriver.Summarize || message instanceof ToDriver.Explain) {
+    } else if (message instanceof ToDriver.EndCell || message instanceof ToDriver.Explain) {
       return Optional.empty();
     } else if (message instanceof ToDriver.DropResults) {
       return new Replies.Names(List.of());

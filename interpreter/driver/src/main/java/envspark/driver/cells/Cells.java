@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import envspark.compat.Capability;
 import envspark.compat.ListenerQueue;
 import envspark.compat.PublicApi;
+import envspark.driver.support.IdleWork;
 import envspark.driver.support.TaskProperties;
 import envspark.driver.support.Wire;
 import envspark.launch.protocol.Message;
@@ -57,7 +58,7 @@ public final class Cells {
   private static final Duration FOR_TASKS = Duration.ofSeconds(5);
 
   public final Writes writes;
-  public final IdleWork idle = new IdleWork(Duration.ofSeconds(1));
+  public final IdleWork idle = new IdleWork();
 
   final Scheduler spark;
   final Consumer<Message> session;
@@ -108,12 +109,9 @@ public final class Cells {
     }
   }
 
-  /** Whether the tasks of the next cell are to be profiled. */
-  public synchronized void profile(boolean on) {
-    profiles = on;
-  }
-
-  public synchronized void begin(long number) {
+  /** A cell has begun, whose tasks are to be {@code profiled} or not. */
+  public synchronized void begin(long number, boolean profiled) {
+    profiles = profiled;
     cell = number;
     cancelled.clear();
     beginWork(Long.toString(number));
@@ -215,8 +213,9 @@ public final class Cells {
     Closeable leave = isStream(spark::property) ? () -> {} : join(client, owner, call);
     inCall.set(true);
     // This may wait, so it comes only now that a cancel can find the call.
-    idle.makeWay();
+    Closeable busy = idle.makeWay();
     return () -> {
+      busy.close();
       inCall.set(false);
       leave.close();
       writes.ofCall(call).ifPresent(Write::callEnded);

@@ -13,6 +13,7 @@ import envspark.launch.protocol.FromWorker;
 import envspark.launch.protocol.Message;
 import envspark.launch.protocol.ToWorker;
 import java.io.BufferedReader;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -103,7 +104,7 @@ public final class ScalaWorker {
     thread.execute(
         () -> {
           Object reply;
-          try {
+          try (Closeable unused = Cells.OF_THIS_JVM.idle.makeWay()) {
             reply = work.call();
           } catch (Throwable failure) { // The compiler itself may fail in any way.
             reply = Failures.describe(failure);

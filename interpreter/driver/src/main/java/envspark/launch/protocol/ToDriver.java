@@ -333,13 +333,16 @@ public final class ToDriver {
   /** Asks for the lines of {@code status} that tell what the application has and does. */
   public static final class Describe implements Request<Replies.Names> {}
 
-  /** Asks what to tell the user as a cell ends. Like {@link Ping}, it follows an end of Spark. */
-  public static final class Summarize implements Request<Replies.Summary> {
+  /**
+   * Says that the cell is over, and asks what to tell the user. Like {@link Ping}, its answer
+   * follows an end of Spark.
+   */
+  public static final class EndCell implements Request<Replies.Summary> {
     /** Nobody wants to hear why a cell that has failed, or was cancelled, was slow. */
     public final boolean succeeded;
 
     @ConstructorProperties("succeeded")
-    public Summarize(boolean succeeded) {
+    public EndCell(boolean succeeded) {
       this.succeeded = succeeded;
     }
   }
@@ -452,9 +455,6 @@ public final class ToDriver {
 
   /** Stops the writes that {@link AwaitWrites} waits for, even if their tables lose rows. */
   public static final class AbandonWrites implements Request<Replies.Done> {}
-
-  /** The cell is over, and from here on the application counts as idle. */
-  public static final class EndCell implements Message {}
 
   /** Answered once all the work that was cancelled has stopped. */
   public static final class AwaitCancelled implements Request<Replies.Done> {}

@@ -43,13 +43,13 @@ class CellsTest {
 
   @BeforeEach
   void beginACell() {
-    cells.begin(1);
+    cells.begin(1, false);
   }
 
   @AfterEach
   void endTheThreads() {
     cells.writes.release();
-    cells.begin(Long.MAX_VALUE);
+    cells.begin(Long.MAX_VALUE, false);
     calls.forEach(Call::quit);
   }
 
@@ -64,7 +64,7 @@ class CellsTest {
 
   @Test
   void aCancelForAnEarlierCellLeavesTheNextAlone() throws Exception {
-    cells.begin(2);
+    cells.begin(2, false);
     Call call = new Call(null);
     call.startJob(7);
     cells.prepareCancel(1);
@@ -78,7 +78,7 @@ class CellsTest {
   void scalaWaitsUntilItsCellHasBegun() throws Exception {
     Future<?> begun = new Call(null).run(() -> cells.awaitBegin(2));
     assertStillWaiting(begun);
-    cells.begin(2);
+    cells.begin(2, false);
     begun.get();
   }
 
@@ -99,7 +99,7 @@ class CellsTest {
     Call call = new Call(null);
     cells.cancel(1);
     call.end().get();
-    cells.begin(2);
+    cells.begin(2, false);
     call.startJob(7);
     assertThat(spark.cancelled).containsExactly(7);
     assertThat(told).as("the next cell is shown none of it").isEmpty();
@@ -107,7 +107,7 @@ class CellsTest {
 
   @Test
   void anEarlierCellsThreadAndAStreamOutliveACancel() throws Exception {
-    cells.begin(2);
+    cells.begin(2, false);
     Call background = new Call("1");
     background.startJob(7);
     Properties stream = new Properties();

@@ -76,9 +76,9 @@ public final class Distribution {
   /** Adds all but the archive to the settings. Returns the jars that the driver must load too. */
   public List<String> first(Workspace workspace) throws IOException, InterruptedException {
     pointLinksAt(workspace);
-    settings.append(
-        "spark.plugins",
-        "envspark.executor.Updates,envspark.executor.TaskOutput,envspark.executor.DeathWatch");
+    for (String plugin : List.of("Updates", "TaskOutput", "DeathWatch", "SqlWarmUp")) {
+      settings.append("spark.plugins", "envspark.executor." + plugin);
+    }
     Optional<Path> pyspark = workspace.compiledPyspark(workspace::hold);
     if (pyspark.isPresent()) { // For task.py.
       cluster.shipFile(Files.copy(pyspark.get(), folder.resolve("envspark-pyspark.zip")));

@@ -139,7 +139,6 @@ public final class SparkCell implements Closeable {
     } catch (EnvsparkException driverHasEnded) {
       // Its work has ended with it, and the next cell says so.
     }
-    driver().ifPresent(driver -> driver.send(new ToDriver.EndCell()));
     try {
       Optional<SparkApplication> used = application.get();
       if (used.isPresent()) {
@@ -155,7 +154,7 @@ public final class SparkCell implements Closeable {
   /** The last output of the cell's tasks comes before the driver's answer. */
   private void summarize(SparkApplication used) throws InterruptedException {
     Optional<Replies.Summary> summary =
-        used.driver().ask(new ToDriver.Summarize(succeeded && !cancelled), REPLY);
+        used.driver().ask(new ToDriver.EndCell(succeeded && !cancelled), REPLY);
     long lines = used.takeUnshownLines();
     if (lines > 0) {
       context.status(

@@ -1,10 +1,10 @@
-package envspark.driver.cells;
+package envspark.driver.support;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import envspark.driver.support.Threads;
+import java.io.Closeable;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.FutureTask;
@@ -33,16 +33,15 @@ class IdleWorkTest {
   }
 
   @Test
-  void noStepBeginsWhileACellRuns() throws Exception {
-    idle.cell(true);
+  void noStepBeginsWhileAnyCallRuns() throws Exception {
+    Closeable first = idle.makeWay();
+    Closeable second = idle.makeWay();
     startTwoSteps();
+    first.close();
     assertThat(begun.poll(50, MILLISECONDS)).isNull();
-    idle.cell(false);
+    second.close();
     assertThat(begun.take()).isEqualTo("first");
-    idle.cell(true);
     mayEnd.release();
-    assertThat(begun.poll(50, MILLISECONDS)).isNull();
-    idle.cell(false);
     assertThat(begun.take()).isEqualTo("second");
   }
 
@@ -53,7 +52,7 @@ class IdleWorkTest {
     FutureTask<Boolean> call =
         new FutureTask<>(
             () -> {
-              idle.makeWay();
+              idle.makeWay().close();
               return Thread.interrupted();
             });
     Threads.daemon(call).interrupt();
@@ -63,7 +62,7 @@ class IdleWorkTest {
   }
 
   @Test
-  void aStepThatFailsHoldsUpNoCall() {
+  void aStepThatFailsHoldsUpNoCall() throws Exception {
     assertThatThrownBy(
             () ->
                 idle.run(
@@ -71,6 +70,6 @@ class IdleWorkTest {
                       throw new LinkageError("in a step");
                     }))
         .hasMessage("in a step");
-    idle.makeWay();
+    idle.makeWay().close();
   }
 }

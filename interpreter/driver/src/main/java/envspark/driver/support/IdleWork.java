@@ -1,13 +1,14 @@
-package envspark.driver.cells;
+package envspark.driver.support;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.io.Closeable;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * Runs work in short steps, while no cell runs and nothing has called into this JVM for a while.
+ * Runs work in short steps, while this JVM has had nothing else to do for a while.
  *
  * <p>A call that comes during a step waits for the end of that step. Two threads that initialise
  * Spark's classes at once, in different orders, could otherwise block each other for ever.
@@ -19,30 +20,27 @@ public final class IdleWork {
   private long lastActive = System.nanoTime();
 
   @GuardedBy("this")
-  private boolean inCell;
-
-  @GuardedBy("this")
   private boolean inStep;
 
-  /** The number of calls that wait for the end of the step. */
+  /** The number of calls that are under way, or wait for the end of the step. */
   @GuardedBy("this")
-  private int waiting;
+  private int calls;
+
+  public IdleWork() {
+    this(Duration.ofSeconds(1));
+  }
 
   IdleWork(Duration quiet) {
     quietNanos = quiet.toNanos();
   }
 
-  public synchronized void cell(boolean running) {
-    lastActive = System.nanoTime();
-    inCell = running;
-  }
-
   /**
-   * Puts off the next step, and waits for the one under way. An interrupt is kept for the caller.
+   * Waits for the step under way, and puts off the next until the result is closed. An interrupt is
+   * kept for the caller.
    */
-  public synchronized void makeWay() {
+  public synchronized Call makeWay() {
     boolean interrupted = false;
-    waiting++;
+    calls++;
     while (inStep) {
       try {
         wait();
@@ -50,17 +48,20 @@ public final class IdleWork {
         interrupted = true;
       }
     }
-    waiting--;
-    lastActive = System.nanoTime();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+    return this::endCall;
+  }
+
+  private synchronized void endCall() {
+    calls--;
+    lastActive = System.nanoTime();
   }
 
   /** Runs the {@code work} on this thread. It is given a pause, to run between its steps. */
   public void run(Consumer<Runnable> work) {
     try {
-      makeWay(); // The quiet time counts from here.
       pause();
       work.accept(this::pause);
     } finally {
@@ -76,8 +77,8 @@ public final class IdleWork {
   private synchronized void pause() {
     endStep();
     try {
-      while (inCell || waiting > 0 || quietLeft() > 0) {
-        TimeUnit.NANOSECONDS.timedWait(this, inCell || waiting > 0 ? quietNanos : quietLeft());
+      while (calls > 0 || quietLeft() > 0) {
+        TimeUnit.NANOSECONDS.timedWait(this, calls > 0 ? quietNanos : quietLeft());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -89,5 +90,11 @@ public final class IdleWork {
   @GuardedBy("this")
   private long quietLeft() {
     return quietNanos - (System.nanoTime() - lastActive);
+  }
+
+  /** Whatever the steps have made way for. */
+  public interface Call extends Closeable {
+    @Override
+    void close();
   }
 }

@@ -1,5 +1,6 @@
 package envspark.compat;
 
+import java.io.ByteArrayOutputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
@@ -22,16 +23,18 @@ import org.apache.spark.sql.types.DecimalType;
 final class ColumnBlocks implements Iterator<byte[]> {
   private static final int MOST_ROWS = 4096;
 
-  /** A block ends with the row that takes it past this, so that long texts need little memory. */
+  /** Blocks of wide rows and of long texts end sooner, at about this size. */
   private static final int ENOUGH_BYTES = 4 << 20;
 
   private final Iterator<InternalRow> rows;
+  private final int mostRows;
   private final Column[] columns;
 
   ColumnBlocks(Iterator<InternalRow> rows, DataType[] types) {
     this.rows = rows;
+    mostRows = Math.min(MOST_ROWS, 1 + ENOUGH_BYTES / Long.BYTES / types.length);
     columns = new Column[types.length];
-    Arrays.setAll(columns, at -> new Column(at, types[at]));
+    Arrays.setAll(columns, at -> new Column(at, types[at], mostRows));
   }
 
   @Override
@@ -42,25 +45,26 @@ final class ColumnBlocks implements Iterator<byte[]> {
   @Override
   public byte[] next() {
     int count = 0;
-    int size = Integer.BYTES;
+    long size = 0;
     do {
-      size = Math.addExact(size, add(rows.next()));
-      count++;
-    } while (count < MOST_ROWS && size < ENOUGH_BYTES && rows.hasNext());
-    ByteBuffer block = ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN).putInt(count);
+      size += add(rows.next(), count++);
+    } while (count < mostRows && size < ENOUGH_BYTES && rows.hasNext());
     for (Column column : columns) {
-      column.nulls.moveTo(block);
-      column.numbers.moveTo(block);
-      column.texts.moveTo(block);
+      size += count * (1L + column.kind.width);
+    }
+    ByteBuffer block = ByteBuffer.allocate(Math.toIntExact(Integer.BYTES + size));
+    block.order(ByteOrder.LITTLE_ENDIAN).putInt(count);
+    for (Column column : columns) {
+      column.moveTo(block, count);
     }
     return block.array();
   }
 
-  /** Returns the number of bytes. Spark reuses the row for the next one. */
-  private int add(InternalRow row) {
-    int size = 0;
+  /** Returns the size of its texts. Spark reuses the row for the next one. */
+  private long add(InternalRow row, int number) {
+    long size = 0;
     for (Column column : columns) {
-      size += column.add(row);
+      size += column.add(row, number);
     }
     return size;
   }
@@ -110,25 +114,46 @@ final class ColumnBlocks implements Iterator<byte[]> {
   }
 
   private static final class Column {
-    final Bytes nulls = new Bytes();
-    final Bytes numbers = new Bytes();
-    final Bytes texts = new Bytes();
+    final Kind kind;
     private final int at;
     private final DataType type;
-    private final Kind kind;
+    private final byte[] nulls;
+    private final long[] numbers;
+    private final ByteArrayOutputStream texts = new ByteArrayOutputStream();
 
-    Column(int at, DataType type) {
+    Column(int at, DataType type, int mostRows) {
       this.at = at;
       this.type = type;
       kind = Kind.of(type);
+      nulls = new byte[mostRows];
+      numbers = new long[mostRows];
     }
 
-    int add(InternalRow row) {
+    long add(InternalRow row, int place) {
       boolean isNull = row.isNullAt(at);
-      int before = texts.size;
-      nulls.add(isNull ? 1 : 0, 1);
-      numbers.add(isNull ? 0 : number(row), kind.width);
-      return 1 + kind.width + texts.size - before;
+      nulls[place] = (byte) (isNull ? 1 : 0);
+      numbers[place] = isNull ? 0 : number(row);
+      return kind == Kind.TEXT ? numbers[place] : 0;
+    }
+
+    void moveTo(ByteBuffer block, int count) {
+      block.put(nulls, 0, count);
+      byte[] bytes = new byte[count * kind.width];
+      if (kind.width == Long.BYTES) {
+        ByteBuffer.wrap(bytes).order(block.order()).asLongBuffer().put(numbers, 0, count);
+      } else {
+        narrow(bytes, kind.width);
+      }
+      block.put(bytes).put(texts.toByteArray());
+      texts.reset();
+    }
+
+    private void narrow(byte[] bytes, int width) {
+      for (int place = 0, next = 0; next < bytes.length; place++) {
+        for (int part = 0; part < width; part++) {
+          bytes[next++] = (byte) (numbers[place] >> (8 * part));
+        }
+      }
     }
 
     /** For a text, this also adds the text itself. */
@@ -150,7 +175,7 @@ final class ColumnBlocks implements Iterator<byte[]> {
           return Double.doubleToRawLongBits(row.getDouble(at));
         default:
           byte[] text = text(row);
-          texts.add(text);
+          texts.write(text, 0, text.length);
           return text.length;
       }
     }
@@ -181,36 +206,6 @@ final class ColumnBlocks implements Iterator<byte[]> {
         }
       }
       return true;
-    }
-  }
-
-  /** Grows as needed. A ByteArrayOutputStream would take a lock for each value. */
-  private static final class Bytes {
-    private byte[] content = new byte[0];
-    int size;
-
-    void add(long number, int width) {
-      makeRoom(width);
-      for (int at = 0; at < width; at++) {
-        content[size++] = (byte) (number >> (8 * at));
-      }
-    }
-
-    void add(byte[] more) {
-      makeRoom(more.length);
-      System.arraycopy(more, 0, content, size, more.length);
-      size += more.length;
-    }
-
-    private void makeRoom(int more) {
-      if (more > content.length - size) {
-        content = Arrays.copyOf(content, Math.max(Math.addExact(size, more), 2 * size));
-      }
-    }
-
-    void moveTo(ByteBuffer block) {
-      block.put(content, 0, size);
-      size = 0;
     }
   }
 }

@@ -14,8 +14,6 @@ import java.util.List;
 public final class SparkDefaults {
   /** A notebook's JVMs would spend a quarter of their start optimising code that runs just then. */
   private static final String[] COMPILE_LATER = {
-    "-XX:Tier3InvocationThreshold=1000",
-    "-XX:Tier3CompileThreshold=6000",
     "-XX:Tier4InvocationThreshold=50000",
     "-XX:Tier4MinInvocationThreshold=6000",
     "-XX:Tier4CompileThreshold=150000",

@@ -13,13 +13,14 @@ local({
       assign(name, functions[[name]], namespace)
       lockBinding(name, namespace)
     }
-    before <- mget(names(functions), namespace)
+    before <- mget(as.character(names(functions)), namespace)
     on.exit(put(before))
     put(functions)
     work
   }
   plainly <- function(work) {
-    patched <- c("spark_serialize_rds", "spark_tbl_sql", "readDateArray", "readString", "write_bin_args")
+    patched <- c("spark_serialize_rds", "spark_tbl_sql", "readDateArray", "readString", "write_bin_args",
+                 "sdf_collect_static")
     with_functions(mget(patched, originals), work)
   }
   # Only the plain paths call these.
@@ -65,6 +66,22 @@ local({
     expect_same("copy_to", fast[-1], plain[-1])
   }
   expect_same("collect", quickly(sparklyr::collect(dplyr::tbl(sc, "fast_paths"))), plain[[4]])
+  # Each of these has only types that the driver collects by column.
+  numbers <- "int, real, flag, nothing, bigint(int) * 4294967291 big, float(real) small, tinyint(int % 99) b, smallint(int % 999) s"
+  for (query in c(sprintf("select %s, text, level from fast_paths %s", numbers, c("", "limit 1", "where int = 1.5")),
+                  "select flag, count(*) n from fast_paths group by flag order by flag", "select '' a, 1 b",
+                  "select * from values ('', '<NA>', string(X'41ff')), ('', 'b', null) t(a, b, c)",
+                  "select 'a\\u0003b' a", "select 'a\\u0000b' a", "select int(raise_error('No.')) a from range(1)")) {
+    table <- sparklyr::invoke(sparklyr::spark_session(sc), "sql", query)
+    outcome <- function() {
+      tryCatch(sparklyr::sdf_collect(table), warning = conditionMessage,
+               error = function(error) sub("(?s)\n.*", "", conditionMessage(error), perl = TRUE))
+    }
+    own <- namespace$invoke_static
+    by_column <- function(sc, class, ...) if (class == "sparklyr.Utils") stop("A plain path was taken.") else own(sc, class, ...)
+    fast <- with_functions(if (sparklyr::spark_version(sc) >= "4") list(invoke_static = by_column) else list(), outcome())
+    expect_same(query, fast, plainly(outcome()))
+  }
   missing_table <- function() tryCatch(dplyr::tbl(sc, "no_such_table"), error = conditionMessage)
   expect_same("A missing table's error", missing_table(), plainly(missing_table()))
 

@@ -5,7 +5,7 @@
 #
 # `Rscript compat.R sparkr_compat.R` prints a line for each capability, for the doctor.
 
-# One of the classes of envspark's driver that R calls: SavedRows, SparkrRows, StaleResults or Tables.
+# One of the classes of envspark's driver that R calls, such as Tables.
 driver_class <- function(name) paste0("envspark.driver.sql.", name)
 
 internal <- function(name) get(name, asNamespace(PACKAGE), inherits = FALSE)

@@ -217,17 +217,30 @@ name_columns_directly <- function() {
 }
 
 capabilities$collecting <- list(
-  name = "collect dates and texts by column",
+  name = "collect frames by column",
   without = "collect is slower, most of all for dates.",
   probe = function() {
     takes("readDateArray", "con", "n")
     mentions("readDateArray", "do.call(c, lapply(seq(n), function(x) readDate(con)))")
     mentions("readDate", "n <- readInt(con)", 'as.Date(n, origin = "1970-01-01")', "sparklyr.collect.datechars")
-    stopifnot(has_steps(internal("readString"), FIND_ZERO))
+    stopifnot(has_steps(internal("readString"), FIND_ZERO), has_steps(internal("sdf_collect_static"), COLLECT))
+    # SparklyrColumns does what the jar does, and no probe can see that.
+    stopifnot(utils::packageVersion(PACKAGE)[, 1:2] == "1.9")
   })
 
 # This makes a text of each byte, and all texts of a column come as one.
 FIND_ZERO <- list(quote(is.element("00", raw)))
+COLLECT <- list(quote(invoke_static(sc, "sparklyr.Utils", "collect", sdf, separator$regexp, impl)))
+
+# R works out sparklyr's `own` answer only if it is needed.
+collect_columns <- function(sc, frame, separator, impl, own) {
+  known <- isTRUE(sc$state$is_envsparks) && sparklyr::spark_version(sc) >= "4" && identical(impl, "row-wise")
+  columns <- if (known) sparklyr::invoke_static(sc, driver_class("SparklyrCollect"), "collect", frame, separator)
+  if (is.null(columns)) return(own)
+  lapply(columns, function(column) {
+    if (is.raw(column)) readBin(column, "double", length(column) / 8, endian = "big") else column
+  })
+}
 
 collect_by_column <- function() {
   own <- replace_function("readDateArray", function(con, n = 1) {
@@ -236,6 +249,9 @@ collect_by_column <- function() {
   })
   find_zero <- quote(length(grepRaw(as.raw(0), raw, fixed = TRUE)) > 0)
   replace_function("readString", with_steps(internal("readString"), FIND_ZERO, list(find_zero), list()))
+  collect <- bquote(envspark_collect(sc, sdf, separator$regexp, impl, .(COLLECT[[1]])))
+  replace_function("sdf_collect_static", with_steps(internal("sdf_collect_static"), COLLECT, list(collect),
+                                                    list(envspark_collect = collect_columns)))
 }
 
 capabilities$rows <- list(

@@ -65,9 +65,10 @@ public enum Capability {
       "saveAs refuses those inside arrays, maps and structs",
       "SparkTimes"),
   COLLECT_COLUMNS(
-      "send a result to pandas by column",
-      "toPandas() is as slow as in plain Spark",
-      "CollectedColumns"),
+      "send a result to pandas or sparklyr by column",
+      "toPandas() and sparklyr's collect() are as slow as in plain Spark",
+      "CollectedColumns",
+      "SparklyrColumns"),
   RENEW_TOKENS(
       "renew Kerberos tokens from a ticket",
       "an application whose tokens have expired needs a restart",

@@ -1,5 +1,6 @@
 package envspark.compat;
 
+import java.util.function.Function;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -34,24 +35,13 @@ import scala.runtime.BoxedUnit;
  * ColumnBlocks}. A block of no rows ends the stream.
  */
 public final class CollectedColumns {
-  private static final String ACTION = "collectToPython";
-
   private CollectedColumns() {}
 
   /** Runs the query, and returns the address and the secret of a socket that serves its result. */
   public static Object[] serve(Dataset<?> frame) {
     DataType[] types =
         Arrays.stream(frame.schema().fields()).map(StructField::dataType).toArray(DataType[]::new);
-    // These are the steps of Dataset.withAction, so jobs, limits, listeners and errors are equal.
-    QueryExecution query = frame.queryExecution();
-    Result result =
-        SQLExecution.withNewExecutionId(
-            query,
-            Option.apply(ACTION),
-            () ->
-                QueryExecution$.MODULE$.withInternalError(
-                    "The \"" + ACTION + "\" action failed.",
-                    () -> collect(query.executedPlan(), types)));
+    Result result = asAction(frame, "collectToPython", plan -> collect(plan, types));
     return PythonRDD$.MODULE$.serveToStream(
         "serve-DataFrame",
         out -> {
@@ -65,13 +55,27 @@ public final class CollectedColumns {
         });
   }
 
+  /** These are the steps of Dataset.withAction, so jobs, limits, listeners and errors are equal. */
+  static <T> T asAction(Dataset<?> frame, String name, Function<SparkPlan, T> action) {
+    QueryExecution query = frame.queryExecution();
+    return SQLExecution.withNewExecutionId(
+        query,
+        Option.apply(name),
+        () ->
+            QueryExecution$.MODULE$.withInternalError(
+                "The \"" + name + "\" action failed.",
+                () -> {
+                  query.executedPlan().resetMetrics();
+                  return action.apply(query.executedPlan());
+                }));
+  }
+
   /** A type's name as Python has it, which leaves out a decimal's precision. */
   public static String nameOf(DataType type) {
     return type instanceof DecimalType ? "decimal" : type.typeName();
   }
 
   private static Result collect(SparkPlan plan, DataType[] types) {
-    plan.resetMetrics();
     if (collectsInItsOwnWay(plan)) {
       List<InternalRow> rows = Arrays.asList(plan.executeCollect());
       return out -> writeBlocks(rows.iterator(), types, out);

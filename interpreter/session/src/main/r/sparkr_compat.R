@@ -192,20 +192,7 @@ capabilities$apply <- list(
 # readers give, and gives what the patched writer takes.
 apply_by_column <- function(compute, load_part) {
   force(compute)
-  rows <- NULL
-  patch <- function(...) {
-    load_part("compat", environment(apply_by_column))
-    if (inherits(try(capabilities$apply$probe(), silent = TRUE), "try-error")) return()
-    rows <<- load_part("sparkr_rows", new.env(parent = baseenv()))
-    patch_reader("readMultipleObjects", rows, rows$read_batch)
-    patch_reader("readMultipleObjectsWithKeys", rows, function(bytes, width) {
-      rows$read_groups(bytes, width, internal("readObject"))
-    })
-    own <- replace_function("writeRowSerialize", function(outputCon, rows) {
-      if (!inherits(rows, "envspark_blocks")) return(own(outputCon, rows))
-      for (block in rows) writeBin(block, outputCon)
-    })
-  }
+  patch <- function(...) patch_worker(load_part)
   if (isNamespaceLoaded(PACKAGE)) patch() else setHook(packageEvent(PACKAGE, "attach"), patch)
   function(mode, partition, serializer, deserializer, key, colNames, computeFunc, inputData) {
     if (inherits(inputData, "envspark_batch")) {
@@ -220,6 +207,26 @@ apply_by_column <- function(compute, load_part) {
     blocks <- rows$without_compiling(rows$write_rows(rows$columns_of(output)))
     if (is.null(blocks)) split(output, seq(nrow(output))) else structure(blocks, class = "envspark_blocks")
   }
+}
+
+# The functions of sparkr_rows.R, once SparkR has been patched to use them.
+rows <- NULL
+is_probed <- FALSE
+
+patch_worker <- function(load_part) {
+  if (is_probed) return()
+  is_probed <<- TRUE
+  load_part("compat", environment(patch_worker))
+  if (inherits(try(capabilities$apply$probe(), silent = TRUE), "try-error")) return()
+  rows <<- load_part("sparkr_rows", new.env(parent = baseenv()))
+  patch_reader("readMultipleObjects", rows, rows$read_batch)
+  patch_reader("readMultipleObjectsWithKeys", rows, function(bytes, width) {
+    rows$read_groups(bytes, width, internal("readObject"))
+  })
+  own <- replace_function("writeRowSerialize", function(outputCon, rows) {
+    if (!inherits(rows, "envspark_blocks")) return(own(outputCon, rows))
+    for (block in rows) writeBin(block, outputCon)
+  })
 }
 
 patch_reader <- function(name, rows, by_column) {
@@ -243,6 +250,7 @@ capabilities$tasks <- list(
 task <- list(
   failure = "R unexpectedly exited",
   forking_script = "daemon.R",
+  before_fork = function(tools) patch_worker(tools$load_part),
   last_words = "TIMING_DATA",
   hooks = list(compute = list(
     fits = function(own) {

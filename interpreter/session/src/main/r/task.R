@@ -22,6 +22,7 @@ local(envir = new.env(parent = baseenv()), {
   #   failure         the words in Spark's report of a task whose worker has failed
   #   own_stop        a name in call stacks
   #   forking_script  sources a worker for each task
+  #   before_fork     does in that script what each worker would otherwise do again
   #   last_words      the name that is in the step of the script which lets the task end
   libraries <- lapply(c(SparkR = "sparkr_compat", sparklyr = "sparklyr_compat"), function(name) {
     load_part(name, new.env(parent = baseenv()))$task
@@ -101,6 +102,7 @@ local(envir = new.env(parent = baseenv()), {
     # The daemon calls this before each fork, and each second while it has workers. It must not fail.
     wait <- function(...) {
       ready <- socketSelect(...)
+      for (prepare in of_libraries("before_fork")) try(prepare(tools))
       try(keep_noted())
       ready
     }

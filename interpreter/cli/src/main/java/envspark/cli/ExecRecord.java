@@ -125,11 +125,7 @@ final class ExecRecord {
         "PYTHONPATH",
         path.stream().map(Path::toString).filter(entry -> !entry.isEmpty()).collect(joining(":")));
     if (RSupport.isIn(prefix)) {
-      // Spark's SparkR comes first: it is the one that executors get.
-      variables.merge(
-          "R_LIBS",
-          workspace.spark().folder.resolve("R/lib").toString(),
-          (own, sparks) -> sparks + ":" + own);
+      workspace.spark().putSparkrFirst(variables);
     }
     // A notebook's worker must not run this file, but the user's own prompt should.
     variables.computeIfAbsent("PYTHONSTARTUP", workspace.host()::get);

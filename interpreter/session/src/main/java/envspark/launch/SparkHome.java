@@ -1,5 +1,6 @@
 package envspark.launch;
 
+import java.util.Map;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.prefix.Python;
@@ -91,6 +92,12 @@ public final class SparkHome {
 
   public boolean isAtLeast(int otherMajor, int otherMinor) {
     return major > otherMajor || (major == otherMajor && minor >= otherMinor);
+  }
+
+  /** Has R take this Spark's SparkR before the environment's, since executors get that one. */
+  public void putSparkrFirst(Map<String, String> variables) {
+    variables.merge(
+        "R_LIBS", folder.resolve("R/lib").toString(), (own, sparks) -> sparks + ":" + own);
   }
 
   /** SparkR for executors. */

@@ -45,10 +45,7 @@ public final class LibraryProbes {
     Map<String, String> variables = new HashMap<>(Activation.variables(prefix, clean));
     variables.put(
         "PYTHONPATH", spark.pythonPath().stream().map(Path::toString).collect(joining(":")));
-    // As in the worker, Spark's SparkR comes before the environment's.
-    Path sparksR = spark.folder.resolve("R/lib");
-    variables.merge("R_LIBS", sparksR.toString(), (own, sparks) -> sparks + ":" + own);
-
+    spark.putSparkrFirst(variables);
     Map<String, List<Replies.Capability>> found = new LinkedHashMap<>();
     try (Cache.Scratch scratch = cache.scratch()) {
       if (Python.in(prefix).isPresent()) {
@@ -61,7 +58,7 @@ public final class LibraryProbes {
       }
       for (String library :
           RSupport.isIn(prefix) ? List.of("SparkR", "sparklyr") : List.<String>of()) {
-        if (Files.isDirectory(sparksR.resolve(library))
+        if (Files.isDirectory(spark.folder.resolve("R/lib").resolve(library))
             || RSupport.library(prefix, library).isPresent()) {
           String own = "r/" + library.toLowerCase(Locale.ROOT) + "_compat.R";
           found.put(

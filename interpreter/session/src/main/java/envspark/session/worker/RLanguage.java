@@ -77,11 +77,7 @@ final class RLanguage extends Language {
     Map<String, String> variables = process.environment();
     variables.clear();
     variables.putAll(workspace.driverVariables(settings));
-    // Spark's SparkR comes first: it is the one that executors get.
-    variables.merge(
-        "R_LIBS",
-        workspace.spark().folder.resolve("R/lib").toString(),
-        (own, sparks) -> sparks + ":" + own);
+    workspace.spark().putSparkrFirst(variables);
     variables.put("TMPDIR", scratch.folder.toString());
     variables.put(EnvsparkVariables.Internal.WORKER, scratch.folder.resolve("r").toString());
     variables.put(EnvsparkVariables.Internal.HOST, host.kind().name());

@@ -21,7 +21,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 final class StoredName {
   private static final Pattern PUBLISHED =
       Pattern.compile(
-          "(?<key>(spark-)?\\p{XDigit}{32})(-\\d+)*(\\.on-(?<base>\\p{XDigit}{32}))?\\.(zip|tar|tar\\.gz)");
+          "(?<key>(spark-)?\\p{XDigit}{32})(-\\d+)*(\\.on-(?<base>\\p{XDigit}{32}))?\\.(zip|tar(\\.gz)?)");
 
   /** The part before the first dot, with which the names of all copies start. */
   final String stem;

@@ -1,4 +1,5 @@
-"""Everyday work in pyspark, which times itself. It runs unchanged with and without envspark."""
+"""Everyday work in pyspark, which times itself. It runs with and without envspark."""
+import contextlib
 import os
 import re
 import statistics
@@ -10,18 +11,25 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 SCALE = int(os.environ.get("SCALE", "1"))
-spark = SparkSession.builder.getOrCreate()
+MEMORY = {"spark.driver.memory": f"{SCALE * 600}m"} if SCALE > 1 else {}
+spark = SparkSession.builder.config(map=MEMORY).getOrCreate()
 sc = spark.sparkContext
 chance = numpy.random.default_rng(int(os.environ.get("SEED", "1")))
 
 
-def timed(name, work, runs=1):
+def timed(name, work, runs):
+    """Prints the median, and returns the time of the first run."""
     seconds = []
     for _ in range(runs):
         start = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - start)
-    print(f"FIGURE {name}, s = {statistics.median(seconds)}", flush=True)
+    report(name + ", s", statistics.median(seconds))
+    return seconds[0]
+
+
+def report(name, figure):
+    print(f"FIGURE {name} = {figure}", flush=True)
 
 
 def frame(rows, copies):
@@ -43,22 +51,76 @@ def peak_megabytes(process):
         return int(re.search(r"VmHWM:\s+(\d+)", status.read())[1]) / 1024
 
 
+def udf_job(function=lambda n: n + 1):
+    return ids.select(F.sum(F.udf(function, "long")("id"))).collect()
+
+
+def failing_job():
+    with contextlib.suppress(Exception):
+        udf_job(lambda n: 1 // (n - 1000))
+
+
+def save_and_read():
+    frame(1000, 1).write.mode("overwrite").saveAsTable("everyday")
+    spark.table("everyday").count()
+
+
+def trivial():
+    """The benchmark makes a hundred cells of this."""
+    ends.append(time.perf_counter())
+    return len(ends)
+
+
+def report_trivial():
+    report("a trivial cell, ms", 1000 * statistics.median(numpy.diff(ends)))
+
+
+def time_notebook(is_envsparks):
+    """What has a syntax of its own in envspark's notebooks, beside the way to it in pyspark."""
+    shell = get_ipython()  # noqa: F821
+    shown = frame(1000, 5)
+    timed("showing 1000 rows", lambda: display(  # noqa: F821
+        shown if is_envsparks else shown.limit(1000).toPandas().style), 5)
+    for size, rows in (("few rows", 30), ("many rows", 30_000)):
+        given = shell.user_ns["given"] = table(rows, 1)
+        shell.user_ns["least"] = 500
+        if is_envsparks:
+            def query():
+                return shell.run_line_magic("sql", "select count(*) from :given where c0 > :least")
+        else:
+            def query():
+                return spark.sql("select count(*) from {given} where c0 > :least", {"least": 500},
+                                 given=spark.createDataFrame(given)).collect()
+        timed(f"SQL on a pandas frame, {size}", query, 5)
+
+
+# The driver has a block manager too.
+while sc.master == "yarn" and sc._jsc.sc().getExecutorMemoryStatus().size() < 3:
+    time.sleep(0.1)
 time.sleep(8)  # Somebody is typing.
 timed("the first SQL query",
-      lambda: spark.sql("select id % 7 k, count(*) from range(1000) group by k").collect())
+      lambda: spark.sql("select id % 7 k, count(*) from range(1000) group by k").collect(), 1)
 timed("a later SQL query",
-      lambda: spark.sql("select id % 5 k, sum(id) from range(1000) group by k").collect(), 5)
+      lambda: spark.sql("select id % 5 k, sum(id) from range(1000) group by k").collect(), 7)
 timed("1000 column expressions", lambda: [F.col("id") + n for n in range(1000)], 3)
-for size, rows, copies, runs in (("few rows", 100, 1, 5), ("many rows", 1_000_000 * SCALE, 1, 1),
+for size, rows, copies, runs in (("few rows", 100, 1, 7),
+                                 ("many rows", 1_000_000 * SCALE, 1, 3 if SCALE == 1 else 1),
                                  ("200 columns", 10_000, 50, 1)):
-    timed(f"toPandas, {size}", frame(rows, copies).toPandas, runs)
+    first = timed(f"toPandas, {size}", lambda: frame(rows, copies).toPandas(), runs)
     local = table(rows * 3 // 10, copies)
-    timed(f"createDataFrame, {size}", lambda: spark.createDataFrame(local).count(), runs)
-print("FIGURE peak memory of Python and the driver, MB =",
-      peak_megabytes("self") + peak_megabytes(sc._jvm.java.lang.ProcessHandle.current().pid()))
+    back = timed(f"createDataFrame, {size}", lambda: spark.createDataFrame(local).count(), runs)
+    if size == "many rows":
+        report("toPandas, many rows, the first time, s", first)
+        report("createDataFrame, many rows, the first time, s", back)
+report("peak memory of Python and the driver, MB",
+       peak_megabytes("self") + peak_megabytes(sc._jvm.java.lang.ProcessHandle.current().pid()))
 
 ids = spark.range(1_000_000, numPartitions=4)
-timed("a Python UDF", lambda: ids.select(F.sum(F.udf(lambda n: n + 1, "long")("id"))).collect(), 5)
+timed("a Python UDF", udf_job, 5)
 timed("an RDD's map", lambda: sc.range(4_000_000, numSlices=4).map(lambda n: n + 1).sum(), 5)
 groups = ids.groupBy(F.col("id") % 500)
-timed("applyInPandas", lambda: groups.applyInPandas(lambda rows: rows[:1], "id long").count(), 3)
+timed("applyInPandas", lambda: groups.applyInPandas(lambda rows: rows[:1], "id long").count(), 5)
+timed("saving and reading a table", save_and_read, 3)
+spark.sql("drop table everyday")
+timed("a UDF that fails", failing_job, 3)
+ends = []

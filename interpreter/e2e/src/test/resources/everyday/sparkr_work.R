@@ -15,7 +15,7 @@ for (size in names(SIZES)) {
     collect(gapply(frame, "c1", function(key, rows) data.frame(key, mean(rows$c2)), "c1 int, mean double"))
   })
 }
-timed("spark.lapply of 20 models", function() {
+timed("spark.lapply of 20 models", runs = 3, first_too = TRUE, function() {
   spark.lapply(1:20, function(n) broom::tidy(stats::lm(mpg ~ wt, datasets::mtcars[-n, ])))
 })
 own <- sparkR.callJMethod(sparkR.newJObject("java.io.File", "/proc/self"), "getCanonicalFile")

@@ -1,12 +1,12 @@
 package envspark.compat;
 
-import java.util.Locale;
-import java.util.StringJoiner;
-import java.util.function.ToIntFunction;
-import java.util.function.ToDoubleFunction;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToIntFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;

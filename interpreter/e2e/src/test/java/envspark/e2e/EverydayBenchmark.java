@@ -1,7 +1,10 @@
 package envspark.e2e;
 
+import static java.util.Collections.nCopies;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,12 +19,13 @@ import org.awaitility.Awaitility;
  */
 final class EverydayBenchmark {
   private static final Path SCRIPTS = World.resource("everyday");
-  private static final Pattern FIGURE = Pattern.compile("FIGURE (.*) = (\\S+)");
+  private static final Pattern FIGURE = Pattern.compile("FIGURE (.*) = ([\\d.]+)");
   private static final String PLAIN = "plain";
 
   private final Map<String, String> variables = Cluster.shared().variables();
   private final Path jupyter =
-      onNodesToo("python", "python=3.13", "pandas", "pyarrow", "ipykernel", "jupyter_client");
+      onNodesToo(
+          "python", "python=3.13", "pandas", "pyarrow", "ipykernel", "jupyter_client", "jinja2");
 
   private EverydayBenchmark() throws Exception {
     // Spark's own defaults, which ask for two executors.
@@ -39,7 +43,12 @@ final class EverydayBenchmark {
     for (String library : chosen("LIBRARIES", "pyspark sparkr sparklyr")) {
       run.compare(library, hosts);
     }
-    run.timeCommands();
+    if (hosts.contains("exec")) {
+      run.timeCommands();
+    }
+    if (hosts.contains("run")) {
+      run.timeReport();
+    }
   }
 
   /** A prefix that the cluster's nodes can see, so that the plain libraries need no archive. */
@@ -78,11 +87,11 @@ final class EverydayBenchmark {
     System.out.printf("| %s | plain | %s |%n", library, String.join(" | ", hosts));
     for (String name : names) {
       double plain = samples.median(PLAIN + name);
-      System.out.printf("| %s | %.2f |", name, plain);
+      System.out.printf("| %s | %.3f |", name, plain);
       for (String host : hosts) {
         if (samples.has(host + name)) {
           double ours = samples.median(host + name);
-          System.out.printf(" %.2f (%.2f×)", ours, plain / ours);
+          System.out.printf(" %.3f (%.2f×)", ours, plain / ours);
         }
         System.out.print(" |");
       }
@@ -99,6 +108,8 @@ final class EverydayBenchmark {
         Map.of(
             "python, ms",
             Run.builder(variables, jupyter.resolve("bin/python"), "-c", ""),
+            "under the conda tool's run, ms",
+            Run.builder(variables, World.condaTool(), "run", "-p", jupyter, "python", "-c", ""),
             "under exec, ms",
             World.command(variables, "exec", "--env-prefix", jupyter, "--", "python", "-c", ""),
             "through link, ms",
@@ -113,48 +124,106 @@ final class EverydayBenchmark {
     samples.print();
   }
 
+  /** A notebook of tables with no Spark in it, from its file to one page. */
+  private void timeReport() throws Exception {
+    Path tools = World.prefix("python=3.13", "pandas", "ipykernel", "nbconvert");
+    Path folder = World.folder();
+    Benchmark.Samples samples = new Benchmark.Samples();
+    for (int tables : new int[] {1, 100}) {
+      String table = "import pandas\npandas.DataFrame({'n': range(50), 'text': 'a'})";
+      Path notebook =
+          World.ipynb(
+              folder.resolve("report.ipynb"), nCopies(tables, table).toArray(String[]::new));
+      Map<String, ProcessBuilder> ways =
+          Map.of(
+              "nbconvert",
+              Run.builder(
+                  variables,
+                  tools.resolve("bin/python"),
+                  "-m",
+                  "nbconvert",
+                  "--execute",
+                  "--to=html",
+                  notebook),
+              "run -o",
+              World.command(
+                  variables,
+                  "run",
+                  notebook,
+                  "--env-prefix",
+                  tools,
+                  "-o",
+                  folder.resolve("a.html")));
+      for (int call = 0; call < 3; call++) {
+        for (Map.Entry<String, ProcessBuilder> way : ways.entrySet()) {
+          samples.add(
+              way.getKey() + ", tables: " + tables,
+              Benchmark.seconds(() -> Run.of(way.getValue()).succeeds()));
+        }
+      }
+    }
+    samples.print();
+  }
+
   /** One library's script, and the ways to run it. */
   private final class Work {
+    private final String library;
     private final Path prefix;
     private final boolean python;
     private final Path script;
-    private final String environment;
-
-    /** The cell that runs the script, after its language's name. */
-    private final String cell;
 
     Work(String library, Path prefix) {
+      this.library = library;
       this.prefix = prefix;
       python = library.equals("pyspark");
       script = SCRIPTS.resolve(library + "_work." + (python ? "py" : "R"));
-      environment = "%envspark.env(prefix=" + prefix + ", slim=true)";
-      cell =
-          python
-              ? "%envspark.pyspark\n" + asCell()
-              : "%%envspark.%s\nsource('%s')"
-                  .formatted(library.equals("sparkr") ? "r" : library, script);
     }
 
-    /** Unlike %run, this fails the cell when the script fails. */
-    private String asCell() {
-      return "exec(open('" + script + "').read())";
+    private List<String> cells(String host) {
+      String environment = "%envspark.env(prefix=" + prefix + ", slim=true)";
+      if (!python) {
+        String language = library.equals("sparkr") ? "r" : library;
+        return List.of(environment, "%%envspark.%s\nsource('%s')".formatted(language, script));
+      }
+      boolean plain = host.equals(PLAIN);
+      String head = plain ? "" : "%envspark.pyspark\n";
+      List<String> cells = new ArrayList<>(plain ? List.of() : List.of(environment));
+      // Unlike %run, this fails the cell when the script fails.
+      cells.add(head + "exec(open('" + script + "').read())");
+      cells.add(head + "time_notebook(" + (plain ? "False" : "True") + ")");
+      cells.add(
+          (plain
+                  ? "spark.conf.set('spark.sql.pyspark.udf.profiler', 'perf')\n"
+                  : "%envspark.pyspark(profile=true)\n")
+              + "timed('a profiled UDF', udf_job, 3)");
+      // Zeppelin's REST API looks for a result only every 100 ms.
+      if (!host.equals("zeppelin")) {
+        cells.addAll(nCopies(100, head + "trivial()"));
+        cells.add(head + "report_trivial()");
+      }
+      return cells;
     }
 
     /** Returns what the script has printed. */
     String runIn(String host) throws Exception {
+      List<String> cells = cells(host);
       if (host.equals("zeppelin")) {
         try (Zeppelin zeppelin = new Zeppelin(variables, Map.of());
             Note note = new Note(zeppelin)) {
-          note.ok(environment);
-          return note.ok(cell);
+          StringBuilder printed = new StringBuilder();
+          for (String cell : cells) {
+            printed.append(note.ok(cell));
+          }
+          return printed.toString();
         }
       }
       ProcessBuilder command =
           switch (host) {
             case PLAIN -> plain();
-            case "jupyter" -> kernel(variables, "envspark", environment, cell);
+            case "jupyter" -> kernel(variables, "envspark", cells);
             case "run" ->
-                World.command(variables, "run", World.note(World.folder(), environment, cell));
+                World.command(
+                    variables, "run", World.note(World.folder(), cells.toArray(String[]::new)));
             case "exec" -> exec(python ? "python" : "Rscript", script);
             default -> throw new IllegalArgumentException("There is no host " + host);
           };
@@ -183,18 +252,15 @@ final class EverydayBenchmark {
       own.put("PYTHONPATH", modules + ":" + py4j);
       own.put("PYSPARK_PYTHON", prefix.resolve("bin/python").toString());
       own.put("PYSPARK_SUBMIT_ARGS", "--master yarn pyspark-shell");
-      return kernel(own, "python3", "pass", asCell());
+      return kernel(own, "python3", cells(PLAIN));
     }
 
-    private ProcessBuilder kernel(Map<String, String> own, String name, String first, String then) {
-      return Run.builder(
-          own,
-          jupyter.resolve("bin/python"),
-          SCRIPTS.resolve("kernel.py"),
-          name,
-          first,
-          then,
-          python ? "1 + 1" : "");
+    private ProcessBuilder kernel(Map<String, String> own, String name, List<String> cells) {
+      List<Object> command =
+          new ArrayList<>(
+              List.of(jupyter.resolve("bin/python"), SCRIPTS.resolve("kernel.py"), name));
+      command.addAll(cells);
+      return Run.builder(own, command.toArray());
     }
   }
 }

@@ -1,6 +1,5 @@
 package envspark.launch;
 
-import java.util.Map;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.prefix.Python;
@@ -11,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;

@@ -12,7 +12,7 @@ import java.util.List;
  * and would apply to all that the user reads and writes.
  */
 public final class SparkDefaults {
-  /** A notebook's JVMs would spend a quarter of their start optimising code that runs just then. */
+  /** A notebook's JVMs would spend much of their start optimising code that runs just then. */
   private static final String[] COMPILE_LATER = {
     "-XX:Tier4InvocationThreshold=50000",
     "-XX:Tier4MinInvocationThreshold=6000",

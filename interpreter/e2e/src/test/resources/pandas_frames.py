@@ -185,6 +185,13 @@ def check_edges(session):
                   many.groupBy("s").count().orderBy("s").limit(2), many.where("n = 9").distinct(),
                   session.range(0, 9, 1, 1).selectExpr("repeat(id, 1000000)")):
         assert check_to_pandas(frame)
+    # Equal columns compress to less than this limit as rows, but not as columns.
+    settings, limit = session.sparkContext._jsc.sc().conf(), "spark.driver.maxResultSize"
+    settings.set(limit, "300k")
+    try:
+        assert check_to_pandas(session.range(0, 5000, 1, 1).selectExpr(*["rand(1)"] * 12))
+    finally:
+        settings.remove(limit)
     assert check_to_pandas(session.sql("select repeat('ab', 70000), date'1582-10-10'"))
     assert check_to_pandas(session.sql("select array(1), named_struct('a', 1)"), is_fast=False)
     with zones(session, "America/New_York", "Europe/London"):

@@ -1,5 +1,6 @@
 package envspark.compat;
 
+import org.apache.spark.SparkException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -76,11 +77,23 @@ public final class CollectedColumns {
   }
 
   private static Result collect(SparkPlan plan, DataType[] types) {
-    if (collectsInItsOwnWay(plan)) {
-      List<InternalRow> rows = Arrays.asList(plan.executeCollect());
-      return out -> writeBlocks(rows.iterator(), types, out);
+    if (!collectsInItsOwnWay(plan)) {
+      try {
+        return packedByTasks(plan, types);
+      } catch (SparkException failure) {
+        // Rows may compress better than their columns, and the limit is meant for rows.
+        if (!String.valueOf(failure.getMessage()).contains("spark.driver.maxResultSize")) {
+          throw Reflection.rethrow(failure);
+        }
+        plan.resetMetrics();
+      }
     }
-    // The tasks make the blocks, so the driver never has an object for each row.
+    List<InternalRow> rows = Arrays.asList(plan.executeCollect());
+    return out -> writeBlocks(rows.iterator(), types, out);
+  }
+
+  /** The driver then never has an object for each row. Scala throws the exception undeclared. */
+  private static Result packedByTasks(SparkPlan plan, DataType[] types) throws SparkException {
     List<byte[]> parts = plan.execute().toJavaRDD().mapPartitions(new Packing(types)).collect();
     return out -> {
       for (byte[] part : parts) {

@@ -2,6 +2,7 @@
 # Needs a SparkR session and dplyr. Prints "kept packages: equal".
 
 local({
+  stopifnot(spark.lapply(1, function(unused) is.null(getOption("topLevelEnvironment")))[[1]])
   set.seed(30)
   sample <- base::sample
   installed <- function(names) Filter(function(name) nzchar(system.file(package = name)), names)

@@ -106,8 +106,9 @@ local(envir = new.env(parent = baseenv()), {
       try(keep_noted())
       ready
     }
-    sys.source(arguments[[1]], list2env(list(source = run, socketSelect = wait), parent = globalenv()),
-               keep.source = FALSE)
+    # sys.source would set options, which every task would then see.
+    eval(parse(arguments[[1]], keep.source = FALSE),
+         list2env(list(source = run, socketSelect = wait), parent = globalenv()))
   } else {
     assign("commandArgs", function(trailingOnly = FALSE) arguments[-1], globalenv())
     run(arguments[[1]])

@@ -3,7 +3,6 @@ package envspark.launch;
 import envspark.packer.support.Locales;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.commons.lang3.ArrayUtils;
 
 /**
  * The settings that envspark chooses where neither the site nor the user has. Each gives way to
@@ -14,16 +13,11 @@ import org.apache.commons.lang3.ArrayUtils;
  */
 public final class SparkDefaults {
   /** A notebook's JVMs would spend much of their start optimising code that runs just then. */
-  private static final String[] OPTIMISE_LATER = {
+  private static final String[] COMPILE_LATER = {
     "-XX:Tier4InvocationThreshold=50000",
     "-XX:Tier4MinInvocationThreshold=6000",
     "-XX:Tier4CompileThreshold=150000",
     "-XX:Tier4BackEdgeThreshold=400000"
-  };
-
-  /** The driver does without these, since they would slow its planning of each small query. */
-  private static final String[] COMPILE_LATER = {
-    "-XX:Tier3InvocationThreshold=1000", "-XX:Tier3CompileThreshold=6000"
   };
 
   private SparkDefaults() {}
@@ -67,12 +61,8 @@ public final class SparkDefaults {
     settings.putIfAbsent("spark.rdd.compress", "true");
     settings.putIfAbsent("spark.serializer.objectStreamReset", "100");
     settings.authenticate();
-    addJavaOptions(settings, "driver", "defaultJavaOptions", OPTIMISE_LATER);
-    addJavaOptions(
-        settings,
-        "executor",
-        "defaultJavaOptions",
-        ArrayUtils.addAll(OPTIMISE_LATER, COMPILE_LATER));
+    addJavaOptions(settings, "driver", "defaultJavaOptions", COMPILE_LATER);
+    addJavaOptions(settings, "executor", "defaultJavaOptions", COMPILE_LATER);
     // Spark splits a job in at least two, however few cores it has.
     if (!settings.get("spark.dynamicAllocation.enabled").equalsIgnoreCase("true")
         && settings.get("spark.executor.instances").matches("[12]?")

@@ -67,8 +67,8 @@ class Sql:
         if not compat.JAVA_FRAMES.available:
             return
         spark = self._spark.attach()["spark"]
-        last = list(compat.JAVA_FRAMES.driver(spark, "Queries").last())
-        if last and last[0] != self._seen:
+        last = compat.JAVA_FRAMES.driver(spark, "Queries").lastAfter(self._seen or 0)
+        if last is not None:
             self._seen = last[0]
             self._shell.user_ns[FRAME] = compat.JAVA_FRAMES.from_java(last[1], spark)
 

@@ -1,5 +1,6 @@
 package envspark.driver.sql;
 
+import org.jspecify.annotations.Nullable;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.protocol.Replies;
@@ -20,9 +21,13 @@ public final class Queries {
 
   private Queries() {}
 
-  /** Gives Python its _sqldf. The list is empty if no statement has run. */
-  public static List<Object> last() {
-    return last;
+  /**
+   * Gives Python its _sqldf, unless no statement has run or it has {@code seen} that number. Python
+   * asks before each cell, so the usual answer is a null, which costs py4j no further call.
+   */
+  public static @Nullable List<Object> lastAfter(long seen) {
+    List<Object> latest = last;
+    return latest.isEmpty() || latest.get(0).equals(seen) ? null : latest;
   }
 
   public static void forgetLast() {

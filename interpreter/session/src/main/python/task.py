@@ -61,6 +61,8 @@ def run_sparks_module() -> None:
     module = os.environ.pop("ENVSPARK_PYTHON_MODULE", "pyspark.daemon")
     # Without a daemon, the worker's module is run anew as __main__, where no patch reaches it.
     if module != "pyspark.worker" and WATCH_CALLS.available:
+        # Each failed attempt has a new worker, which would compile this again.
+        import envspark_tasks.failures  # noqa: F401
         from envspark_tasks.calls import Calls
         WATCH_CALLS.watch(lambda: Calls(folder))
     runpy.run_module(module, run_name="__main__", alter_sys=True)

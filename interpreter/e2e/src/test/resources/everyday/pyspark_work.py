@@ -51,8 +51,9 @@ def peak_megabytes(process):
         return int(re.search(r"VmHWM:\s+(\d+)", status.read())[1]) / 1024
 
 
-def udf_job(function=lambda n: n + 1):
-    return ids.select(F.sum(F.udf(function, "long")("id"))).collect()
+def udf_job(function=lambda n: n + 1, rows=1_000_000):
+    numbers = spark.range(rows, numPartitions=4)
+    return numbers.select(F.sum(F.udf(function, "long")("id"))).collect()
 
 
 def failing_job():
@@ -97,12 +98,13 @@ def time_notebook(is_envsparks):
 # The driver has a block manager too.
 while sc.master == "yarn" and sc._jsc.sc().getExecutorMemoryStatus().size() < 3:
     time.sleep(0.1)
+os.sync()  # Or the work would pay for writing out what the start has unpacked.
 time.sleep(8)  # Somebody is typing.
 timed("the first SQL query",
       lambda: spark.sql("select id % 7 k, count(*) from range(1000) group by k").collect(), 1)
 timed("a later SQL query",
       lambda: spark.sql("select id % 5 k, sum(id) from range(1000) group by k").collect(), 7)
-timed("1000 column expressions", lambda: [F.col("id") + n for n in range(1000)], 3)
+timed("1000 column expressions", lambda: [F.col("id") + n for n in range(1000)], 5)
 for size, rows, copies, runs in (("few rows", 100, 1, 7),
                                  ("many rows", 1_000_000 * SCALE, 1, 3 if SCALE == 1 else 1),
                                  ("200 columns", 10_000, 50, 1)):
@@ -115,12 +117,11 @@ for size, rows, copies, runs in (("few rows", 100, 1, 7),
 report("peak memory of Python and the driver, MB",
        peak_megabytes("self") + peak_megabytes(sc._jvm.java.lang.ProcessHandle.current().pid()))
 
-ids = spark.range(1_000_000, numPartitions=4)
 timed("a Python UDF", udf_job, 5)
 timed("an RDD's map", lambda: sc.range(4_000_000, numSlices=4).map(lambda n: n + 1).sum(), 5)
-groups = ids.groupBy(F.col("id") % 500)
+groups = spark.range(1_000_000, numPartitions=4).groupBy(F.col("id") % 500)
 timed("applyInPandas", lambda: groups.applyInPandas(lambda rows: rows[:1], "id long").count(), 5)
-timed("saving and reading a table", save_and_read, 3)
+timed("saving and reading a table", save_and_read, 5)
 spark.sql("drop table everyday")
-timed("a UDF that fails", failing_job, 3)
+timed("a UDF that fails", failing_job, 5)
 ends = []

@@ -1,6 +1,5 @@
 package envspark.compat;
 
-import org.apache.spark.SparkException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkException;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.api.python.PythonRDD$;
 import org.apache.spark.io.CompressionCodec;

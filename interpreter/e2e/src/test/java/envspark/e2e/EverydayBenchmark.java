@@ -24,8 +24,7 @@ final class EverydayBenchmark {
 
   private final Map<String, String> variables = Cluster.shared().variables();
   private final Path jupyter =
-      onNodesToo(
-          "python", "python=3.13", "pandas", "pyarrow", "ipykernel", "jupyter_client", "jinja2");
+      onNodesToo("python", "python=3.13", "pandas", "pyarrow", "ipykernel", "nbconvert");
 
   private EverydayBenchmark() throws Exception {
     // Spark's own defaults, which ask for two executors.
@@ -124,45 +123,66 @@ final class EverydayBenchmark {
     samples.print();
   }
 
-  /** A notebook of tables with no Spark in it, from its file to one page. */
+  /** A notebook of Spark's tables, from its file to one page. */
   private void timeReport() throws Exception {
-    Path tools = World.prefix("python=3.13", "pandas", "ipykernel", "nbconvert");
     Path folder = World.folder();
+    Map<String, String> plain = plainPython();
+    plain.remove("PYSPARK_SUBMIT_ARGS");
     Benchmark.Samples samples = new Benchmark.Samples();
-    for (int tables : new int[] {1, 100}) {
-      String table = "import pandas\npandas.DataFrame({'n': range(50), 'text': 'a'})";
-      Path notebook =
-          World.ipynb(
-              folder.resolve("report.ipynb"), nCopies(tables, table).toArray(String[]::new));
+    for (int tables : new int[] {1, 30}) {
+      List<String> cells = new ArrayList<>(nCopies(tables, "spark.range(50).toPandas()"));
+      cells.add(
+          0,
+          "import pyspark.sql\nspark = pyspark.sql.SparkSession.builder.master('local[2]').getOrCreate()");
+      Path notebook = World.ipynb(folder.resolve("report.ipynb"), cells.toArray(String[]::new));
+      Path python = jupyter.resolve("bin/python");
       Map<String, ProcessBuilder> ways =
           Map.of(
               "nbconvert",
-              Run.builder(
-                  variables,
-                  tools.resolve("bin/python"),
-                  "-m",
-                  "nbconvert",
-                  "--execute",
-                  "--to=html",
-                  notebook),
+              Run.builder(plain, python, "-m", "nbconvert", "--execute", "--to=html", notebook),
               "run -o",
               World.command(
                   variables,
                   "run",
                   notebook,
                   "--env-prefix",
-                  tools,
+                  jupyter,
+                  "--conf=spark.master=local[2]",
                   "-o",
                   folder.resolve("a.html")));
-      for (int call = 0; call < 3; call++) {
+      for (int round = 0; round < Benchmark.ROUNDS; round++) {
         for (Map.Entry<String, ProcessBuilder> way : ways.entrySet()) {
           samples.add(
-              way.getKey() + ", tables: " + tables,
+              way.getKey() + " of " + tables + " tables, s",
               Benchmark.seconds(() -> Run.of(way.getValue()).succeeds()));
+          StartBenchmark.awaitSharedClasses();
         }
       }
     }
     samples.print();
+  }
+
+  private Map<String, String> withPathOf(Path prefix) {
+    Map<String, String> own = new HashMap<>(variables);
+    own.put("PATH", prefix.resolve("bin") + ":" + own.get("PATH"));
+    return own;
+  }
+
+  /** The variables of somebody who uses pyspark on YARN without envspark. */
+  private Map<String, String> plainPython() throws Exception {
+    Map<String, String> own = withPathOf(jupyter);
+    Path spark = Path.of(own.get("SPARK_HOME"));
+    String py4j = Run.of(own, "find", spark + "/python/lib", "-name", "py4j*").out().strip();
+    // Its folder, which has bytecode as an installed pyspark does.
+    Path modules = World.folder();
+    Run.of(own, "ln", "-s", spark, modules.resolve("pyspark")).succeeds();
+    own.put("PYTHONPATH", modules + ":" + py4j);
+    own.put("PYSPARK_PYTHON", jupyter.resolve("bin/python").toString());
+    // Without this, tables would be saved on the local disk of whichever node runs a task.
+    own.put(
+        "PYSPARK_SUBMIT_ARGS",
+        "--master yarn --conf spark.sql.warehouse.dir=hdfs:///tmp/plain pyspark-shell");
+    return own;
   }
 
   /** One library's script, and the ways to run it. */
@@ -195,7 +215,7 @@ final class EverydayBenchmark {
           (plain
                   ? "spark.conf.set('spark.sql.pyspark.udf.profiler', 'perf')\n"
                   : "%envspark.pyspark(profile=true)\n")
-              + "timed('a profiled UDF', udf_job, 3)");
+              + "timed('a profiled UDF', lambda: udf_job(rows=100_000), 3)");
       // Zeppelin's REST API looks for a result only every 100 ms.
       if (!host.equals("zeppelin")) {
         cells.addAll(nCopies(100, head + "trivial()"));
@@ -236,23 +256,14 @@ final class EverydayBenchmark {
     }
 
     private ProcessBuilder plain() throws Exception {
-      Map<String, String> own = new HashMap<>(variables);
-      own.put("PATH", prefix.resolve("bin") + ":" + own.get("PATH"));
       if (!python) {
+        Map<String, String> own = withPathOf(prefix);
         // conda's Spark has no SparkR, and envspark's copy of it has.
         own.put("SPARK_HOME", Run.of(exec("printenv", "SPARK_HOME")).succeeds().out().strip());
         own.put("PLAIN_RSCRIPT", prefix.resolve("bin/Rscript").toString());
         return Run.builder(own, prefix.resolve("bin/Rscript"), script);
       }
-      Path spark = Path.of(own.get("SPARK_HOME"));
-      String py4j = Run.of(own, "find", spark + "/python/lib", "-name", "py4j*").out().strip();
-      // Its folder, which has bytecode as an installed pyspark does.
-      Path modules = World.folder();
-      Run.of(own, "ln", "-s", spark, modules.resolve("pyspark")).succeeds();
-      own.put("PYTHONPATH", modules + ":" + py4j);
-      own.put("PYSPARK_PYTHON", prefix.resolve("bin/python").toString());
-      own.put("PYSPARK_SUBMIT_ARGS", "--master yarn pyspark-shell");
-      return kernel(own, "python3", cells(PLAIN));
+      return kernel(plainPython(), "python3", cells(PLAIN));
     }
 
     private ProcessBuilder kernel(Map<String, String> own, String name, List<String> cells) {

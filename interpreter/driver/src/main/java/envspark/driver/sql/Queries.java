@@ -1,6 +1,5 @@
 package envspark.driver.sql;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.stream.Collectors.toList;
 
 import envspark.launch.protocol.Replies;
@@ -13,6 +12,7 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** Runs the statements of SQL cells, and answers the session's other questions about Spark. */
 public final class Queries {

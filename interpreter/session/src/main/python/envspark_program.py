@@ -15,7 +15,7 @@ import time
 from typing import Any
 
 import envspark_compat as compat
-from envspark_worker import submit_args
+from envspark_worker import lookups_compat, submit_args
 from envspark_worker.channel import EnvsparkError
 from envspark_worker.pandas_compat import PANDAS_COLUMNS
 
@@ -131,6 +131,8 @@ class Contexts:
         if details["application"] != self._details.get("application"):
             self._leave()
             self._gateway = compat.ATTACH.gateway(details["port"], details["secret"])
+            if compat.THREAD_CALLS.available:
+                lookups_compat.remember(self._gateway)
             compat.START_CONTEXTS.use(self._gateway)
             for key, value in self.system_properties.items():
                 if not key.startswith("spark."):

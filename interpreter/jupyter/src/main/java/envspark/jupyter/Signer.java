@@ -27,17 +27,17 @@ final class Signer {
   private static final byte[] DELIMITER = "<IDS|MSG>".getBytes(UTF_8);
   private static final int REMEMBERED = 1 << 16;
 
-  private final String algorithm;
-  private final byte[] key;
+  private final ThreadLocal<Mac> macs;
   private final Set<String> seen = new LinkedHashSet<>();
 
   Signer(String scheme, String key) {
-    this.algorithm = "Hmac" + scheme.replaceFirst("^hmac-", "").toUpperCase(Locale.ROOT);
-    this.key = key.getBytes(UTF_8);
+    String algorithm = "Hmac" + scheme.replaceFirst("^hmac-", "").toUpperCase(Locale.ROOT);
     if (key.isEmpty() || !HmacUtils.isAvailable(algorithm)) {
       throw new EnvsparkException(
           "The connection file has no key, or an unknown signature_scheme, so any local user could run code. Use Jupyter's defaults for both.");
     }
+    macs =
+        ThreadLocal.withInitial(() -> HmacUtils.getInitializedMac(algorithm, key.getBytes(UTF_8)));
   }
 
   List<byte[]> encode(Message message, List<byte[]> identities) {
@@ -84,7 +84,7 @@ final class Signer {
   }
 
   private byte[] sign(List<byte[]> parts) {
-    Mac mac = HmacUtils.getInitializedMac(algorithm, key);
+    Mac mac = macs.get();
     parts.forEach(mac::update);
     return Hex.encodeHexString(mac.doFinal()).getBytes(UTF_8);
   }

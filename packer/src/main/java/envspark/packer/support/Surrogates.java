@@ -14,7 +14,13 @@ public final class Surrogates {
 
   /** Puts Unicode's replacement character in the place of each lone half. */
   public static String replace(String text) {
-    return LONE.matcher(text).replaceAll("\uFFFD");
+    for (char unit : text.toCharArray()) {
+      // Nearly all text has no half at all, and the pattern is slow to find that out.
+      if (Character.isSurrogate(unit)) {
+        return LONE.matcher(text).replaceAll("\uFFFD");
+      }
+    }
+    return text;
   }
 
   /** Writes each lone half as an escape, so that the JSON keeps its value. */

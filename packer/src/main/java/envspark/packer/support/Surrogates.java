@@ -14,9 +14,9 @@ public final class Surrogates {
 
   /** Puts Unicode's replacement character in the place of each lone half. */
   public static String replace(String text) {
-    for (char unit : text.toCharArray()) {
+    for (int at = 0; at < text.length(); at++) {
       // Nearly all text has no half at all, and the pattern is slow to find that out.
-      if (Character.isSurrogate(unit)) {
+      if (Character.isSurrogate(text.charAt(at))) {
         return LONE.matcher(text).replaceAll("\uFFFD");
       }
     }

@@ -30,9 +30,9 @@ final class ScalaBenchmark {
     Object[] theirs = {
       "bash", "-c", "\"$SPARK_HOME\"/bin/spark-shell --master yarn < \"$0\"", typed
     };
-    // This builds the environment, and the second run the archive of classes.
+    // This builds the environment, and the archive of classes.
     Run.of(variables, ours).succeeds();
-    Run.of(variables, ours).succeeds();
+    StartBenchmark.awaitSharedClasses();
     Benchmark.Samples samples = new Benchmark.Samples();
     for (int round = 0; round < Benchmark.ROUNDS; round++) {
       time("envspark", variables, ours, samples);

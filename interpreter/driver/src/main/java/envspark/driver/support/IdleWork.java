@@ -2,19 +2,30 @@ package envspark.driver.support;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Runs work in short steps, while this JVM has had nothing else to do for a while.
+ * Runs work in short steps, while this JVM has had nothing else to do for a while and the machine
+ * has a core to spare.
  *
  * <p>A call that comes during a step waits for the end of that step. Two threads that initialise
  * Spark's classes at once, in different orders, could otherwise block each other for ever.
  */
 public final class IdleWork {
+  private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
   private final long quietNanos;
+  private final BooleanSupplier hasSpareCore;
 
   @GuardedBy("this")
   private long lastActive = System.nanoTime();
@@ -27,10 +38,11 @@ public final class IdleWork {
   private int calls;
 
   public IdleWork() {
-    this(Duration.ofSeconds(1));
+    this(Duration.ofSeconds(1), () -> hasSpareCore(Paths.get("/proc/stat")));
   }
 
-  IdleWork(Duration quiet) {
+  IdleWork(Duration quiet, BooleanSupplier hasSpareCore) {
+    this.hasSpareCore = hasSpareCore;
     quietNanos = quiet.toNanos();
   }
 
@@ -77,8 +89,9 @@ public final class IdleWork {
   private synchronized void pause() {
     endStep();
     try {
-      while (calls > 0 || quietLeft() > 0) {
-        TimeUnit.NANOSECONDS.timedWait(this, calls > 0 ? quietNanos : quietLeft());
+      while (calls > 0 || quietLeft() > 0 || !hasSpareCore.getAsBoolean()) {
+        TimeUnit.NANOSECONDS.timedWait(
+            this, calls > 0 ? quietNanos : Math.max(quietLeft(), BUSY_NANOS));
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -90,6 +103,19 @@ public final class IdleWork {
   @GuardedBy("this")
   private long quietLeft() {
     return quietNanos - (System.nanoTime() - lastActive);
+  }
+
+  /** Linux lists the cores, and counts the threads that want one, this one among them. */
+  static boolean hasSpareCore(Path statistics) {
+    try {
+      List<String> lines = Files.readAllLines(statistics);
+      long cores = lines.stream().filter(line -> line.matches("cpu\\d.*")).count();
+      return lines.stream()
+          .filter(line -> line.startsWith("procs_running "))
+          .allMatch(line -> Long.parseLong(line.replaceAll("\\D", "")) < Math.max(2, cores));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Whatever the steps have made way for. */

@@ -5,18 +5,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.Closeable;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(60)
 class IdleWorkTest {
-  private final IdleWork idle = new IdleWork(Duration.ofMillis(1));
+  private final AtomicBoolean hasSpareCore = new AtomicBoolean(true);
+  private final IdleWork idle = new IdleWork(Duration.ofMillis(1), hasSpareCore::get);
   private final BlockingQueue<String> begun = new LinkedBlockingQueue<>();
   private final Semaphore mayEnd = new Semaphore(0);
 
@@ -43,6 +50,25 @@ class IdleWorkTest {
     assertThat(begun.take()).isEqualTo("first");
     mayEnd.release();
     assertThat(begun.take()).isEqualTo("second");
+  }
+
+  @Test
+  void noStepBeginsOnABusyMachine() throws Exception {
+    hasSpareCore.set(false);
+    startTwoSteps();
+    assertThat(begun.poll(100, MILLISECONDS)).isNull();
+    hasSpareCore.set(true);
+    assertThat(begun.take()).isEqualTo("first");
+    mayEnd.release();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 1, true", "1, 2, false", "2, 2, false", "12, 11, true", "12, 12, false"})
+  void aCoreIsSpareIfNoThreadWantsIt(int cores, int running, boolean spare, @TempDir Path folder)
+      throws Exception {
+    String text = "cpu  9 9\n" + "cpu0 9 9\n".repeat(cores) + "procs_running " + running + "\n";
+    assertThat(IdleWork.hasSpareCore(Files.writeString(folder.resolve("stat"), text)))
+        .isEqualTo(spare);
   }
 
   @Test

@@ -15,14 +15,15 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * Runs work in short steps, while this JVM has had nothing else to do for a while and the machine
- * has a core to spare.
+ * Runs work in short steps, while this JVM has had nothing else to do for a while. It also waits
+ * for the machine to have a core to spare, but not for ever, since some never have one.
  *
  * <p>A call that comes during a step waits for the end of that step. Two threads that initialise
  * Spark's classes at once, in different orders, could otherwise block each other for ever.
  */
 public final class IdleWork {
   private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final int MOST_BUSY_WAITS = 300;
 
   private final long quietNanos;
   private final BooleanSupplier hasSpareCore;
@@ -37,11 +38,15 @@ public final class IdleWork {
   @GuardedBy("this")
   private int calls;
 
+  @GuardedBy("this")
+  private int busyWaitsLeft;
+
   public IdleWork() {
-    this(Duration.ofSeconds(1), () -> hasSpareCore(Paths.get("/proc/stat")));
+    this(Duration.ofSeconds(1), () -> hasSpareCore(Paths.get("/proc/stat")), MOST_BUSY_WAITS);
   }
 
-  IdleWork(Duration quiet, BooleanSupplier hasSpareCore) {
+  IdleWork(Duration quiet, BooleanSupplier hasSpareCore, int mostBusyWaits) {
+    busyWaitsLeft = mostBusyWaits;
     this.hasSpareCore = hasSpareCore;
     quietNanos = quiet.toNanos();
   }
@@ -89,7 +94,7 @@ public final class IdleWork {
   private synchronized void pause() {
     endStep();
     try {
-      while (calls > 0 || quietLeft() > 0 || !hasSpareCore.getAsBoolean()) {
+      while (calls > 0 || quietLeft() > 0 || mustAwaitCore()) {
         TimeUnit.NANOSECONDS.timedWait(
             this, calls > 0 ? quietNanos : Math.max(quietLeft(), BUSY_NANOS));
       }
@@ -98,6 +103,11 @@ public final class IdleWork {
       throw new CancellationException();
     }
     inStep = true;
+  }
+
+  @GuardedBy("this")
+  private boolean mustAwaitCore() {
+    return busyWaitsLeft > 0 && !hasSpareCore.getAsBoolean() && busyWaitsLeft-- > 0;
   }
 
   @GuardedBy("this")

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(60)
 class IdleWorkTest {
   private final AtomicBoolean hasSpareCore = new AtomicBoolean(true);
-  private final IdleWork idle = new IdleWork(Duration.ofMillis(1), hasSpareCore::get);
+  private final IdleWork idle = new IdleWork(Duration.ofMillis(1), hasSpareCore::get, 6);
   private final BlockingQueue<String> begun = new LinkedBlockingQueue<>();
   private final Semaphore mayEnd = new Semaphore(0);
 
@@ -53,12 +53,12 @@ class IdleWorkTest {
   }
 
   @Test
-  void noStepBeginsOnABusyMachine() throws Exception {
+  void aBusyMachinePutsTheStepsOffButNotForEver() throws Exception {
     hasSpareCore.set(false);
+    long start = System.nanoTime();
     startTwoSteps();
-    assertThat(begun.poll(100, MILLISECONDS)).isNull();
-    hasSpareCore.set(true);
     assertThat(begun.take()).isEqualTo("first");
+    assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(250));
     mayEnd.release();
   }
 

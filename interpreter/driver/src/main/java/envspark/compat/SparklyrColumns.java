@@ -19,8 +19,11 @@ import org.jspecify.annotations.Nullable;
 public final class SparklyrColumns {
   private static final List<String> KNOWN =
       Arrays.asList("boolean", "byte", "short", "integer", "long", "float", "double", "string");
-  private static final int NA_INTEGER = Integer.MIN_VALUE;
-  private static final long NA_DOUBLE = 0x7FF00000000007A2L;
+
+  /** R's NA, as an integer and as the bits of a double. */
+  public static final int NA_INTEGER = Integer.MIN_VALUE;
+
+  public static final long NA_DOUBLE = 0x7FF00000000007A2L;
 
   private SparklyrColumns() {}
 

@@ -1,5 +1,7 @@
 package envspark.driver.sql;
 
+import static envspark.compat.SparklyrColumns.NA_DOUBLE;
+import static envspark.compat.SparklyrColumns.NA_INTEGER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Serializable;
@@ -31,8 +33,6 @@ public final class CopiedRows {
   /** What R's serialization, in version 2, puts before the elements of a vector. */
   private static final int HEADER_BYTES = 22;
 
-  private static final int NA_INTEGER = Integer.MIN_VALUE;
-  private static final long NA_DOUBLE = 0x7FF00000000007A2L;
   private static final long NO_DATE = Long.MIN_VALUE;
 
   /** By Spark's names for the types. */

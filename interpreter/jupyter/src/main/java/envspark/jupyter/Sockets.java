@@ -124,18 +124,7 @@ final class Sockets implements Closeable {
     frames.add(0, channel.name().getBytes(UTF_8));
     room.acquireUninterruptibly(weight(frames));
     outbox.add(frames);
-    if (!isFollowedAtOnce(message)) {
-      toRing.release();
-    }
-  }
-
-  /**
-   * Waking ZeroMQ's threads costs more than a small cell does, so these go out with the message
-   * after them, or else at the next poll.
-   */
-  private static boolean isFollowedAtOnce(Message message) {
-    return message.type().endsWith("_reply")
-        || message.content.path("execution_state").asText().equals("busy");
+    toRing.release();
   }
 
   /** Nothing for what the serving thread itself sends, which must never wait. */

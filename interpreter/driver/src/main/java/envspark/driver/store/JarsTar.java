@@ -14,9 +14,9 @@ import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /**
- * Spark's jars as one tar file, for {@code spark.yarn.archive}. A node unpacks that several times
- * as fast as a zip. Its name and size follow from a listing of the folder, so a start that finds it
- * in the store does not read the jars at all.
+ * Spark's jars as one tar file, for {@code spark.yarn.archive}. A node unpacks that sooner than a
+ * zip. Its name and size follow from a listing of the folder, so a start that finds it in the store
+ * does not read the jars at all.
  */
 final class JarsTar {
   /** A header fills one record, and data is padded to whole ones. */
@@ -65,7 +65,7 @@ final class JarsTar {
     for (File jar : jars) {
       TarArchiveEntry entry = new TarArchiveEntry(jar.getName());
       entry.setSize(jar.length());
-      // tar warns of a time that lies ahead of the node's clock.
+      // By default it is the present, and tar warns on a node whose clock is behind.
       entry.setModTime(jar.lastModified());
       tar.putArchiveEntry(entry);
       Files.copy(jar.toPath(), tar);

@@ -21,12 +21,12 @@ envspark_share_classes() {
     done
   } | md5sum)
   key=${key%% *}
+  printf '%s\0' "$key" "$java" "${CMD[at + 1]}" >"$ENVSPARK_CLASS_LIST.command"
   if [ -f "$ENVSPARK_CLASSES/$key/classes.jsa" ]; then
     touch "$ENVSPARK_CLASSES/$key"
     CMD[at + 1]=$(<"$ENVSPARK_CLASSES/$key/classpath")
     options=("-XX:SharedArchiveFile=$ENVSPARK_CLASSES/$key/classes.jsa" -Xshare:auto)
   else
-    printf '%s\0' "$key" "$java" "${CMD[at + 1]}" >"$ENVSPARK_CLASS_LIST.command"
     options=("-XX:DumpLoadedClassList=$ENVSPARK_CLASS_LIST")
   fi
   CMD=("${CMD[0]}" "${options[@]}" "${CMD[@]:1}")

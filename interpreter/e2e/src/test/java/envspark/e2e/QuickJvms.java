@@ -39,9 +39,9 @@ final class QuickJvms {
   }
 
   /**
-   * Spark's settings for all tests. envspark's own archive of a driver's classes is off: it takes
-   * twenty seconds of CPU for each cache and class path, and {@link RestartIT} tests it. So is the
-   * warm-up of SQL, which {@link DebuggingIT} tests.
+   * Spark's settings for all tests. envspark's own archives of classes are off: each takes twenty
+   * seconds of CPU, and {@link SharedClassesIT} tests them. So is the warm-up of SQL, which {@link
+   * DebuggingIT} tests.
    */
   static Path writeSettings(Path folder, String more) throws IOException {
     World.write(

@@ -1,15 +1,9 @@
 package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A restart keeps the application, and leaves nothing else. */
@@ -137,37 +131,5 @@ class RestartIT {
     assertThat(run.err())
         .contains(
             "the application is replaced, since Spark cannot take back added.txt, the system property javax.net.ssl.trustStore");
-  }
-
-  @Test
-  void aLaterDriverSharesClassesAndStillFindsTheSitesSettingsFirst() throws Exception {
-    Path note =
-        World.note(
-            World.folder(),
-            World.LOCAL
-                + "\nspark.envspark.shareClasses true\nspark.driver.extraJavaOptions -Xshare:on",
-            "%envspark.env\n" + World.PYTHON_ONLY,
-            """
-      %envspark
-      sc.range(1).count()
-      options = sc._jvm.System.getProperty('java.class.path')
-      print('/classes/' in options, sc._jvm.Thread.currentThread().getContextClassLoader().getResource('spark-defaults.conf').toString())
-      """);
-    Path site = World.write(World.folder().resolve("spark-defaults.conf"), "");
-    Map<String, String> variables = World.withSpark();
-    variables.put("SPARK_CONF_DIR", site.getParent().toString());
-    assertThat(World.envspark(variables, "run", note).succeeds().out()).startsWith("False ");
-    await()
-        .atMost(Duration.ofMinutes(5))
-        .pollInterval(Duration.ofSeconds(1))
-        .ignoreException(UncheckedIOException.class)
-        .until(
-            () -> {
-              try (Stream<Path> files = Files.walk(World.CACHE.resolve("classes"))) {
-                return files.anyMatch(file -> file.endsWith("classes.jsa"));
-              }
-            });
-    assertThat(World.envspark(variables, "run", note).succeeds().out())
-        .isEqualTo("True file:" + site + "\n");
   }
 }

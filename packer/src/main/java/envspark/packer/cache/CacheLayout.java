@@ -26,7 +26,7 @@ public enum CacheLayout {
   /** Other things that we build: projects' wheels, R packages, and copies of Spark and Java. */
   CODE("code", true),
 
-  /** The classes that the drivers of one Spark and one Java share, so as to start sooner. */
+  /** The classes that the JVMs of one Spark and one Java share, so as to start sooner. */
   CLASSES("classes", true),
 
   /** The records from which {@code envspark exec} starts a command with no JVM. */

@@ -56,7 +56,7 @@ public final class StoreClient {
     return jarsAreStaged ? "" : spark.folder.resolve("jars").toString();
   }
 
-  private boolean isOff() {
+  boolean isOff() {
     return store.equals("off");
   }
 
@@ -109,17 +109,33 @@ public final class StoreClient {
       // Spark would meet the same fault, and spark-submit would answer with a stack trace.
       throw new EnvsparkException(Remedies.after(published.obstacle));
     }
+    use(
+        published,
+        published.archive.isEmpty() ? SparkSettings.uri(archive) : published.archive,
+        link);
+    return published.obstacle;
+  }
+
+  /** Publishes an archive that the application can do without, and tells whether it has it. */
+  boolean tryToPublish(DriverClient driver, Path archive, String link, String tag)
+      throws IOException, InterruptedException {
+    Replies.Published published =
+        driver.call(new ToDriver.Publish(store, "", archive.toString(), tag));
+    if (!published.archive.isEmpty()) {
+      use(published, published.archive, link);
+    }
+    return !published.archive.isEmpty();
+  }
+
+  private void use(Replies.Published published, String uri, String link) {
     // Not spark.archives, which would unpack it again on the driver and in each executor.
     settings.append(
         link.startsWith(CHANGE) ? "spark.yarn.dist.files" : "spark.yarn.dist.archives",
-        (published.archive.isEmpty() ? SparkSettings.uri(archive) : published.archive)
-            + "#"
-            + link);
+        uri + "#" + link);
     if (!published.jars.isEmpty()) {
       settings.put("spark.yarn.archive", published.jars);
     }
     published.tags.forEach(file -> settings.append("spark.yarn.tags", file));
-    return published.obstacle;
   }
 
   /** The store, having removed what is unused since {@code before}. Empty where there is none. */

@@ -107,6 +107,7 @@ final class Yarn extends Cluster {
     if (archives.containsKey(ShippedJava.LINK)) {
       ShippedJava.use(settings);
     }
+    shipClasses(workspace, driver, tag);
     // The only hook that runs before a container's JVM, whose PATH cannot be changed later.
     for (String side :
         isClusterMode() ? List.of("executorEnv", "yarn.appMasterEnv") : List.of("executorEnv")) {
@@ -126,6 +127,25 @@ final class Yarn extends Cluster {
     }
     progress.report("Publishing", Progress.UNKNOWN);
     return store.publish(driver, archives, tag);
+  }
+
+  /** Only through the store: to upload them for one application would take more than it saves. */
+  private void shipClasses(Workspace workspace, DriverClient driver, String tag)
+      throws IOException, InterruptedException {
+    if (store.isOff()
+        || !NodeClasses.isWanted(settings)
+        || !workspace.environment().platform().equals(Platforms.host())) {
+      return;
+    }
+    NodeClasses classes =
+        new NodeClasses(
+            site.java.folder, site.spark.folder.resolve("jars"), workspace.environments().cache());
+    Optional<Path> archive = classes.find(workspace::hold);
+    if (archive.isEmpty()) {
+      driver.whenClassesAreListed(classes::make);
+    } else if (store.tryToPublish(driver, archive.get(), NodeClasses.LINK, tag)) {
+      NodeClasses.use(settings);
+    }
   }
 
   private boolean isClusterMode() {

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import org.apache.commons.io.function.IOConsumer;
 
 /** The driver JVM, from the session's side. Launching it and starting Spark in it are two steps. */
 public final class DriverClient implements Closeable {
@@ -132,6 +133,11 @@ public final class DriverClient implements Closeable {
   /** Returns once an end of Spark or of the JVM, if there has been one, is known here. */
   public void catchUp() throws InterruptedException {
     child.ask(new ToDriver.Ping(), PING);
+  }
+
+  /** Has the {@code action} run on a file that lists the classes which a driver needs for a job. */
+  public void whenClassesAreListed(IOConsumer<Path> action) {
+    classes.whenListed(action);
   }
 
   public Path log() {

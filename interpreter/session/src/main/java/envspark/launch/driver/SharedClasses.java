@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.jar.JarOutputStream;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.IOConsumer;
 
 /**
  * Class-data sharing, which spares a driver the reading and checking of Spark's classes. The first
@@ -31,8 +32,8 @@ import java.util.stream.Stream;
  * background. share_classes.sh chooses the archive, since only Spark's launcher knows the class
  * path.
  */
-final class SharedClasses implements Closeable {
-  private static final String SETTING = "spark.envspark.shareClasses";
+public final class SharedClasses implements Closeable {
+  public static final String SETTING = "spark.envspark.shareClasses";
 
   /** A list without it is not that of a driver that has run a job. */
   private static final String SIGN_OF_A_JOB = "org/apache/spark/scheduler/TaskSetManager";
@@ -47,6 +48,9 @@ final class SharedClasses implements Closeable {
 
   @GuardedBy("this")
   private boolean done;
+
+  @GuardedBy("this")
+  private IOConsumer<Path> onListed = classes -> {};
 
   /**
    * Adds what is needed to the driver's {@code variables}. Its {@code scratch} must outlast this.
@@ -78,23 +82,34 @@ final class SharedClasses implements Closeable {
             });
   }
 
+  /** The {@code action} gets a file that lists the classes of such a driver, if there comes one. */
+  synchronized void whenListed(IOConsumer<Path> action) {
+    onListed = action;
+  }
+
   /** Tells whether there is no more to do. */
   private synchronized boolean tryToDump() {
+    if (done) {
+      return true;
+    }
     try {
-      String classes = done || !Files.exists(list) ? null : Files.readString(list, ISO_8859_1);
-      done = classes == null || classes.contains(SIGN_OF_A_JOB);
-      if (done && classes != null) {
-        String[] command = Files.readString(Path.of(list + ".command")).split("\0", -1);
-        dump(
-            cache.folder(CacheLayout.CLASSES).resolve(command[0]),
-            command[1],
-            command[2],
-            classes.substring(0, classes.lastIndexOf('\n') + 1));
+      String[] command = Files.readString(Path.of(list + ".command")).split("\0", -1);
+      Path folder = cache.folder(CacheLayout.CLASSES).resolve(command[0]);
+      if (Files.exists(list)) {
+        String classes = Files.readString(list, ISO_8859_1);
+        if (!classes.contains(SIGN_OF_A_JOB)) {
+          return false;
+        }
+        dump(folder, command[1], command[2], classes.substring(0, classes.lastIndexOf('\n') + 1));
+      }
+      if (Files.exists(folder.resolve("classes.txt"))) {
+        onListed.accept(folder.resolve("classes.txt"));
       }
     } catch (IOException e) {
-      done = true; // Drivers start without it, and the next one tries again.
+      // This Java shares nothing, or the cache is unwritable. The next driver tries again.
     }
-    return done;
+    done = true;
+    return true;
   }
 
   private void dump(Path folder, String java, String classPath, String classes) throws IOException {
@@ -143,16 +158,19 @@ final class SharedClasses implements Closeable {
   private static Path pointer(Path folder, Path jars) throws IOException {
     Path jar = jars.resolve(Digests.key(List.of(folder.toString())) + ".jar");
     if (!Files.exists(jar)) { // An archive is valid only while its jars keep their times.
-      java.util.jar.Manifest manifest = new java.util.jar.Manifest();
-      manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
-      manifest
-          .getMainAttributes()
-          .putValue("Class-Path", folder.toUri().toString().replaceFirst("/?$", "/"));
-      Path draft = Folders.aside(jar);
-      new JarOutputStream(Files.newOutputStream(draft), manifest).close();
-      Folders.replace(draft, jar);
+      writePointer(jar, folder.toUri().toString().replaceFirst("/?$", "/"));
     }
     return jar;
+  }
+
+  /** Writes a jar that holds nothing, and puts these {@code urls} on the class path. */
+  public static void writePointer(Path jar, String urls) throws IOException {
+    java.util.jar.Manifest manifest = new java.util.jar.Manifest();
+    manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
+    manifest.getMainAttributes().putValue("Class-Path", urls);
+    Path draft = Folders.aside(jar);
+    new JarOutputStream(Files.newOutputStream(draft), manifest).close();
+    Folders.replace(draft, jar);
   }
 
   @Override

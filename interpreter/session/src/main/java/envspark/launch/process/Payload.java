@@ -1,5 +1,6 @@
 package envspark.launch.process;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import envspark.packer.support.Folders;
@@ -47,10 +48,19 @@ public final class Payload {
   public static Path copy(String name, Path folder, String as) throws IOException {
     Path copy = folder.resolve(as);
     Files.createDirectories(Folders.parent(copy));
-    try (InputStream in =
-        requireNonNull(Payload.class.getResourceAsStream("/" + ROOT + name), name)) {
+    try (InputStream in = open(name)) {
       Files.copy(in, copy, StandardCopyOption.REPLACE_EXISTING);
     }
     return copy;
+  }
+
+  public static String text(String name) throws IOException {
+    try (InputStream in = open(name)) {
+      return new String(in.readAllBytes(), UTF_8);
+    }
+  }
+
+  private static InputStream open(String name) {
+    return requireNonNull(Payload.class.getResourceAsStream("/" + ROOT + name), name);
   }
 }

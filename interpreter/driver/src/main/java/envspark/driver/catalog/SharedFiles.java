@@ -3,10 +3,10 @@ package envspark.driver.catalog;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.SYNC;
 
+import envspark.driver.support.OwnFiles;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.nio.file.StandardCopyOption;
@@ -115,9 +115,7 @@ public final class SharedFiles {
         Files.write(local(draft), content, CREATE_NEW, SYNC);
         Files.move(local(draft), local(file), StandardCopyOption.ATOMIC_MOVE);
       } else {
-        try (OutputStream out = system(draft).create(draft, false)) {
-          out.write(content);
-        }
+        OwnFiles.write(system(draft), draft, out -> out.write(content));
         move(draft, file);
       }
     } catch (IOException e) {

@@ -1,6 +1,7 @@
 package envspark.driver.store;
 
 import envspark.driver.support.Failures;
+import envspark.driver.support.OwnFiles;
 import envspark.launch.protocol.Replies;
 import envspark.launch.protocol.ToDriver;
 import java.io.File;
@@ -89,7 +90,7 @@ public final class Publishing {
         StoredName.ofArchive(file), file.length(), out -> Files.copy(file.toPath(), out));
   }
 
-  private String claimAndPublish(StoredName name, long size, Store.Content content)
+  private String claimAndPublish(StoredName name, long size, OwnFiles.Content content)
       throws IOException, InterruptedException {
     // The early request for the jars has no tag. The second one claims them.
     if (!applicationTag.isEmpty()) {

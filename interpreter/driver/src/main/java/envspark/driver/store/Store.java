@@ -1,6 +1,8 @@
 package envspark.driver.store;
 
 import envspark.driver.support.HadoopSettings;
+import envspark.driver.support.OwnFiles;
+import envspark.driver.support.OwnFiles.Content;
 import java.io.BufferedOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -114,11 +116,16 @@ final class Store {
     removeAbandonedDrafts();
     Path draft = new Path(root, DRAFT + UUID.randomUUID() + "~" + PROCESS);
     try {
-      try (OutputStream out = new BufferedOutputStream(files.create(draft, false), 1 << 20)) {
-        // Hadoop ignores this call for a file that does not exist yet.
-        files.deleteOnExit(draft);
-        content.writeTo(out);
-      }
+      OwnFiles.write(
+          files,
+          draft,
+          out -> {
+            // Hadoop ignores this call for a file that does not exist yet.
+            files.deleteOnExit(draft);
+            OutputStream buffered = new BufferedOutputStream(out, 1 << 20);
+            content.writeTo(buffered);
+            buffered.flush();
+          });
       files.setPermission(draft, permissions.ofNewFile());
       files.rename(draft, file);
     } catch (FileAlreadyExistsException lostTheRace) {
@@ -164,10 +171,5 @@ final class Store {
 
   long nowMillis() {
     return clock.getAsLong();
-  }
-
-  /** Writes the bytes of a file that is to be published. */
-  interface Content {
-    void writeTo(OutputStream out) throws IOException;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.HOURS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import envspark.driver.support.OwnFiles;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import org.apache.hadoop.conf.Configuration;
@@ -175,7 +176,7 @@ class StoreTest {
   @Test
   void aFailedUploadLeavesNothing() throws Exception {
     open("hdfs", "");
-    Store.Content failing =
+    OwnFiles.Content failing =
         out -> {
           out.write(CONTENT);
           throw new IOException("over quota");
@@ -188,7 +189,7 @@ class StoreTest {
   @Test
   void aJvmThatExitsDuringAnUploadRemovesItsDraft() throws Exception {
     open("hdfs", "");
-    Store.Content interrupted =
+    OwnFiles.Content interrupted =
         out -> {
           assertThat(files.names(store.root)).singleElement().asString().startsWith(".draft-");
           // Hadoop's shutdown hook does this.

@@ -49,6 +49,15 @@ def begin_task(folder: str, task: Any, descriptors: list[int]) -> None:
     os.close(file)
 
 
+def spare_workers_repeated_work() -> None:
+    import gc
+    import importlib
+    # Every worker calls this, and the first call imports importlib.metadata.
+    importlib.invalidate_caches()
+    # Spark collects garbage after each task, which would go through all of pyspark's objects.
+    gc.freeze()
+
+
 def run_sparks_module() -> None:
     folder = sys.argv.pop(1)
     sys.path[0] = os.getcwd()  # As under -m.
@@ -65,6 +74,7 @@ def run_sparks_module() -> None:
         import envspark_tasks.failures  # noqa: F401
         from envspark_tasks.calls import Calls
         WATCH_CALLS.watch(lambda: Calls(folder))
+    spare_workers_repeated_work()
     runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 

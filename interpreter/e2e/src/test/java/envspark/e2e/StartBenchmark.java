@@ -2,7 +2,9 @@ package envspark.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.awaitility.Awaitility;
 
@@ -47,6 +50,10 @@ final class StartBenchmark {
         "nothing cached, against create, pack and submit",
         "by hand: create, pack and submit",
         "nothing cached: result");
+    samples.ratio(
+        "a new environment, against create, pack and submit",
+        "by hand: create, pack and submit",
+        "a new environment: result");
     samples.ratio("restart, against a new application", "cached: result", "restart");
     samples.ratio(
         "one package added, against a new application", "cached: result", "one package added");
@@ -220,6 +227,9 @@ final class StartBenchmark {
       long before = storedBytes();
       stages("one package moved, in a new application", first.replace("small=1", "small=2"), small);
       samples.add("MB published for that change", (storedBytes() - before) / 1e6);
+      forgetEnvironments();
+      // Another text, so that it is solved again.
+      stages("a new environment", first.replace("small=1", "small<2"), task);
     }
 
     String jars =
@@ -232,6 +242,24 @@ final class StartBenchmark {
     samples.add(
         "no environment",
         submit(python, python + "/bin/python", "1", "--conf", "spark.yarn.archive=" + jars));
+  }
+
+  /** Leaves what all of a user's environments share: IPython, and Spark's jars and classes. */
+  private void forgetEnvironments() throws Exception {
+    Path cache = folder.resolve("cache");
+    for (File environment : cache.resolve("envs").toFile().listFiles()) {
+      if (!Files.readString(environment.toPath().resolve("source")).contains("for envspark")) {
+        Run.of(variables, "rm", "-rf", environment, cache.resolve("layers")).succeeds();
+      }
+    }
+    for (FileStatus archive :
+        hdfs.globStatus(
+            new org.apache.hadoop.fs.Path(hdfs.getHomeDirectory(), ".envspark/*.tar.gz"))) {
+      if (Files.notExists(
+          cache.resolve("classes/" + archive.getPath().getName().substring(0, 32)))) {
+        hdfs.delete(archive.getPath(), false);
+      }
+    }
   }
 
   private double submit(Path driver, String executors, String expression, Object... options)

@@ -5,6 +5,7 @@ import java.io.OutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.hdfs.DistributedFileSystem;
 
 /**
  * Writes envspark's own files to a file system of Hadoop's.
@@ -25,7 +26,7 @@ public final class OwnFiles {
   /** Creates the {@code file}, which must not exist. */
   public static void write(FileSystem files, Path file, Content content) throws IOException {
     try (FileSystem own =
-            "hdfs".equals(files.getUri().getScheme())
+            files instanceof DistributedFileSystem
                 ? FileSystem.newInstance(files.getUri(), askingSooner(files.getConf()))
                 : null;
         OutputStream out = (own == null ? files : own).create(file, false)) {

@@ -106,11 +106,13 @@ final class CacheCommand {
     Cache cache = Cache.open(System.getenv());
     // Taking a scratch folder sweeps away those of processes that died.
     cache.scratch().close();
-    Instant before = Instant.now().minus(Duration.ofDays(days));
+    Duration spared = Duration.ofDays(days);
     long kept = Sizes.parse("--max-size", size);
     // First, since it needs a Spark, which may itself be pruned. --max-size is for this machine.
-    Optional<Replies.StoreListing> store = kept > 0 ? Optional.empty() : store(before);
-    List<Pruning.Item> removed = Pruning.prune(cache, kept, before);
+    Optional<Replies.StoreListing> store =
+        kept > 0 ? Optional.empty() : store(Instant.now().minus(spared));
+    // The time is taken again, or what that Spark has just used would be spared.
+    List<Pruning.Item> removed = Pruning.prune(cache, kept, Instant.now().minus(spared));
     Envspark.OUT.println(
         "Removed " + size(removed) + "; " + size(Pruning.list(cache)) + " remain.");
     if (store.isPresent()) {

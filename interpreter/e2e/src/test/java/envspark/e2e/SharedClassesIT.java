@@ -56,6 +56,13 @@ class SharedClassesIT {
             });
     assertThat(World.envspark(variables, "run", note).succeeds().out())
         .isEqualTo("True\nTrue\nfile:" + site + "\n");
+
+    // The JVM that lists the store starts from the archive too, which must not count as a use.
+    Path cache = World.folder();
+    Run.of(variables, "cp", "-al", CLASSES, cache).succeeds();
+    variables.put("ENVSPARK_CACHE_DIR", cache.toString());
+    World.envspark(variables, "cache", "prune", "--store", "/tmp/absent").succeeds();
+    assertThat(cache.resolve("classes")).isDirectoryNotContaining(Files::isDirectory);
   }
 
   /** They yield to all other work, of which the other tests never run out. */

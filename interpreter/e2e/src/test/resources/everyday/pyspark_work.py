@@ -1,12 +1,15 @@
 """Everyday work in pyspark, which times itself. It runs with and without envspark."""
 import contextlib
+import importlib
 import os
 import re
 import statistics
+import sys
 import time
 
 import numpy
 import pandas
+from pyspark import cloudpickle
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -64,6 +67,27 @@ def failing_job():
 def save_and_read():
     frame(1000, 1).write.mode("overwrite").saveAsTable("everyday")
     spark.table("everyday").count()
+
+
+def first_batch():
+    rows = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 1000).load()
+    rows.writeStream.format("noop").trigger(once=True).start().awaitTermination()
+
+
+def edit(folder):
+    """The next cell uses the module. Each text is longer, so that no old bytecode passes for it."""
+    edits.append(-time.perf_counter())
+    with open(folder + "/edited.py", "w") as module:
+        module.write(f"def answer(_):\n    return {'1' * len(edits)}\n")
+
+
+def use_edit(folder, is_envsparks):
+    if not is_envsparks:  # addPyFile cannot replace a module, so its code goes with each task.
+        sys.path.append(folder)
+        cloudpickle.register_pickle_by_value(importlib.reload(importlib.import_module("edited")))
+    answer = importlib.import_module("edited").answer
+    assert sc.range(1, numSlices=1).map(answer).collect() == [int("1" * len(edits))]
+    edits[-1] += time.perf_counter()
 
 
 def trivial():
@@ -124,4 +148,5 @@ timed("applyInPandas", lambda: groups.applyInPandas(lambda rows: rows[:1], "id l
 timed("saving and reading a table", save_and_read, 5)
 spark.sql("drop table everyday")
 timed("a UDF that fails", failing_job, 5)
-ends = []
+timed("a stream's first batch", first_batch, 5)
+ends, edits = [], []

@@ -2,6 +2,7 @@ package envspark.e2e;
 
 import static java.util.Collections.nCopies;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -47,6 +48,7 @@ final class EverydayBenchmark {
     }
     if (hosts.contains("run")) {
       run.timeReport();
+      run.timeConvert();
     }
   }
 
@@ -162,6 +164,39 @@ final class EverydayBenchmark {
     samples.print();
   }
 
+  /** Rewriting sparkmagic's cells, beside only reading and writing the notebook. */
+  private void timeConvert() throws Exception {
+    Path folder = World.folder();
+    Benchmark.Samples samples = new Benchmark.Samples();
+    for (int cells : new int[] {1, 1000}) {
+      Path notebook =
+          World.ipynb(
+              folder.resolve("in.ipynb"),
+              nCopies(cells, "%%sql -o rows\nselect 1").toArray(String[]::new));
+      Map<String, ProcessBuilder> ways =
+          Map.of(
+              "nbconvert",
+              Run.builder(
+                  variables,
+                  jupyter.resolve("bin/python"),
+                  "-m",
+                  "nbconvert",
+                  "--to=notebook",
+                  notebook),
+              "convert",
+              World.command(variables, "convert", notebook, "-o", folder.resolve("out.ipynb")));
+      for (int call = 0; call < 3; call++) {
+        for (Map.Entry<String, ProcessBuilder> way : ways.entrySet()) {
+          Files.deleteIfExists(folder.resolve("out.ipynb"));
+          samples.add(
+              way.getKey() + " of " + cells + " cells, s",
+              Benchmark.seconds(() -> Run.of(way.getValue()).succeeds()));
+        }
+      }
+    }
+    samples.print();
+  }
+
   private Map<String, String> withPathOf(Path prefix) {
     Map<String, String> own = new HashMap<>(variables);
     own.put("PATH", prefix.resolve("bin") + ":" + own.get("PATH"));
@@ -199,7 +234,7 @@ final class EverydayBenchmark {
       script = SCRIPTS.resolve(library + "_work." + (python ? "py" : "R"));
     }
 
-    private List<String> cells(String host) {
+    private List<String> cells(String host) throws IOException {
       String environment = "%envspark.env(prefix=" + prefix + ", slim=true)";
       if (!python) {
         String language = library.equals("sparkr") ? "r" : library;
@@ -220,6 +255,15 @@ final class EverydayBenchmark {
       if (!host.equals("zeppelin")) {
         cells.addAll(nCopies(100, head + "trivial()"));
         cells.add(head + "report_trivial()");
+        Path code = World.write(World.folder().resolve("edited.py"), "").getParent();
+        if (!plain) {
+          cells.add(environment.replace("slim=true", "slim=true, code=" + code));
+        }
+        for (int edit = 0; edit < 5; edit++) {
+          cells.add(head + "edit('" + code + "')");
+          cells.add(head + "use_edit('" + code + "', " + (plain ? "False" : "True") + ")");
+        }
+        cells.add(head + "report('a task after an edit, s', statistics.median(edits))");
       }
       return cells;
     }

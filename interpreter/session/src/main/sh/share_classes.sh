@@ -25,7 +25,9 @@ envspark_share_classes() {
   if [ -f "$ENVSPARK_CLASSES/$key/classes.jsa" ]; then
     touch "$ENVSPARK_CLASSES/$key"
     CMD[at + 1]=$(<"$ENVSPARK_CLASSES/$key/classpath")
-    options=("-XX:SharedArchiveFile=$ENVSPARK_CLASSES/$key/classes.jsa" -Xshare:auto)
+    # Moving the archive to another address would copy all of it into the driver's memory.
+    options=(-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0
+      "-XX:SharedArchiveFile=$ENVSPARK_CLASSES/$key/classes.jsa" -Xshare:auto)
   else
     options=("-XX:DumpLoadedClassList=$ENVSPARK_CLASS_LIST")
   fi

@@ -45,6 +45,8 @@ final class StartBenchmark {
     samples.ratio(
         "cached, against spark-submit with a ready archive", "by hand: submit", "cached: result");
     samples.ratio(
+        "the second start, against the same", "by hand: submit", "the second start: result");
+    samples.ratio(
         "cached, of the time of Spark with no environment", "cached: result", "no environment");
     samples.ratio(
         "nothing cached, against create, pack and submit",
@@ -208,6 +210,8 @@ final class StartBenchmark {
       String added = first.replace("small=1", "tqdm, small=1");
       stages("nothing cached", first, task);
       awaitSharedClasses();
+      // This one start also uploads the nodes' classes, and the node unpacks them.
+      stages("the second start", first, task);
       String small =
           "%envspark\n" + TASK.formatted("open(__import__('sys').prefix + '/share/small').read()");
       List<Double> results =

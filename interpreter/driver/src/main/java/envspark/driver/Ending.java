@@ -40,13 +40,38 @@ final class Ending {
   static synchronized Replies.Done report() {
     SparkContext context = unreported;
     if (context != null && context.isStopped()) {
-      unreported = null;
-      Wire.event(new FromDriver.Ended(context.isLocal() ? "" : verdict(context)));
+      try {
+        send(verdict(context));
+      } catch (IOException | YarnException | RuntimeException e) {
+        send("YARN could not be asked why: " + Failures.describe(e).message);
+      }
     }
     return new Replies.Done();
   }
 
-  private static String verdict(SparkContext context) {
+  /** Spark asks YARN only now and then, so it may lose its executors before it hears of a kill. */
+  static synchronized void reportIfYarnHasEndedIt() {
+    SparkContext context = unreported;
+    try {
+      String verdict = context == null ? "" : verdict(context);
+      if (!verdict.isEmpty()) {
+        send(verdict);
+      }
+    } catch (IOException | YarnException | RuntimeException e) {
+      System.err.println("YARN could not be asked whether the application runs: " + e);
+    }
+  }
+
+  private static synchronized void send(String verdict) {
+    unreported = null;
+    Wire.event(new FromDriver.Ended(verdict));
+  }
+
+  /** Empty unless YARN has the application as killed or failed. */
+  private static String verdict(SparkContext context) throws IOException, YarnException {
+    if (context.isLocal()) {
+      return "";
+    }
     try (YarnClient yarn =
         YarnClients.connect(YarnClients.impatient(context.hadoopConfiguration()))) {
       ApplicationReport report =
@@ -58,8 +83,6 @@ final class Ending {
               + ". "
               + Failures.withoutFrames(report.getDiagnostics())
           : "";
-    } catch (IOException | YarnException | RuntimeException e) {
-      return "YARN could not be asked why: " + Failures.describe(e).message;
     }
   }
 }

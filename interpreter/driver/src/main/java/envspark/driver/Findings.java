@@ -48,6 +48,9 @@ final class Findings {
 
   Replies.Explanation explain(ToDriver.Explain failure) throws InterruptedException {
     Ending.report();
+    if (failure.report.contains("ExecutorLostFailure")) {
+      Ending.reportIfYarnHasEndedIt();
+    }
     Optional<FailedInput> input = inputs.choose(failure.report);
     streams.shown(failure.report);
     return new Replies.Explanation(

@@ -68,7 +68,10 @@ class FaultIT {
     String name = folder.getFileName().toString();
     try (Note note = new Note(Zeppelin.shared());
         Page page = new Page(note)) {
-      note.ok("%envspark.session\nspark.task.maxFailures 1\nspark.app.name " + name);
+      // Spark hears of YARN's kill late here, so the loss of the executor fails the job first.
+      note.ok(
+          "%envspark.session\nspark.task.maxFailures 1\nspark.yarn.report.interval 20s\nspark.app.name "
+              + name);
       note.ok(ENV);
       String id = application(note);
       deathsHaveACause(note);

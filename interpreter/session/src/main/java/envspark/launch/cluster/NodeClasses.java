@@ -43,7 +43,10 @@ final class NodeClasses {
   private static final List<String> HOOKS =
       List.of("spark.executorEnv.BASH_ENV", "spark.yarn.appMasterEnv.BASH_ENV");
 
-  /** These would take a third of the archive, and so of the memory that it is mapped into. */
+  /**
+   * Mostly the driver uses these. They would take a third of the archive, and so of the memory that
+   * it is mapped into.
+   */
   private static final Pattern DRIVER_ONLY =
       Pattern.compile(
           "org/apache/spark/(sql|status|streaming|ui)/|scala/reflect/(api|internal|runtime)/|org/sparkproject/jetty/|org/apache/ivy/");

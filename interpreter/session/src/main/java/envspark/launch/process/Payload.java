@@ -1,9 +1,9 @@
 package envspark.launch.process;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import envspark.packer.support.Folders;
+import envspark.packer.support.Resources;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -45,22 +45,17 @@ public final class Payload {
     return copies;
   }
 
+  public static String text(String name) {
+    return Resources.text(Payload.class, "/" + ROOT + name);
+  }
+
   public static Path copy(String name, Path folder, String as) throws IOException {
     Path copy = folder.resolve(as);
     Files.createDirectories(Folders.parent(copy));
-    try (InputStream in = open(name)) {
+    try (InputStream in =
+        requireNonNull(Payload.class.getResourceAsStream("/" + ROOT + name), name)) {
       Files.copy(in, copy, StandardCopyOption.REPLACE_EXISTING);
     }
     return copy;
-  }
-
-  public static String text(String name) throws IOException {
-    try (InputStream in = open(name)) {
-      return new String(in.readAllBytes(), UTF_8);
-    }
-  }
-
-  private static InputStream open(String name) {
-    return requireNonNull(Payload.class.getResourceAsStream("/" + ROOT + name), name);
   }
 }

@@ -67,6 +67,7 @@ final class NodeClasses {
 
   private final Path java;
   private final Path jars;
+  private final List<Path> jarFiles;
   private final Cache cache;
   private final Path folder;
   private final Path archive;
@@ -75,10 +76,15 @@ final class NodeClasses {
     this.java = java;
     this.jars = jars;
     this.cache = cache;
+    jarFiles =
+        Folders.list(jars).stream()
+            .filter(file -> file.toString().endsWith(".jar") && Files.isRegularFile(file))
+            .sorted()
+            .collect(toList());
     List<String> identity = new ArrayList<>(List.of(Payload.text(SCRIPT), java.toString()));
     identity.addAll(classPath());
     identity.addAll(sizesOfJava());
-    identity.addAll(sizesAndTimes(jarFiles()));
+    identity.addAll(sizesAndTimes(jarFiles));
     folder = cache.folder(CacheLayout.CLASSES).resolve(Digests.key(identity));
     archive = folder.resolve(folder.getFileName() + ".tar.gz");
   }
@@ -120,21 +126,14 @@ final class NodeClasses {
     Files.writeString(folder.resolve("classpath"), String.join(":", classPath()));
     List<String> expected = sizesOfJava();
     expected.addAll(sizesAndTimes(List.of(folder.resolve(FOLDERS))));
-    expected.addAll(sizesAndTimes(jarFiles()));
+    expected.addAll(sizesAndTimes(jarFiles));
     Files.write(folder.resolve("expected"), expected);
     Background.start(folder, DUMP, java.resolve("bin/java"), jars, archive);
   }
 
-  private List<Path> jarFiles() throws IOException {
-    return Folders.list(jars).stream()
-        .filter(file -> file.toString().endsWith(".jar") && Files.isRegularFile(file))
-        .sorted()
-        .collect(toList());
-  }
-
-  private List<String> classPath() throws IOException {
+  private List<String> classPath() {
     List<String> entries = new ArrayList<>(List.of(FOLDERS));
-    jarFiles().forEach(jar -> entries.add(JARS + "/" + jar.getFileName()));
+    jarFiles.forEach(jar -> entries.add(JARS + "/" + jar.getFileName()));
     return entries;
   }
 

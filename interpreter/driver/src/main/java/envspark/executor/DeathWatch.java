@@ -63,10 +63,7 @@ public final class DeathWatch implements SparkPlugin {
     @Override
     public void init(PluginContext given, Map<String, String> settings) {
       context = given;
-      String python = given.conf().get("spark.pyspark.python");
-      workers =
-          new WorkerFiles(
-              new File(python.replaceFirst("environment/bin/python$", "envspark-output")));
+      workers = new WorkerFiles(TaskOutput.folder(given));
     }
 
     @Override

@@ -1,9 +1,6 @@
 package envspark.executor;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.io.DataInputStream;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import org.apache.hadoop.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +53,7 @@ final class NodeEnvironment {
     command.add(PACKAGES_LINK);
     command.add(reused == null ? "envspark-" + UUID.randomUUID() : reused.getName());
     changes.forEach(change -> command.add(change.getAbsolutePath()));
-    run(command);
+    Programs.run(workingFolder, command);
     ownPackages = link.getCanonicalFile();
     return () -> removeInBackground(old);
   }
@@ -69,7 +65,9 @@ final class NodeEnvironment {
     String name = CODE_LINK + "-" + UUID.randomUUID();
     Path folder = Files.createDirectory(working.resolve(name));
     String path = archive.getAbsolutePath();
-    run(Arrays.asList("/usr/bin/env", "PATH=/usr/bin:/bin", "tar", "-xzmf", path, "-C", name));
+    Programs.run(
+        workingFolder,
+        Arrays.asList("/usr/bin/env", "PATH=/usr/bin:/bin", "tar", "-xzmf", path, "-C", name));
     Files.move(
         Files.createSymbolicLink(working.resolve(CODE_LINK + ".new"), Paths.get(name)),
         working.resolve(CODE_LINK),
@@ -95,29 +93,6 @@ final class NodeEnvironment {
       }
     } catch (IOException e) {
       System.err.println(folder + " stays until the application ends: " + e);
-    }
-  }
-
-  private void run(List<String> command) throws IOException {
-    Process process =
-        new ProcessBuilder(command).directory(workingFolder).redirectErrorStream(true).start();
-    String output =
-        new String(
-            IOUtils.readFullyToByteArray(new DataInputStream(process.getInputStream())), UTF_8);
-    // This runs on a task's thread. Cancelling that task must not leave the work half done.
-    boolean interrupted = false;
-    while (process.isAlive()) {
-      try {
-        process.waitFor();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
-    if (process.exitValue() != 0) {
-      throw new IOException("status " + process.exitValue() + ": " + output.trim());
     }
   }
 }

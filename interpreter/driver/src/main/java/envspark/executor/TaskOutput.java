@@ -31,6 +31,12 @@ import org.jspecify.annotations.Nullable;
 public final class TaskOutput implements SparkPlugin {
   private static final long PERIOD_MILLIS = 300;
 
+  /** Workers look for it beside the link to their environment. */
+  static File folder(PluginContext context) {
+    String python = context.conf().get("spark.pyspark.python");
+    return new File(python.replaceFirst("environment/bin/python$", "envspark-output"));
+  }
+
   @Override
   public DriverPlugin driverPlugin() {
     return new DriverPlugin() {
@@ -76,9 +82,7 @@ public final class TaskOutput implements SparkPlugin {
 
     @Override
     public void init(PluginContext context, Map<String, String> settings) {
-      // Workers look for the folder beside the link to their environment.
-      String python = context.conf().get("spark.pyspark.python");
-      File folder = new File(python.replaceFirst("environment/bin/python$", "envspark-output"));
+      File folder = folder(context);
       folder.mkdirs();
       // Rows may pass through it, and YARN lets a node's other users into a container's folder.
       folder.setReadable(false, false);

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
-import itertools
 from types import CellType, FunctionType, MemberDescriptorType, MethodType
 from typing import Any, Iterator
 
@@ -127,7 +126,16 @@ def referrers(ids: set[int]) -> list[Any]:
     def refer(*objects: Any) -> bool:
         return not ids.isdisjoint(map(id, gc.get_referents(*objects)))
 
+    found: list[Any] = []
+    # No closure may hold this list. It would be on it, and keep everything until a full collection.
     everything = gc.get_objects()
-    chunks = (everything[start:start + CHUNK] for start in range(0, len(everything), CHUNK))
-    return list(filter(refer, itertools.chain.from_iterable(
-        chunk for chunk in chunks if refer(*chunk))))
+    for start in range(0, len(everything), CHUNK):
+        if refer(*everything[start:start + CHUNK]):
+            found += filter(refer, everything[start:start + CHUNK])
+    return found
+
+
+def instances(kind: type) -> list[Any]:
+    """Of a class that is written in Python. Each of them refers to its class."""
+    kinds = [kind, *all_classes(kind, set())]
+    return [one for one in gc.get_referrers(*kinds) if issubclass(type(one), kind)]

@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 from typing import Any
 
 import envspark_compat as compat
@@ -10,11 +9,8 @@ from pyspark.sql import DataFrame
 
 from .channel import say
 from .origins import DEFINES
+from .references import instances
 from .spark import Attachment
-
-
-def instances(kind: type) -> list[Any]:
-    return [one for one in gc.get_objects() if issubclass(type(one), kind)]
 
 
 class Udfs:

@@ -2,6 +2,7 @@
 
 The links to the environment and to the project's code move at each change, while a worker must
 stay with what it began with. So this first starts Python again, from where the links lead now.
+A daemon that outlasts an edit gives its later workers the new code; see ``daemon.py``.
 
 Each task's output then goes into a file for the notebook. The descriptors are redirected, so
 printing costs no more than before, and what native code and child processes print is there too.
@@ -26,12 +27,12 @@ def start_again_without_links() -> None:
     variables = {name: ":".join(prefix if part == link else part.replace(link + "/", prefix + "/")
                                 for part in value.split(":"))
                  for name, value in os.environ.items()}
-    first = [os.path.realpath(os.path.join(folder, "envspark-code")),
-             os.path.join(folder, "envspark-pyspark.zip")]
+    code = os.path.realpath(os.path.join(folder, "envspark-code"))
+    first = [code, os.path.join(folder, "envspark-pyspark.zip")]
     variables["PYTHONPATH"] = ":".join([*filter(os.path.exists, first), variables["PYTHONPATH"]])
     python = prefix + "/bin/python"
     program = "import envspark_task; envspark_task.run_sparks_module()"
-    os.execve(python, [python, "-c", program, folder, *sys.argv[1:]], variables)
+    os.execve(python, [python, "-c", program, folder, code, *sys.argv[1:]], variables)
 
 
 def begin_task(folder: str, task: Any, descriptors: list[int]) -> None:
@@ -59,7 +60,7 @@ def spare_workers_repeated_work() -> None:
 
 
 def run_sparks_module() -> None:
-    folder = sys.argv.pop(1)
+    folder, code = sys.argv.pop(1), sys.argv.pop(1)
     sys.path[0] = os.getcwd()  # As under -m.
     from envspark_tasks import crashes
     crashes.watch_workers(folder)
@@ -74,6 +75,9 @@ def run_sparks_module() -> None:
         import envspark_tasks.failures  # noqa: F401
         from envspark_tasks.calls import Calls
         WATCH_CALLS.watch(lambda: Calls(folder))
+    if module == "pyspark.daemon":  # Of a user's own, nothing is known.
+        from envspark_tasks import daemon
+        daemon.outlast_edits(folder, code)
     spare_workers_repeated_work()
     runpy.run_module(module, run_name="__main__", alter_sys=True)
 

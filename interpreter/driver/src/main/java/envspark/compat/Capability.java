@@ -46,6 +46,10 @@ public enum Capability {
       "PythonWorkers",
       "RDaemon",
       "KilledTasks"),
+  KEEP_DAEMONS(
+      "keep Python's daemons on executors",
+      "the first task after an edit, a cancel or a restart takes longer",
+      "PythonDaemons"),
   FIND_STALE_RESULTS(
       "find the cached data that a change affects",
       "an install or an edit clears all cached data",

@@ -26,10 +26,7 @@ public final class PythonWorkers {
   /** Returns an action that ends the old workers, even those that are in native code. */
   public static Runnable retire() {
     SparkEnv spark = SparkEnv.get();
-    @SuppressWarnings("unchecked") // The key's type differs between Sparks.
-    scala.collection.mutable.HashMap<Object, PythonWorkerFactory> factories =
-        (scala.collection.mutable.HashMap<Object, PythonWorkerFactory>)
-            Reflection.value(FACTORIES, spark);
+    scala.collection.mutable.HashMap<Object, PythonWorkerFactory> factories = factoriesOf(spark);
     List<Object> old = new ArrayList<>();
     synchronized (spark) {
       spark.conf().set(TIMEOUT, (spark.conf().getTimeAsSeconds(TIMEOUT, "15s") + 1) + "s");
@@ -45,5 +42,25 @@ public final class PythonWorkers {
             .forEach(factory -> factory.get().stop());
       }
     };
+  }
+
+  static List<PythonWorkerFactory> factories() {
+    SparkEnv spark = SparkEnv.get();
+    List<PythonWorkerFactory> all = new ArrayList<>();
+    synchronized (spark) {
+      for (scala.collection.Iterator<PythonWorkerFactory> each =
+              factoriesOf(spark).valuesIterator();
+          each.hasNext(); ) {
+        all.add(each.next());
+      }
+    }
+    return all;
+  }
+
+  @SuppressWarnings("unchecked") // The key's type differs between Sparks.
+  private static scala.collection.mutable.HashMap<Object, PythonWorkerFactory> factoriesOf(
+      SparkEnv spark) {
+    return (scala.collection.mutable.HashMap<Object, PythonWorkerFactory>)
+        Reflection.value(FACTORIES, spark);
   }
 }

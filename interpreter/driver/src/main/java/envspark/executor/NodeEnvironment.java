@@ -1,5 +1,7 @@
 package envspark.executor;
 
+import static java.util.stream.Collectors.toSet;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.File;
 import java.io.IOException;
@@ -10,6 +12,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +59,14 @@ final class NodeEnvironment {
     Programs.run(workingFolder, command);
     ownPackages = link.getCanonicalFile();
     return () -> removeInBackground(old);
+  }
+
+  /** The names by which Python would import what is at the top of the project's code. */
+  Set<String> modulesOfCode() {
+    String[] files = new File(workingFolder, CODE_LINK).list();
+    return Arrays.stream(files == null ? new String[0] : files)
+        .map(file -> file.replaceFirst("\\..*", ""))
+        .collect(toSet());
   }
 
   /** Unpacks all of the project's code, and returns an action that removes the old folder. */

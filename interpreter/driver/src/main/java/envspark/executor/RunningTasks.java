@@ -26,7 +26,8 @@ import org.apache.spark.TaskContext;
  * </ul>
  *
  * <p>Spark does not tell which worker serves which task. So all the present workers are retired
- * together, and they end once every other task that was running at that moment has ended.
+ * together, and they end once every other task that was running at that moment has ended. With no
+ * such task and the same packages, Python's are ended right away, and their daemons stay.
  */
 final class RunningTasks {
   private static final long PERIOD_MILLIS = 100;
@@ -48,6 +49,10 @@ final class RunningTasks {
   @GuardedBy("this")
   private boolean mustKillR;
 
+  /** Whether a cancelled task may have given a worker back to Spark after that was ended. */
+  @GuardedBy("this")
+  private boolean mustRenewPython;
+
   RunningTasks(Workers workers) {
     this.workers = workers;
   }
@@ -55,17 +60,36 @@ final class RunningTasks {
   synchronized void started(TaskContext task) throws IOException {
     // This comes first, because no R can be killed while the new task may be using one.
     endUnwantedWorkers();
+    if (mustRenewPython) {
+      mustRenewPython = false;
+      retired.add(new Retired(live, renewPython(Collections.emptySet())));
+    }
     live.add(task);
     notifyAll();
   }
 
   synchronized boolean isIdle() {
-    return live.stream().allMatch(TaskContext::isCompleted);
+    return haveEnded(live);
   }
 
   /** Gives later tasks new workers. {@code afterwards} runs once the old ones have been ended. */
   synchronized void retireWorkers(Runnable afterwards) {
-    Runnable endPython = workers.retirePython();
+    retire(workers.retirePython(), afterwards);
+  }
+
+  /** The same, where the packages stay as they are, and at most the {@code modules} change. */
+  synchronized void renewWorkers(Set<String> modules, Runnable afterwards) {
+    retire(renewPython(modules), afterwards);
+  }
+
+  @GuardedBy("this")
+  private Runnable renewPython(Set<String> modules) {
+    boolean ended = isIdle() && haveEnded(cancelled) && workers.endPython(modules);
+    return ended ? () -> {} : workers.retirePython();
+  }
+
+  @GuardedBy("this")
+  private void retire(Runnable endPython, Runnable afterwards) {
     Runnable endR = workers.retireR();
     retired.add(
         new Retired(
@@ -100,7 +124,12 @@ final class RunningTasks {
     if (!newlyCancelled.isEmpty()) {
       cancelled.addAll(newlyCancelled);
       mustKillR = true;
-      retired.add(new Retired(live, workers.retirePython()));
+      boolean mayGiveBack = !haveEnded(cancelled);
+      if (live.isEmpty() && workers.endPython(Collections.emptySet())) {
+        mustRenewPython = mayGiveBack;
+      } else {
+        retired.add(new Retired(live, workers.retirePython()));
+      }
     }
     for (Iterator<Retired> all = retired.iterator(); all.hasNext(); ) {
       Retired old = all.next();
@@ -116,6 +145,10 @@ final class RunningTasks {
       // A task that was cancelled as it began may yet start an R, so repeat until it has ended.
       mustKillR = !cancelled.isEmpty();
     }
+  }
+
+  private static boolean haveEnded(Set<TaskContext> tasks) {
+    return tasks.stream().allMatch(TaskContext::isCompleted);
   }
 
   private static boolean isFromPython(TaskContext task) {

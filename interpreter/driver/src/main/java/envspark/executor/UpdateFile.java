@@ -35,6 +35,10 @@ final class UpdateFile {
     this.kind = kind;
   }
 
+  boolean keepsPackages() {
+    return kind.equals(CODE) || kind.equals(RESET);
+  }
+
   /** Returns a folder's updates in order. It stops before one that Spark is still copying. */
   static List<UpdateFile> arrivedIn(File folder) throws IOException {
     File[] files = folder.listFiles();

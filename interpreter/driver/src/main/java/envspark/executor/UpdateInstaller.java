@@ -42,9 +42,12 @@ final class UpdateInstaller {
     Capability.UPDATE_EXECUTORS.require();
     List<Runnable> removals = new ArrayList<>();
 
+    Set<String> modules = new HashSet<>();
     List<UpdateFile> code = ofKind(UpdateFile.CODE, updates);
     if (!code.isEmpty() && !isLate(code.get(code.size() - 1))) {
+      modules.addAll(environment.modulesOfCode());
       removals.add(environment.replaceCode(code.get(code.size() - 1).file));
+      modules.addAll(environment.modulesOfCode());
     }
     List<UpdateFile> packages = ofKind(UpdateFile.PACKAGES, updates);
     if (!packages.isEmpty()) {
@@ -58,7 +61,12 @@ final class UpdateInstaller {
       resetJvm.run();
     }
 
-    tasks.retireWorkers(() -> removals.forEach(Runnable::run));
+    Runnable remove = () -> removals.forEach(Runnable::run);
+    if (updates.stream().allMatch(UpdateFile::keepsPackages)) {
+      tasks.renewWorkers(modules, remove);
+    } else {
+      tasks.retireWorkers(remove);
+    }
     for (UpdateFile update : updates) {
       applied.add(update.file);
       latestAppliedByKind.merge(update.kind, update.number, Math::max);

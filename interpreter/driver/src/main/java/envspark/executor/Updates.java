@@ -13,6 +13,7 @@ import envspark.launch.protocol.ToDriver;
 import java.io.File;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.TaskContext;
@@ -90,11 +91,13 @@ public final class Updates implements SparkPlugin {
 
     Receiver(PluginContext context) {
       this.context = context;
-      tasks = new RunningTasks(new Workers(context.conf().contains("spark.r.command")));
-      // A local executor shares the driver's JVM. A restart has reset that already, and later cells
-      // may have changed it again.
-      Runnable resetJvm =
-          context.executorID().equals("driver") ? () -> {} : new JvmDefaults()::restore;
+      // A local executor shares the driver's JVM, and so its daemons, which an update retires. A
+      // restart has reset that JVM already, and later cells may have changed it again.
+      boolean isLocal = context.executorID().equals("driver");
+      Optional<ForkedWorkers> forked =
+          isLocal ? Optional.empty() : Optional.of(new ForkedWorkers(TaskOutput.folder(context)));
+      tasks = new RunningTasks(new Workers(context.conf().contains("spark.r.command"), forked));
+      Runnable resetJvm = isLocal ? () -> {} : new JvmDefaults()::restore;
       installer = new UpdateInstaller(environment, tasks, resetJvm);
       watch = Threads.daemon(tasks::watch);
     }

@@ -3,6 +3,8 @@ package envspark.executor;
 import envspark.compat.PythonWorkers;
 import envspark.compat.RDaemon;
 import java.io.IOException;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * The Python and R processes in which an executor runs the user's functions. To retire workers is
@@ -11,8 +13,19 @@ import java.io.IOException;
 final class Workers {
   private final boolean hasR;
 
-  Workers(boolean hasR) {
+  private final Optional<ForkedWorkers> forked;
+
+  Workers(boolean hasR, Optional<ForkedWorkers> forked) {
     this.hasR = hasR;
+    this.forked = forked;
+  }
+
+  /**
+   * Ends every Python worker at once, including those of running tasks. It leaves later tasks less
+   * to do than retiring, and tells whether it will serve after a change of the {@code modules}.
+   */
+  boolean endPython(Set<String> modules) {
+    return forked.isPresent() && forked.get().end(modules);
   }
 
   Runnable retirePython() {

@@ -80,7 +80,9 @@ class NodeEnvironmentTest {
 
   @Test
   void newCodeGoesIntoANewFolder() throws Exception {
+    assertThat(environment.modulesOfCode()).isEmpty();
     environment.replaceCode(code("old")).run();
+    assertThat(environment.modulesOfCode()).containsExactly("module");
     Path first = target("envspark-code");
 
     Runnable removeFirst = environment.replaceCode(code("new"));

@@ -5,6 +5,7 @@ import static envspark.executor.FakeTask.kill;
 import static envspark.launch.protocol.Client.PYSPARK;
 import static envspark.launch.protocol.Client.SPARKR;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
@@ -14,6 +15,7 @@ import envspark.launch.protocol.Client;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.spark.TaskContext;
@@ -22,11 +24,11 @@ import org.junit.jupiter.api.Timeout;
 
 class RunningTasksTest {
   private final BlockingQueue<String> events = new LinkedBlockingQueue<>();
+  private final Workers workers = mock(Workers.class);
   private final RunningTasks tasks;
   private int pythons;
 
   RunningTasksTest() throws IOException {
-    Workers workers = mock(Workers.class);
     when(workers.retirePython()).then(call -> record("end Python " + ++pythons));
     when(workers.retireR()).thenReturn(record("end R daemon"));
     doAnswer(call -> events.add("kill R")).when(workers).killR();
@@ -90,6 +92,61 @@ class RunningTasksTest {
     complete(other);
 
     assertThat(poll()).containsExactly("end Python 1");
+  }
+
+  private void letDaemonsStay() {
+    when(workers.endPython(any()))
+        .then(call -> events.add("end Python's workers for " + call.getArgument(0)));
+  }
+
+  @Test
+  void daemonsOutlastAnEditOnlyWhileNoTaskRuns() throws Exception {
+    letDaemonsStay();
+    TaskContext task = start(PYSPARK);
+    tasks.renewWorkers(Set.of("lib"), record("remove first"));
+    assertThat(poll()).isEmpty();
+    complete(task);
+    assertThat(poll()).containsExactly("end Python 1", "end R daemon", "remove first");
+    tasks.renewWorkers(Set.of("lib"), record("remove second"));
+    assertThat(poll())
+        .containsExactly("end Python's workers for [lib]", "end R daemon", "remove second");
+  }
+
+  @Test
+  void aDaemonThatCannotStayIsRetired() throws Exception {
+    tasks.renewWorkers(Set.of("lib"), record("remove folder"));
+    assertThat(poll()).containsExactly("end Python 1", "end R daemon", "remove folder");
+  }
+
+  @Test
+  void daemonsOutlastACancelThatLeavesNoOtherTask() throws Exception {
+    letDaemonsStay();
+    TaskContext cancelled = start(PYSPARK);
+    TaskContext other = start(PYSPARK);
+    kill(cancelled, "Stage cancelled");
+    complete(cancelled);
+    assertThat(poll()).containsExactly("kill R");
+    kill(other, "Stage cancelled");
+    complete(other);
+    assertThat(poll()).containsExactly("end Python's workers for []", "end Python 1", "kill R");
+    start(PYSPARK);
+    assertThat(poll()).isEmpty();
+  }
+
+  @Test
+  void noTaskGetsAnEndedWorkerThatACancelledTaskGivesBack() throws Exception {
+    letDaemonsStay();
+    TaskContext cancelled = start(PYSPARK);
+    kill(cancelled, "Stage cancelled");
+    assertThat(poll()).contains("end Python's workers for []");
+    complete(cancelled);
+    TaskContext slowToEnd = start(PYSPARK);
+    assertThat(poll()).contains("end Python's workers for []").doesNotContain("end Python 1");
+
+    kill(slowToEnd, "Stage cancelled");
+    assertThat(poll()).contains("end Python's workers for []");
+    start(PYSPARK);
+    assertThat(poll()).contains("end Python 1").doesNotContain("end Python's workers for []");
   }
 
   @Test

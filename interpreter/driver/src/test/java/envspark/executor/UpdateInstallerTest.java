@@ -15,6 +15,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +44,12 @@ class UpdateInstallerTest {
     doAnswer(call -> events.add("new workers") && afterOldWorkers.add(call.getArgument(0)))
         .when(tasks)
         .retireWorkers(any());
+    doAnswer(
+            call ->
+                events.add(
+                    "same packages, other " + new TreeSet<>(call.<Set<String>>getArgument(0))))
+        .when(tasks)
+        .renewWorkers(any(), any());
   }
 
   private int number(File update) {
@@ -104,7 +112,16 @@ class UpdateInstallerTest {
     arrive(1, "restart");
     assertThat(startTask()).containsExactly("new workers");
     arrive(2, "reset");
-    assertThat(startTask()).containsExactly("reset JVM", "new workers");
+    assertThat(startTask()).containsExactly("reset JVM", "same packages, other []");
+  }
+
+  @Test
+  void anEditChangesTheModulesThatWereThereAndThoseThatAre() throws Exception {
+    when(environment.modulesOfCode())
+        .thenReturn(Set.of("gone", "lib"))
+        .thenReturn(Set.of("lib", "new"));
+    arrive(1, "code");
+    assertThat(startTask()).containsExactly("code 1", "same packages, other [gone, lib, new]");
   }
 
   @Test

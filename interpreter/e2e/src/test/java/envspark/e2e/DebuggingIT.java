@@ -152,6 +152,39 @@ class DebuggingIT {
   }
 
   @Test
+  void anEditEndsWorkersAndTheirChildrenButNoDaemonThatItLeavesAsItWas() throws Exception {
+    Path file = World.write(module.resolveSibling("state.py"), "N = 1");
+    note.ok(
+        """
+        %envspark
+        import os, subprocess, sys
+        def look(_):
+            from mylib.state import N
+            child = subprocess.check_output([sys.executable, '-c', 'from mylib.state import N; print(N)'])
+            return dict(n=(N, int(child)), daemon=os.getppid(), mark=getattr(sys, 'mark', None))
+        def on_executor(function): return sc.range(1, numSlices=1).map(function).first()
+        before = on_executor(look)
+        sleeper = on_executor(lambda _: (setattr(sys, 'mark', 'old'), subprocess.Popen(['sleep', '600']).pid)[1])
+        """);
+    String after =
+        "%envspark\nnow = on_executor(look)\nnow['n'], now['mark'], now['daemon'] == before['daemon']";
+
+    World.write(file, "N = 22");
+    assertThat(note.ok(after)).endsWith("((22, 22), None, True)\n");
+    long sleeper = Long.parseLong(World.find("(?m)^(\\d+)$", note.ok("%envspark\nsleeper")));
+    Awaitility.await()
+        .until(() -> ProcessHandle.of(sleeper).flatMap(one -> one.info().command()).isEmpty());
+
+    Path atStart =
+        World.write(World.folder().resolve("sitecustomize.py"), "import sys; sys.mark = 'new'");
+    String env = "%envspark.env(code=" + module.getParent() + "%s)\n" + World.PYTHON_ONLY;
+    note.ok(env.replace("%s)", ":" + atStart + ")"));
+    assertThat(note.ok(after)).endsWith("((22, 22), 'new', False)\n");
+    note.ok(env.replace("%s)", ")"));
+    assertThat(note.ok(after)).endsWith("((22, 22), None, False)\n");
+  }
+
+  @Test
   void newWorkUsesEditedCodeAndOtherCachedDataStays() throws Exception {
     String rates =
         "import random\nRATE = %d\ndef scale(x): return x * RATE\ndef token(x): return random.random()";

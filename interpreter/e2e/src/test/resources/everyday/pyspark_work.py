@@ -148,5 +148,5 @@ timed("applyInPandas", lambda: groups.applyInPandas(lambda rows: rows[:1], "id l
 timed("saving and reading a table", save_and_read, 5)
 spark.sql("drop table everyday")
 timed("a UDF that fails", failing_job, 5)
-timed("a stream's first batch", first_batch, 5)
+timed("a stream's first batch", first_batch, 7)
 ends, edits = [], []

@@ -210,6 +210,39 @@ class EditsTest(unittest.TestCase):
             notebook.run("import lib\nlib.RATE = 5")
             self.assertIn("lib.RATE had been changed", notebook.edit(self.code(offset=4)))
 
+    def test_a_module_that_was_imported_before_it_was_shipped_follows_edits(self):
+        with own_modules():
+            notebook = Notebook(self, self.folder())
+            sys.path.append(self.code())  # As the notebook's folder is.
+            notebook.run("import lib\nfrom lib import clean")
+            self.assertIn("base, lib had been imported from another place",
+                          notebook.edit(self.code()))
+            self.assertNotIn("another place", notebook.edit(self.code(offset=4)))
+            self.assertEqual(notebook.show("lib.clean(5), clean(5)"), ((1, 1), ""))
+
+    def test_a_new_module_takes_the_place_of_an_imported_one_until_it_is_deleted(self):
+        with own_modules():
+            sys.modules.pop("colorsys", None)
+            notebook, code = Notebook(self, self.code()), self.code()
+            notebook.run("import colorsys")
+            Path(code, "colorsys.py").write_text("ONE_THIRD = 3")
+            self.assertNotIn("had been changed", notebook.edit(code))
+            self.assertEqual(notebook.show("colorsys.ONE_THIRD"), (3, ""))
+            notebook.edit(self.code())
+            self.assertEqual(notebook.show("colorsys.ONE_THIRD"), (1 / 3, ""))
+
+    def test_a_module_that_the_worker_itself_needs_stays_and_every_cell_says_so(self):
+        code = self.code()
+        for name in ("random.py", "__main__.py", "ast.txt", "tempfile/data.py"):
+            Path(code, name).parent.mkdir(exist_ok=True)
+            Path(code, name).touch()
+        with own_modules():
+            notebook = Notebook(self, code)
+            for _ in range(2):
+                self.assertRegex(notebook.run(""), "Rename random in your code")
+            self.assertEqual(notebook.edit(self.code()), "")
+            self.assertIs(sys.modules["random"], random)
+
     def test_code_that_is_too_deep_to_read_still_runs(self):
         # Libraries that other tests import may have raised it.
         self.addCleanup(sys.setrecursionlimit, sys.getrecursionlimit())

@@ -66,7 +66,8 @@ class Freshness(ast.NodeTransformer):
         changed = edits.changed_by_edit(self._folder, folder)
         self._drop_results(set(), changed)
         self._behind |= changed.names
-        tops = {name.partition(".")[0] for name in self._project.loaded()}
+        tops = {name.partition(".")[0] for name in (*self._project.loaded(),
+                                                    *self._project.namesakes())}
         files = edits.differing_files(self._folder, folder)
         if self._failure or any(edits.top_name(file) in tops or not file.endswith(".py")
                                 for file in files):
@@ -87,13 +88,15 @@ class Freshness(ast.NodeTransformer):
 
     def _reload(self, files: set[str]) -> None:
         udfs = self._udfs.renewable()
+        namesakes = {name.partition(".")[0] for name in self._project.namesakes()}
         try:
             reload = self._project.reload()
         except ReloadError as error:
             self._failure = str(error)
             return
         change = Change(self._behind, reload.without_successor(), reload.sent_by_value())
-        reset = reload.reset(self._behind)
+        reset = [name for name in reload.reset(self._behind)
+                 if name.partition(".")[0] not in namesakes]
         reload.successors.replace_everywhere(
             but_in=[reload.old, *map(vars, reload.old.values())])
         self._origins.rebind(reload)
@@ -102,6 +105,10 @@ class Freshness(ast.NodeTransformer):
         self._behind, self._failure = set(), ""
         if reload.new:
             say("reloaded " + ", ".join(sorted(reload.new)))
+        if namesakes:
+            say(f"{', '.join(sorted(namesakes))} had been imported from another place than your "
+                "shipped code. Values that earlier cells took from there do not follow edits, so "
+                "run those cells again.")
         if reset:
             say(f"{', '.join(reset)} had been changed since the import, and the reload has undone "
                 "that. Run the code that changed it again.")
@@ -115,6 +122,9 @@ class Freshness(ast.NodeTransformer):
     def begin_cell(self) -> None:
         if self._failure:
             say(self._failure)
+        for name in self._project.unreachable():
+            say(f"the notebook needs another module named {name}, so the driver has that one, and "
+                f"executors may have yours or fail to start. Rename {name} in your code.")
 
     def visit_Module(self, cell: ast.Module) -> ast.AST:
         if threads.hidden_purpose() in ("LOOK", "SETUP"):

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import importlib
+import importlib.machinery
 import linecache
 import os
 import sys
@@ -106,6 +107,8 @@ class ProjectCode:
         # Modules know their files by this link, which follows each edit.
         self._link = os.path.join(own_folder, "code")
         sys.path.insert(0, self._link)
+        # The worker has imported these for itself, and cannot let the project's replace them.
+        self._needed = set(sys.modules)
         self.point_to(folder)
 
     def point_to(self, folder: str) -> None:
@@ -114,6 +117,21 @@ class ProjectCode:
         self.top_names = {name.partition(".")[0] for name in os.listdir(folder)} - {"__pycache__"}
         sys.path_importer_cache.pop(self._link, None)
         importlib.invalidate_caches()
+        # A data file or a folder without __init__.py hides no other module of its name.
+        self._top_modules = {
+            name for name in self.top_names if not name.startswith("__")
+            and getattr(importlib.machinery.PathFinder.find_spec(name, [self._link]), "origin", "")}
+
+    def unreachable(self) -> list[str]:
+        """The project's modules that this process cannot import, since it needs their namesakes."""
+        return sorted(self._top_modules & self._needed)
+
+    def namesakes(self) -> dict[str, ModuleType]:
+        """The loaded modules for which a new process would import the project's."""
+        tops = self._top_modules - self._needed
+        return {name: module for name, module in list(sys.modules.items())
+                if name.partition(".")[0] in tops and not self.has(module)
+                and getattr(module, "__dict__", {}).get("__name__") == name}
 
     def has(self, value: Any) -> bool:
         """Whether it is a module of the project's."""
@@ -129,7 +147,7 @@ class ProjectCode:
 
     def reload(self) -> Reload:
         """Imports every loaded module as a new process would. If one fails, none changes."""
-        loaded = self.loaded()
+        loaded = {**self.loaded(), **self.namesakes()}
         # Python cannot load a compiled module again.
         old = {name: module for name, module in loaded.items()
                if (vars(module).get("__file__") or ".py").endswith(".py")}

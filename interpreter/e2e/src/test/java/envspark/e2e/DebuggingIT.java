@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.Map;
 import org.awaitility.Awaitility;
@@ -153,7 +154,7 @@ class DebuggingIT {
 
   @Test
   void anEditEndsWorkersAndTheirChildrenButNoDaemonThatItLeavesAsItWas() throws Exception {
-    Path file = World.write(module.resolveSibling("state.py"), "N = 1");
+    Path file = World.write(module.resolveSibling("state.py"), "N = 11");
     note.ok(
         """
         %envspark
@@ -169,7 +170,8 @@ class DebuggingIT {
     String after =
         "%envspark\nnow = on_executor(look)\nnow['n'], now['mark'], now['daemon'] == before['daemon']";
 
-    World.write(file, "N = 22");
+    FileTime written = Files.getLastModifiedTime(file);
+    Files.setLastModifiedTime(World.write(file, "N = 22"), written); // As cp -p may.
     assertThat(note.ok(after)).endsWith("((22, 22), None, True)\n");
     long sleeper = Long.parseLong(World.find("(?m)^(\\d+)$", note.ok("%envspark\nsleeper")));
     Awaitility.await()

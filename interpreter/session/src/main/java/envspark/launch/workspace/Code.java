@@ -110,7 +110,7 @@ public final class Code implements Closeable {
   }
 
   /**
-   * The size and time of each module, and of the data in packages. Other files do not count as
+   * The size and times of each module, and of the data in packages. Other files do not count as
    * code, since a notebook may write its results there.
    */
   private List<String> stamp() throws IOException {
@@ -127,7 +127,8 @@ public final class Code implements Closeable {
         if (file.equals(source)
             || file.toString().endsWith(".py")
             || packages.stream().anyMatch(file::startsWith)) {
-          rows.add(file + " " + Files.size(file) + " " + Files.getLastModifiedTime(file));
+          // A copy or an unpacked archive may keep the size and the time, but not the ctime.
+          rows.add(file + " " + Files.readAttributes(file, "unix:size,lastModifiedTime,ctime"));
         }
       }
     }

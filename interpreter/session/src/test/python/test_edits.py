@@ -124,7 +124,8 @@ class Notebook:
 
 @contextlib.contextmanager
 def own_modules():
-    with mock.patch.dict(sys.modules), mock.patch.object(sys, "path", list(sys.path)):
+    with mock.patch.dict(sys.modules), mock.patch.object(sys, "path", list(sys.path)), \
+            mock.patch.dict("os.environ"):
         for name in ("lib", "base"):
             sys.modules.pop(name, None)
         yield

@@ -107,6 +107,8 @@ class ProjectCode:
         # Modules know their files by this link, which follows each edit.
         self._link = os.path.join(own_folder, "code")
         sys.path.insert(0, self._link)
+        # For the Pythons that a cell starts, as on executors.
+        os.environ["PYTHONPATH"] = ":".join(filter(None, [self._link, os.getenv("PYTHONPATH")]))
         # The worker has imported these for itself, and cannot let the project's replace them.
         self._needed = set(sys.modules)
         self.point_to(folder)

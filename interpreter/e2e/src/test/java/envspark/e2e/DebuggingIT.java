@@ -173,6 +173,9 @@ class DebuggingIT {
     FileTime written = Files.getLastModifiedTime(file);
     Files.setLastModifiedTime(World.write(file, "N = 22"), written); // As cp -p may.
     assertThat(note.ok(after)).endsWith("((22, 22), None, True)\n");
+    assertThat(note.ok("%envspark\nlook(0)['n']")).endsWith("(22, 22)\n");
+    assertThat(note.ok("%envspark.sh\npython -c 'from mylib.state import N; print(N)'"))
+        .isEqualTo("22\n");
     long sleeper = Long.parseLong(World.find("(?m)^(\\d+)$", note.ok("%envspark\nsleeper")));
     Awaitility.await()
         .until(() -> ProcessHandle.of(sleeper).flatMap(one -> one.info().command()).isEmpty());

@@ -135,11 +135,7 @@ public final class Submission {
       line.addAll(arguments.rest());
       ProcessBuilder builder = new ProcessBuilder(line).inheritIO();
       builder.environment().clear();
-      builder.environment().putAll(workspace.driverVariables(settings));
-      builder
-          .environment()
-          .merge(
-              "PYTHONPATH", workspace.code().folder.toString(), (rest, code) -> code + ":" + rest);
+      builder.environment().putAll(workspace.variablesWithCode(settings));
       DriverCommand.passKerberosSettings(builder.environment());
       if (clusterMode) { // Spark 3.3 and some sites log to stdout.
         builder

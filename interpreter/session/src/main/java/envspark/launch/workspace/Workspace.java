@@ -324,6 +324,13 @@ public final class Workspace implements Closeable {
     return variables;
   }
 
+  /** The same, for a program that ends before the next edit, and so can import this code. */
+  public Map<String, String> variablesWithCode(SparkSettings settings) throws IOException {
+    Map<String, String> variables = driverVariables(settings);
+    variables.merge("PYTHONPATH", code.folder.toString(), (rest, first) -> first + ":" + rest);
+    return variables;
+  }
+
   @Override
   public void close() throws IOException {
     if (users.decrementAndGet() == 0) {

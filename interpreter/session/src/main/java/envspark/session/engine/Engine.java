@@ -175,7 +175,7 @@ public final class Engine implements Closeable {
     ShellScript.run(
         cell.body(),
         processes.folder(),
-        workspace.get().driverVariables(workspace.sparkSettings()),
+        workspace.get().variablesWithCode(workspace.sparkSettings()),
         context::stream);
     written
         .afterCell(Duration.ofNanos(System.nanoTime() - start), false)

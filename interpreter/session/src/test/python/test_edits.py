@@ -6,6 +6,7 @@ import random
 import sys
 import tempfile
 import unittest
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -243,6 +244,14 @@ class EditsTest(unittest.TestCase):
                 self.assertRegex(notebook.run(""), "Rename random in your code")
             self.assertEqual(notebook.edit(self.code()), "")
             self.assertIs(sys.modules["random"], random)
+
+    def test_a_process_pool_that_outlasts_an_edit_is_named(self):
+        with own_modules():
+            notebook = Notebook(self, self.code())
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(int).result()
+                self.assertIn("process pool", notebook.edit(self.code(offset=4)))
+            self.assertEqual(notebook.edit(self.code()), "")
 
     def test_code_that_is_too_deep_to_read_still_runs(self):
         # Libraries that other tests import may have raised it.

@@ -4,6 +4,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import os
+import sys
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Iterable
@@ -16,6 +17,12 @@ from .project import ProjectCode, ReloadError, is_code
 
 if TYPE_CHECKING:
     from .udfs import Udfs
+
+
+def has_pool() -> bool:
+    """Of multiprocessing, concurrent.futures or joblib."""
+    return "multiprocessing" in sys.modules and bool(
+        sys.modules["multiprocessing"].active_children())
 
 
 class Freshness(ast.NodeTransformer):
@@ -75,6 +82,9 @@ class Freshness(ast.NodeTransformer):
         else:
             self._origins.mark(Change(self._behind))
             self._behind = set()
+        if changed.names and has_pool():
+            say("out of date: this notebook's process pool, whose processes keep the code that "
+                "they have imported. Make a new pool, or run 'restart' in a session cell.")
 
     def _drop_results(self, packages: set[str] | None, changed: edits.Changed) -> None:
         """None stands for any of the ``packages``."""

@@ -2,11 +2,11 @@
 from __future__ import annotations
 
 import importlib
-import importlib.machinery
 import linecache
 import os
 import sys
 import traceback
+from importlib.machinery import PathFinder
 from types import FunctionType, ModuleType
 from typing import Any, Iterator
 
@@ -120,9 +120,9 @@ class ProjectCode:
         sys.path_importer_cache.pop(self._link, None)
         importlib.invalidate_caches()
         # A data file or a folder without __init__.py hides no other module of its name.
-        self._top_modules = {
-            name for name in self.top_names if not name.startswith("__")
-            and getattr(importlib.machinery.PathFinder.find_spec(name, [self._link]), "origin", "")}
+        specs = (PathFinder.find_spec(name, [self._link]) for name in self.top_names
+                 if not name.startswith("__"))
+        self._top_modules = {spec.name for spec in specs if spec and spec.origin}
 
     def unreachable(self) -> list[str]:
         """The project's modules that this process cannot import, since it needs their namesakes."""

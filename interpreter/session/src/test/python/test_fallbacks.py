@@ -140,9 +140,10 @@ class FallbacksTest(WorkerCase):
                                 ("_stageId", [])):
             self.start(renamed)
             task, context = importlib.import_module("task"), self.pyspark.TaskContext()
-            task.sys = mock.Mock(argv=["", "folder"], path=[""])
+            task.sys = mock.Mock(argv=["", "folder", "code"], path=[""])
             task.runpy = mock.Mock(run_module=lambda *_, **named: list(map(context.begin, (0, 1))))
-            with mock.patch("os.open", side_effect=OSError) as opened:
+            with mock.patch("os.open", side_effect=OSError) as opened, \
+                    mock.patch("os.register_at_fork"):
                 task.run_sparks_module()
             self.assertEqual([Path(call.args[0]).name for call in opened.call_args_list
                               if "~" in call.args[0]], labels)

@@ -13,12 +13,10 @@ import envspark.launch.application.Launcher;
 import envspark.launch.application.SparkApplication;
 import envspark.launch.batch.Submission;
 import envspark.launch.process.Payload;
-import envspark.launch.workspace.Code;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Progress;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -169,10 +167,7 @@ class SiteDecidesTest {
     when(workspace.environment().prefix()).thenReturn(folder);
     when(workspace.environment().forNodes().archives(any())).thenReturn(List.of(folder));
     when(workspace.settings(any())).thenReturn(site.settings(Map.of()));
-    when(workspace.driverVariables(any())).thenReturn(site.variables());
-    Field code = Code.class.getField("folder");
-    code.setAccessible(true);
-    code.set(workspace.code(), folder);
+    when(workspace.variablesWithCode(any())).thenReturn(site.variables());
     Submission.prepare(workspace, new SubmitArguments(List.of(), Map.of()), program, Progress.NONE)
         .run();
   }

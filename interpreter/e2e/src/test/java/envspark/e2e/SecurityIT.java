@@ -167,8 +167,9 @@ class SecurityIT {
   @Test
   void theSandboxLetsNoOtherUserIn() throws Exception {
     World.systemPart("[ $(id -u) = 0 ] && command -v setpriv");
+    // Only one line: bash writes each by itself, and Hadoop may hang up before a second.
     String knock =
-        "exec 3<>/dev/tcp/127.0.0.1/$0 && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && head -c 4 <&3";
+        "exec 3<>/dev/tcp/127.0.0.1/$0 && printf 'GET / HTTP/1.0\\r\\n' >&3 && head -c 4 <&3";
     for (String server : List.of("fs.defaultFS", "yarn.resourcemanager.address")) {
       String port = World.find(":(\\d+)$", Cluster.shared().hadoop.get(server));
 

@@ -233,6 +233,16 @@ class EditsTest(unittest.TestCase):
             notebook.edit(self.code())
             self.assertEqual(notebook.show("colorsys.ONE_THIRD"), (1 / 3, ""))
 
+    def test_a_module_that_a_package_makes_for_itself_is_from_no_other_place(self):
+        before, after = self.code(), self.code(offset=4)
+        for code in (before, after):
+            Path(code, "made.py").write_text(
+                "import sys\nsys.modules['made.part'] = type(sys)('made.part')")
+        with own_modules():
+            notebook = Notebook(self, before)
+            notebook.run("import lib, made")
+            self.assertNotIn("another place", notebook.edit(after))
+
     def test_a_module_that_the_worker_itself_needs_stays_and_every_cell_says_so(self):
         code = self.code()
         for name in ("random.py", "__main__.py", "ast.txt", "tempfile/data.py"):

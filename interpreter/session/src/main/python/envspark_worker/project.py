@@ -130,9 +130,10 @@ class ProjectCode:
 
     def namesakes(self) -> dict[str, ModuleType]:
         """The loaded modules for which a new process would import the project's."""
-        tops = self._top_modules - self._needed
+        tops = {name for name in self._top_modules - self._needed
+                if not self.has(sys.modules.get(name))}
         return {name: module for name, module in list(sys.modules.items())
-                if name.partition(".")[0] in tops and not self.has(module)
+                if name.partition(".")[0] in tops
                 and getattr(module, "__dict__", {}).get("__name__") == name}
 
     def has(self, value: Any) -> bool:

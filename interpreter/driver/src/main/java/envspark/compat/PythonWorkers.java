@@ -1,7 +1,6 @@
 package envspark.compat;
 
 import java.lang.reflect.Field;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.python.PythonWorkerFactory;
@@ -27,12 +26,10 @@ public final class PythonWorkers {
   public static Runnable retire() {
     SparkEnv spark = SparkEnv.get();
     scala.collection.mutable.HashMap<Object, PythonWorkerFactory> factories = factoriesOf(spark);
-    List<Object> old = new ArrayList<>();
+    List<Object> old;
     synchronized (spark) {
       spark.conf().set(TIMEOUT, (spark.conf().getTimeAsSeconds(TIMEOUT, "15s") + 1) + "s");
-      for (scala.collection.Iterator<Object> keys = factories.keysIterator(); keys.hasNext(); ) {
-        old.add(keys.next());
-      }
+      old = ScalaValues.toList(factories.keys());
     }
     return () -> {
       synchronized (spark) {
@@ -46,15 +43,9 @@ public final class PythonWorkers {
 
   static List<PythonWorkerFactory> factories() {
     SparkEnv spark = SparkEnv.get();
-    List<PythonWorkerFactory> all = new ArrayList<>();
     synchronized (spark) {
-      for (scala.collection.Iterator<PythonWorkerFactory> each =
-              factoriesOf(spark).valuesIterator();
-          each.hasNext(); ) {
-        all.add(each.next());
-      }
+      return ScalaValues.toList(factoriesOf(spark).values());
     }
-    return all;
   }
 
   @SuppressWarnings("unchecked") // The key's type differs between Sparks.

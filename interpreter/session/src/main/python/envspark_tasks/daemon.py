@@ -1,7 +1,7 @@
 """Lets pyspark's daemon outlast an edit of the project's code. See the executor's ForkedWorkers.
 
-The daemon lists the modules that it holds in dPID.imports, and is replaced if an edit touches one.
-Otherwise each worker takes the code as it is when the worker is forked.
+The daemon lists the modules that it holds in dPID.imports. An edit replaces it if the project has
+or had one of them. Otherwise each worker takes the code as it is when the worker is forked.
 """
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -206,8 +207,23 @@ class FaultIT {
         "<configuration><property><name>zeppelin.recovery.storage.class</name><value>org.apache.zeppelin."
             + storage
             + "</value></property></configuration>";
+    String logging =
+        """
+        log4j.logger.org.apache.zeppelin.notebook.Notebook=INFO, out
+        log4j.appender.out=org.apache.log4j.ConsoleAppender
+        log4j.appender.out.layout=org.apache.log4j.SimpleLayout
+        """;
     try (Zeppelin zeppelin =
-        new Zeppelin(Cluster.shared().variables(), Map.of("zeppelin-site.xml", settings))) {
+        new Zeppelin(
+            Cluster.shared().variables(),
+            Map.of("zeppelin-site.xml", settings, "log4j.properties", logging))) {
+      if (recovers) {
+        // Seconds after it begins to answer, Zeppelin unloads its notes and so loses their status.
+        Path log = zeppelin.home.resolve("logs/server.log");
+        await()
+            .atMost(Duration.ofSeconds(60))
+            .until(() -> Files.readString(log).contains("Start paragraph recovering thread"));
+      }
       Note note = new Note(zeppelin);
       // A driver that goes on needs no cluster to show it.
       note.ok("%envspark.session\nspark.master " + (recovers ? "local[1]" : "yarn"));

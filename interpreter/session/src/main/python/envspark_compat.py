@@ -315,7 +315,7 @@ class StartContexts(Capability):
             if not ATTACH.is_stopped(context):
                 cancel = threading.Thread(target=context.cancelAllJobs, daemon=True)
                 cancel.start()
-                cancel.join(5)  # At the KeyboardInterrupt, py4j closes every connection.
+                cancel.join(5)  # At the KeyboardInterrupt, py4j closes idle connections.
             raise KeyboardInterrupt
 
         handler = signal.getsignal(signal.SIGINT)

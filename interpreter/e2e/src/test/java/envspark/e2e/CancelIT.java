@@ -199,6 +199,34 @@ class CancelIT {
     assertThat(rows()).isEqualTo("[3]\n");
   }
 
+  @Test
+  void anEarlierCellsAppendRunsOnceThoughAnotherIsCancelledInACall() throws Exception {
+    createTable();
+    note.ok(
+        """
+        %%envspark
+        from concurrent.futures import ThreadPoolExecutor
+        append = ThreadPoolExecutor(1).submit(spark.sql, "insert into %2$s select slow('%1$s')")
+        while not os.path.exists('%1$s'): time.sleep(0.05)
+        """
+            .formatted(marker, table));
+    Path other = World.marker();
+    // No interrupt ends this call, so Python gives it up.
+    note.cancelAt(
+        other,
+        """
+        %%envspark
+        java = sc._jvm.java.util.concurrent
+        wait = java.CompletableFuture().completeOnTimeout(1, 1500, java.TimeUnit.MILLISECONDS).join
+        threading.Timer(0.1, mark, ['%s']).start()
+        wait()
+        """
+            .formatted(other));
+    // A second run of the append would make the marker again, and never end.
+    note.ok("%%envspark\ntime.sleep(0.3)\nos.remove('%s')\nappend.result(60)".formatted(marker));
+    assertThat(rows()).containsPattern("\\[(1, 2|2, 1)]");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -241,7 +241,7 @@ public final class Cells {
         Thread.sleep(FOR_INTERRUPT.toMillis());
       }
     } catch (InterruptedException workerHasLeft) {
-      // py4j interrupts the thread of a connection that Python gives up.
+      // py4j interrupts a connection's thread when its server is closed.
     }
   }
 

@@ -46,13 +46,15 @@ public final class SameUserOnly implements Consumer<@Nullable Closeable> {
       return;
     }
     try {
+      boolean plain = connection instanceof Socket;
       SocketAddress peer =
-          connection instanceof Socket
+          plain
               ? ((Socket) connection).getRemoteSocketAddress()
               : ((SocketChannel) connection).getRemoteAddress();
       // A Unix socket has a file, whose permissions guard it.
       if (peer instanceof InetSocketAddress && isGuarded(((InetSocketAddress) peer).getAddress())) {
-        check((InetSocketAddress) peer);
+        Socket socket = plain ? (Socket) connection : ((SocketChannel) connection).socket();
+        check((InetSocketAddress) peer, (InetSocketAddress) socket.getLocalSocketAddress());
       }
     } catch (IOException refusal) {
       System.err.println("envspark closed a connection: " + refusal.getMessage());
@@ -85,10 +87,10 @@ public final class SameUserOnly implements Consumer<@Nullable Closeable> {
         && (peer.isLoopbackAddress() || NetworkInterface.getByInetAddress(peer) != null);
   }
 
-  private void check(InetSocketAddress peer) throws IOException {
+  private void check(InetSocketAddress peer, InetSocketAddress server) throws IOException {
     List<String> owners = Collections.emptyList();
     for (int look = 0; look < LOOKS && owners.isEmpty(); look++) {
-      owners = owners(peer.getAddress(), peer.getPort());
+      owners = owners(asInTables(peer), asInTables(server));
     }
     if (owners.isEmpty()
         || !owners.stream().allMatch(owner -> owner.equals(user) || owner.equals("0"))) {
@@ -96,22 +98,31 @@ public final class SameUserOnly implements Consumer<@Nullable Closeable> {
     }
   }
 
-  /** The ids of those who have a socket at this address. One that is closed already is nobody's. */
-  private static List<String> owners(InetAddress peer, int port) throws IOException {
+  private static String asInTables(InetSocketAddress end) {
     StringBuilder address = new StringBuilder();
     IntBuffer words =
-        ByteBuffer.wrap(peer.getAddress()).order(ByteOrder.nativeOrder()).asIntBuffer();
+        ByteBuffer.wrap(end.getAddress().getAddress()).order(ByteOrder.nativeOrder()).asIntBuffer();
     while (words.hasRemaining()) {
       address.append(String.format("%08X", words.get()));
     }
-    String end = address + String.format(":%04X", port);
+    return address + String.format(":%04X", end.getPort());
+  }
+
+  /**
+   * The ids of those who have a socket with these ends. One that is closed already is nobody's. The
+   * peer's end alone would not do, since connections to different servers may share it.
+   */
+  private static List<String> owners(String peer, String server) throws IOException {
     List<String> owners = new ArrayList<>();
     for (Path table : Arrays.asList(Paths.get("/proc/net/tcp"), Paths.get("/proc/net/tcp6"))) {
       for (String line :
           Files.exists(table) ? Files.readAllLines(table) : Collections.<String>emptyList()) {
         // Number, local address, remote address, state, three of timing, user, time-outs, inode.
-        String[] row = line.contains(end) ? line.trim().split(" +", -1) : new String[0];
-        if (row.length > 9 && row[1].endsWith(end) && !row[3].equals(TIME_WAIT)) {
+        String[] row = line.contains(peer) ? line.trim().split(" +", -1) : new String[0];
+        if (row.length > 9
+            && row[1].endsWith(peer)
+            && row[2].endsWith(server)
+            && !row[3].equals(TIME_WAIT)) {
           owners.add(row[9].equals("0") ? "nobody" : row[7]);
         }
       }

@@ -1,21 +1,23 @@
 package envspark.packer.cache;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.stream.Collectors.toList;
 
 import envspark.packer.support.Folders;
 import java.io.IOException;
-import java.nio.file.FileVisitResult;
+import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -42,7 +44,8 @@ public final class Manifest {
   }
 
   static Manifest compare(Path manifest, Path prefix) throws IOException {
-    if (!Files.exists(manifest) || !Files.isDirectory(prefix)) {
+    // Through a link, another prefix's files would be taken for strays.
+    if (!Files.exists(manifest) || !Files.isDirectory(prefix, NOFOLLOW_LINKS)) {
       return new Manifest(prefix, false, List.of());
     }
     List<String> rows =
@@ -84,43 +87,54 @@ public final class Manifest {
     }
   }
 
+  /** A change of packages waits for several of these walks, so they use every core. */
   private static Map<String, Path> rows(Path prefix) throws IOException {
-    Map<String, Path> rows = new HashMap<>();
-    int start = prefix.toString().length();
-    Files.walkFileTree(
-        prefix,
-        new SimpleFileVisitor<>() {
-          @Override
-          public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
-            // Python and fontconfig rewrite these as they see fit.
-            boolean rewritten = folder.endsWith("__pycache__") || folder.endsWith("var/cache");
-            return rewritten ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
-          }
-
-          /** A notebook that has it open may be deleting a file of its own. */
-          @Override
-          public FileVisitResult visitFileFailed(Path file, IOException failure)
-              throws IOException {
-            return failure instanceof NoSuchFileException
-                ? FileVisitResult.CONTINUE
-                : super.visitFileFailed(file, failure);
-          }
-
-          @Override
-          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-            // Names beyond ASCII read differently from one locale to the next.
-            String name = file.toString().substring(start);
-            String stable = name.chars().allMatch(c -> c < 128) ? name : file.toUri().getRawPath();
-            rows.put(
-                attributes.size()
-                    + " "
-                    + attributes.lastModifiedTime().to(TimeUnit.SECONDS)
-                    + " "
-                    + stable,
-                file);
-            return FileVisitResult.CONTINUE;
-          }
-        });
+    Map<String, Path> rows = new ConcurrentHashMap<>();
+    try {
+      addRows(prefix, prefix.toString().length(), rows);
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
     return rows;
+  }
+
+  private static void addRows(Path folder, int start, Map<String, Path> rows) {
+    List<Path> folders = new ArrayList<>();
+    try (DirectoryStream<Path> children = Files.newDirectoryStream(folder)) {
+      for (Path child : children) {
+        try {
+          BasicFileAttributes attributes =
+              Files.readAttributes(child, BasicFileAttributes.class, NOFOLLOW_LINKS);
+          if (!attributes.isDirectory()) {
+            rows.put(row(child, start, attributes), child);
+          } else if (!isRewritten(child)) {
+            folders.add(child);
+          }
+        } catch (NoSuchFileException deleted) {
+          // A notebook that has the prefix open may be deleting a file of its own.
+        }
+      }
+    } catch (NoSuchFileException deleted) {
+      // Or a folder.
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    folders.parallelStream().forEach(inner -> addRows(inner, start, rows));
+  }
+
+  /** Python and fontconfig rewrite these as they see fit. */
+  private static boolean isRewritten(Path folder) {
+    return folder.endsWith("__pycache__") || folder.endsWith("var/cache");
+  }
+
+  private static String row(Path file, int start, BasicFileAttributes attributes) {
+    // Names beyond ASCII read differently from one locale to the next.
+    String name = file.toString().substring(start);
+    String stable = name.chars().allMatch(c -> c < 128) ? name : file.toUri().getRawPath();
+    return attributes.size()
+        + " "
+        + attributes.lastModifiedTime().to(TimeUnit.SECONDS)
+        + " "
+        + stable;
   }
 }

@@ -20,14 +20,14 @@ sc = spark.sparkContext
 chance = numpy.random.default_rng(int(os.environ.get("SEED", "1")))
 
 
-def timed(name, work, runs):
-    """Prints the median, and returns the time of the first run."""
+def timed(name, work, runs, average=statistics.median):
+    """Prints the average, and returns the time of the first run."""
     seconds = []
     for _ in range(runs):
         start = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - start)
-    report(name + ", s", statistics.median(seconds))
+    report(name + ", s", average(seconds))
     return seconds[0]
 
 
@@ -145,7 +145,8 @@ timed("a Python UDF", udf_job, 5)
 timed("an RDD's map", lambda: sc.range(4_000_000, numSlices=4).map(lambda n: n + 1).sum(), 5)
 groups = spark.range(1_000_000, numPartitions=4).groupBy(F.col("id") % 500)
 timed("applyInPandas", lambda: groups.applyInPandas(lambda rows: rows[:1], "id long").count(), 5)
-timed("saving and reading a table", save_and_read, 5)
+# HDFS's client pauses for 0.4 s in about every second call, so a median would be a toss-up.
+timed("saving and reading a table", save_and_read, 30, statistics.mean)
 spark.sql("drop table everyday")
 timed("a UDF that fails", failing_job, 5)
 timed("a stream's first batch", first_batch, 7)

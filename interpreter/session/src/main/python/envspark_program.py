@@ -15,7 +15,7 @@ import time
 from typing import Any
 
 import envspark_compat as compat
-from envspark_worker import lookups_compat, submit_args
+from envspark_worker import interrupts, lookups_compat, submit_args
 from envspark_worker.channel import EnvsparkError
 from envspark_worker.pandas_compat import PANDAS_COLUMNS
 
@@ -157,6 +157,7 @@ def program_name() -> str:
 def intercept(folder: str) -> None:
     """``folder`` has the script that starts the launcher."""
     compat.QUIET_LOGS.silence_py4j()
+    interrupts.repeat_discarded()
     PANDAS_COLUMNS.intercept()
     contexts = Contexts(folder)
     compat.START_CONTEXTS.intercept(contexts.java_context, contexts.gateway,

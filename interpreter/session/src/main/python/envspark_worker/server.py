@@ -13,7 +13,8 @@ from typing import Any, Callable, NoReturn
 
 import envspark_compat as compat
 
-from . import builders, findspark, hidden, kernel_magics, magics, saving, threads, vendors
+from . import builders, findspark, hidden, interrupts, kernel_magics, magics, saving, threads
+from . import vendors
 from .channel import RUN_CODE, Channel, Message
 from .fresh import Freshness
 from .installs import Installs
@@ -38,6 +39,7 @@ def ignore(*_: Any) -> None:
 class Server:
     def __init__(self, channel: Channel, setup: Message) -> None:
         compat.probe_all()
+        interrupts.repeat_discarded()
         self._channel = channel
         self._shell = Shell.create(channel, setup)
         threads.follow_cells(channel)

@@ -132,6 +132,7 @@ class Attach(Capability):
         mentions(find("pyspark:SparkContext.stop"), "_jsc")
 
     def gateway(self, port: int, secret: str) -> Any:
+        SPARE_CONNECTIONS.apply()
         os.environ.update(zip(self._VARIABLES, (str(port), secret)))
         try:
             return find("pyspark.java_gateway:launch_gateway")()
@@ -315,7 +316,7 @@ class StartContexts(Capability):
             if not ATTACH.is_stopped(context):
                 cancel = threading.Thread(target=context.cancelAllJobs, daemon=True)
                 cancel.start()
-                cancel.join(5)  # At the KeyboardInterrupt, py4j closes idle connections.
+                cancel.join(5)
             raise KeyboardInterrupt
 
         handler = signal.getsignal(signal.SIGINT)
@@ -416,6 +417,35 @@ class ThreadCalls(Capability):
                 command = f"envspark\n{cell}\n{command[len(self._CALL):]}"
             return send(command, *values, **named)
         client.send_command = send_with_cell
+
+
+class SpareConnections(Capability):
+    name = "keep a cancel away from other threads' connections"
+    without = "After a cancel, check what other threads have written meanwhile."
+
+    def probe(self) -> None:
+        mentions(find("py4j.clientserver:ClientServerConnection.__init__"), "java_client")
+        mentions(find("py4j.clientserver:JavaClient._get_connection"),
+                 "get_thread_connection", "deque")
+
+    def apply(self) -> None:
+        """At a KeyboardInterrupt py4j calls shutdown_socket on its own and each idle connection.
+
+        That has the JVM close every connection. A thread that is waiting for an append would then
+        send it again, and one that is just beginning a call would fail.
+        """
+        def close_if_own(connection: Any, *_: int) -> None:
+            client = connection.java_client
+            if connection is client.get_thread_connection():
+                connection.close()
+            else:
+                client.deque.appendleft(connection)  # py4j has taken it from the other end.
+
+        if self.available:
+            find("py4j.clientserver:ClientServerConnection").shutdown_socket = close_if_own
+            # Without pinned threads, an idle connection is nobody's.
+            find("py4j.java_gateway:GatewayConnection").shutdown_socket = (
+                lambda connection, *_: connection.close())
 
 
 class JavaFrames(Capability):
@@ -838,6 +868,7 @@ START_CONTEXTS = StartContexts()
 PIPE_VARIABLES = PipeVariables()
 ADDED_METHODS = AddedMethods()
 THREAD_CALLS = ThreadCalls()
+SPARE_CONNECTIONS = SpareConnections()
 JAVA_FRAMES = JavaFrames()
 WATCH_DEFINITIONS = WatchDefinitions()
 RENEW_UDFS = RenewUdfs()

@@ -37,6 +37,20 @@ class JavaGateway:
         pass
 
 
+class GatewayConnection:
+    pass
+
+
+class ClientServerConnection:
+    def __init__(self, java_client):
+        self.java_client = java_client
+
+
+class JavaClient:
+    def _get_connection(self):
+        self.deque.remove(self.get_thread_connection())
+
+
 def launch_gateway():
     assert os.environ["PYSPARK_GATEWAY_PORT"] and os.environ["PYSPARK_GATEWAY_SECRET"]
     return JavaGateway()

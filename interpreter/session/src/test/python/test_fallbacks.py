@@ -11,7 +11,8 @@ from unittest import mock
 
 SOURCE = Path(__file__).with_name("small_pyspark.py").read_text("utf-8")
 MODULES = ("pyspark", "pyspark.sql", "pyspark.sql.udf", "pyspark.sql.utils", "pyspark.serializers",
-           "pyspark.java_gateway", "py4j", "py4j.protocol", "py4j.java_gateway")
+           "pyspark.java_gateway", "py4j", "py4j.protocol", "py4j.java_gateway",
+           "py4j.clientserver")
 
 
 class WorkerCase(unittest.TestCase):

@@ -208,6 +208,8 @@ class CancelIT {
         from concurrent.futures import ThreadPoolExecutor
         append = ThreadPoolExecutor(1).submit(spark.sql, "insert into %2$s select slow('%1$s')")
         while not os.path.exists('%1$s'): time.sleep(0.05)
+        idle = ThreadPoolExecutor(1)
+        idle.submit(sc.setLocalProperty, 'kept', 'yes').result()
         """
             .formatted(marker, table));
     Path other = World.marker();
@@ -225,6 +227,8 @@ class CancelIT {
     // A second run of the append would make the marker again, and never end.
     note.ok("%%envspark\ntime.sleep(0.3)\nos.remove('%s')\nappend.result(60)".formatted(marker));
     assertThat(rows()).containsPattern("\\[(1, 2|2, 1)]");
+    assertThat(note.ok("%envspark\nidle.submit(sc.getLocalProperty, 'kept').result()"))
+        .isEqualTo("'yes'\n");
   }
 
   @ParameterizedTest

@@ -33,7 +33,6 @@ public final class Gateways {
   public Gateways() {
     GatewayConnection.getBaseCommands().add(PythonCall.class);
     GatewayConnection.getBaseCommands().add(PythonThreadCall.class);
-    GatewayConnection.getBaseCommands().add(PythonGivesUp.class);
   }
 
   /** Closing them also frees the objects that workers have held, and their threads' sessions. */

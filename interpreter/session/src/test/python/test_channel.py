@@ -6,7 +6,7 @@ import sys
 import unittest
 
 PROGRAM = """
-import datetime, itertools, signal, sys, time
+import datetime, itertools, signal, subprocess, sys, time
 from envspark_worker.channel import Channel
 channel = Channel()
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -92,6 +92,16 @@ class ChannelTest(unittest.TestCase):
         self.send("Execute", cell=7)
         self.send("Interrupt", cell=7)
         self.assertEqual(self.receive()["content"]["name"], "KeyboardInterrupt")
+
+    def test_code_is_interrupted_before_it_sees_its_process_end(self):
+        self.start("(channel.ask('Input', prompt='?'), child := subprocess.Popen(['sleep', '60']),"
+                   " channel.send('Flushed', {}), child.wait())[-1]")
+        number = self.receive()["content"]["number"]
+        self.send("Execute", cell=7)
+        self.send("Answer", number=number, value=5, failure=None, cancelled=False)
+        self.receive()
+        self.send("Interrupt", cell=7)
+        self.assertEqual(self.receive()["content"].get("name"), "KeyboardInterrupt")
 
     def test_an_interrupt_for_an_earlier_cell_is_ignored(self):
         self.start("(channel.ask('Input', prompt='?'), channel.cancelled.is_set())")

@@ -129,9 +129,7 @@ class Channel:
             if message["type"] == "Interrupt":
                 # One that comes too late for its cell must not reach the next.
                 if message["content"]["cell"] == self.cell:
-                    self.cancelled.set()
-                    interrupt_children(self._cell_began)
-                    self._interrupt()
+                    self._cancel()
             elif message["type"] == "ListLoaded":
                 self.send("Reply", {"files": loaded_files()}, id=message["id"])
             elif message["type"] == "Export":
@@ -153,6 +151,18 @@ class Channel:
         self._interrupt()
         time.sleep(EXIT_SECONDS)
         self.kill_group()
+
+    def _cancel(self) -> None:
+        """The cell must be interrupted before it sees a thread or a process fail.
+
+        It would otherwise be in its clean-up code by then, and the interrupt would end that.
+        """
+        children = children_since(self._cell_began)
+        self.cancelled.set()
+        self._interrupt()
+        for child in children:  # As a terminal would.
+            with contextlib.suppress(OSError):
+                os.kill(child, signal.SIGINT)
 
     def _export(self, request: Message) -> None:
         self.send("Reply", {"values": self.export(request["content"])}, id=request["id"])
@@ -177,14 +187,16 @@ def parse(line: bytes) -> Any:
                                               "failure": f"Python cannot read the value: {error}"}}
 
 
-def interrupt_children(since: float) -> None:
-    """As a terminal would, but sparing what earlier cells have left running."""
-    first_tick = int(since * os.sysconf("SC_CLK_TCK"))
+def children_since(start: float) -> list[int]:
+    """The processes of this one's group, but for those that earlier cells have left running."""
+    first_tick = int(start * os.sysconf("SC_CLK_TCK"))
+    children = []
     for pid in {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}:
         with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
             fields = stat.read().rpartition(b") ")[2].split()
             if fields and int(fields[2]) == os.getpid() and int(fields[19]) >= first_tick:
-                os.kill(pid, signal.SIGINT)
+                children.append(pid)
+    return children
 
 
 def loaded_files() -> list[str]:

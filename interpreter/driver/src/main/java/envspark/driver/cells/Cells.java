@@ -7,6 +7,7 @@ import envspark.compat.PublicApi;
 import envspark.driver.support.IdleWork;
 import envspark.driver.support.TaskProperties;
 import envspark.driver.support.Wire;
+import envspark.launch.protocol.Client;
 import envspark.launch.protocol.Message;
 import envspark.launch.protocol.Replies;
 import java.io.Closeable;
@@ -219,7 +220,7 @@ public final class Cells {
       inCall.set(false);
       leave.close();
       writes.ofCall(call).ifPresent(Write::callEnded);
-      delayIfBlocking(call);
+      delayIfCancelled(call, client);
     };
   }
 
@@ -232,12 +233,16 @@ public final class Cells {
   }
 
   /**
-   * Delays the answer to a call whose overwrite a cancel has waited for, until the session has
-   * interrupted the worker. The rest of the cancelled cell would otherwise run meanwhile.
+   * Delays a call's answer until the session has interrupted the worker. After an overwrite that a
+   * cancel has waited for, the rest of the cell would otherwise run meanwhile. And a cancelled
+   * call's error would take Python into its clean-up code, which the interrupt would then end.
    */
-  private void delayIfBlocking(String call) {
+  private void delayIfCancelled(String call, String client) {
+    boolean isCancelledPython =
+        client.equals(Client.PYSPARK.name())
+            && owner(spark::property).filter(CellWork::isCancelled).isPresent();
     try {
-      if (awaitNextWork(call)) {
+      if (awaitNextWork(call) || isCancelledPython) {
         Thread.sleep(FOR_INTERRUPT.toMillis());
       }
     } catch (InterruptedException workerHasLeft) {

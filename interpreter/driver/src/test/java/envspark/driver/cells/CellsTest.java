@@ -63,6 +63,18 @@ class CellsTest {
   }
 
   @Test
+  void pythonHearsOfACancelledCallOnlyOnceItHasBeenInterrupted() throws Exception {
+    Call own = new Call(null);
+    Call ofAPool = new Call("1");
+    cells.prepareCancel(1);
+    for (Call call : List.of(own, ofAPool)) {
+      Future<?> answer = call.end();
+      assertThatThrownBy(() -> answer.get(50, MILLISECONDS)).isInstanceOf(TimeoutException.class);
+      answer.get();
+    }
+  }
+
+  @Test
   void aCancelForAnEarlierCellLeavesTheNextAlone() throws Exception {
     cells.begin(2, false);
     Call call = new Call(null);

@@ -1,6 +1,7 @@
 """Runs under envspark exec: sessions in turn each get their own settings, and no others."""
 import os
 import signal
+import threading
 import time
 
 from pyspark import SparkContext
@@ -53,6 +54,21 @@ with local("second", 4).getOrCreate() as spark:
         assert spark.sparkContext.range(3).count() == 3
         jobs = spark.sparkContext.statusTracker()
         assert "FAILED" in [jobs.getJobInfo(job).status for job in jobs.getJobIdsForGroup()]
+    # A call that has no job to cancel, like a write that is being planned, is over before the
+    # program goes on.
+    java = spark._jvm.java.util.concurrent
+    call = java.CompletableFuture().completeOnTimeout(1, 1500, java.TimeUnit.MILLISECONDS)
+    try:
+        threading.Timer(0.2, os.kill, [program, signal.SIGINT]).start()
+        call.join()
+        raise AssertionError("Ctrl-C was ignored")
+    except KeyboardInterrupt:
+        assert call.isDone()
+    try:
+        threading.Timer(0.2, os.kill, [program, signal.SIGINT]).start()
+        spark.streams.awaitAnyTermination()
+    except KeyboardInterrupt:
+        print("left the streams")
 
 spark = SparkSession.builder.config("spark.driver.memory", "600m").getOrCreate()
 check(spark, "yarn", "7")

@@ -18,9 +18,7 @@ import itertools
 import logging
 import os
 import re
-import signal
 import sys
-import threading
 from traceback import FrameSummary
 from types import CellType, FrameType, FunctionType, SimpleNamespace
 from typing import Any, Callable, Iterable
@@ -270,8 +268,9 @@ class StartContexts(Capability):
         mentions(find("pyspark.sql.udf:UserDefinedFunction._judf"), "_judf_placeholder")
 
     def intercept(self, java_context: Callable[[dict[str, str]], Any],
-                  gateway: Callable[[dict[str, str]], Any], properties: dict[str, str]) -> None:
-        """Both get the program's settings. ``properties`` collects the JVM's that it sets."""
+                  gateway: Callable[[dict[str, str]], Any], properties: dict[str, str],
+                  on_context: Callable[[Any], None]) -> None:
+        """The first two get the program's settings. ``properties`` collects the JVM's."""
         kind = find("pyspark:SparkContext")
         if not self.available:
             return wrap(kind, "__init__", lambda *_, **__: self.require())
@@ -287,7 +286,7 @@ class StartContexts(Capability):
                                         for key, value in context_settings(given).items()})
                 given.update(jsc=context, conf=ATTACH.settings(kind._gateway, context))
             own(**given)
-            self._cancel_from_a_thread(given["self"])
+            on_context(given["self"])
 
         def init_conf(own: Any, conf: Any, loadDefaults: bool = True, *values: Any,
                       **named: Any) -> None:
@@ -309,20 +308,6 @@ class StartContexts(Capability):
         wrap(find("pyspark:SparkConf"), "__init__", init_conf)
         wrap(importlib.import_module(kind.__module__), "launch_gateway", launch)
         kind.setSystemProperty = classmethod(set_property)
-
-    def _cancel_from_a_thread(self, context: Any) -> None:
-        """pyspark's handler of Ctrl-C uses the connection that waits for the job, and so fails."""
-        def on_interrupt(*_: Any) -> None:
-            if not ATTACH.is_stopped(context):
-                cancel = threading.Thread(target=context.cancelAllJobs, daemon=True)
-                cancel.start()
-                cancel.join(5)
-            raise KeyboardInterrupt
-
-        handler = signal.getsignal(signal.SIGINT)
-        if (getattr(handler, "__module__", None) == find("pyspark:SparkContext").__module__
-                and threading.current_thread() is threading.main_thread()):
-            signal.signal(signal.SIGINT, on_interrupt)
 
     def _forget_sent_udfs(self) -> None:
         """A module's UDF outlives a context, but keeps that one's Python and objects in its JVM."""
@@ -399,6 +384,7 @@ class ThreadCalls(Capability):
         expect([find("py4j.protocol:CALL_COMMAND_NAME")], self._CALL)
         mentions(find("py4j.java_gateway:JavaGateway.set_gateway_client"), "_gateway_client")
         mentions(find("py4j.java_gateway:JavaMember.__call__"), "send_command")
+        find("py4j.java_gateway:GatewayClient.send_command")
 
     def label(self, gateway: Any, cell_of_thread: Callable[[str], int | None]) -> None:
         """Adds the calling thread's cell, if it has one, to each method call that py4j sends.

@@ -17,6 +17,7 @@ from typing import Any
 import envspark_compat as compat
 from envspark_worker import interrupts, lookups_compat, submit_args
 from envspark_worker.channel import EnvsparkError
+from envspark_worker.ctrl_c_compat import CtrlC
 from envspark_worker.pandas_compat import PANDAS_COLUMNS
 
 Settings = dict[str, str]
@@ -161,4 +162,4 @@ def intercept(folder: str) -> None:
     PANDAS_COLUMNS.intercept()
     contexts = Contexts(folder)
     compat.START_CONTEXTS.intercept(contexts.java_context, contexts.gateway,
-                                    contexts.system_properties)
+                                    contexts.system_properties, CtrlC().handle_for)

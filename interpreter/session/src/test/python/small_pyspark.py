@@ -37,6 +37,11 @@ class JavaGateway:
         pass
 
 
+class GatewayClient:
+    def send_command(self, command):
+        pass
+
+
 class GatewayConnection:
     pass
 

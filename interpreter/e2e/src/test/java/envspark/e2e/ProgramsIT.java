@@ -73,7 +73,7 @@ class ProgramsIT {
     ProcessHandle child =
         ProcessHandle.of(Long.parseLong(World.find("child (\\d+)", killed.out()))).orElseThrow();
     try {
-      assertThat(killed.out()).contains("Use yarn or local[*].");
+      assertThat(killed.out()).contains("Use yarn or local[*].", "left the streams");
       Cluster.shared().awaitEnd(World.find(APPLICATION, killed.out()));
     } finally {
       child.destroyForcibly();

@@ -14,6 +14,8 @@ class FinalizerTest(unittest.TestCase):
     PROGRAM = """
         import signal, weakref
         from envspark_worker import interrupts
+        # A shell has its background jobs, and so perhaps these tests, ignore the signal.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         interrupts.repeat_discarded()
         class Proxy: pass
         try:

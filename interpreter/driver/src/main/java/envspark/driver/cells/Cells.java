@@ -13,6 +13,7 @@ import envspark.launch.protocol.Replies;
 import java.io.Closeable;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -40,7 +41,8 @@ import org.jspecify.annotations.Nullable;
  *       overwrites. Those are let finish, since they have already deleted the old rows.
  *   <li>{@link #cancel} cancels its other jobs, and interrupts its other calls.
  *   <li>The session interrupts the worker. What the cell does from then on, as in a {@code finally}
- *       block, is new work, which is let run.
+ *       block, is new work, which is let run. Scala is interrupted before the second step, and
+ *       waits for it in {@link #awaitCleanUp}.
  *   <li>{@link #awaitCancelled} returns when the cancelled work has really ended.
  * </ol>
  */
@@ -55,6 +57,9 @@ public final class Cells {
 
   /** This is how long the session takes at most to interrupt a worker. */
   private static final Duration FOR_INTERRUPT = Duration.ofMillis(300);
+
+  private static final List<String> WORKERS_WITH_SIGNALS =
+      Arrays.asList(Client.PYSPARK.name(), Client.SPARKR.name(), Client.SPARKLYR.name());
 
   private static final Duration FOR_TASKS = Duration.ofSeconds(5);
 
@@ -235,14 +240,14 @@ public final class Cells {
   /**
    * Delays a call's answer until the session has interrupted the worker. After an overwrite that a
    * cancel has waited for, the rest of the cell would otherwise run meanwhile. And a cancelled
-   * call's error would take Python into its clean-up code, which the interrupt would then end.
+   * call's error would take the cell into its clean-up code, which the interrupt would then end.
    */
   private void delayIfCancelled(String call, String client) {
-    boolean isCancelledPython =
-        client.equals(Client.PYSPARK.name())
+    boolean getsSignal =
+        WORKERS_WITH_SIGNALS.contains(client)
             && owner(spark::property).filter(CellWork::isCancelled).isPresent();
     try {
-      if (awaitNextWork(call) || isCancelledPython) {
+      if (awaitNextWork(call) || getsSignal) {
         Thread.sleep(FOR_INTERRUPT.toMillis());
       }
     } catch (InterruptedException workerHasLeft) {

@@ -97,8 +97,16 @@ public final class SparkCell implements Closeable {
     while (waits && ask(new ToDriver.PrepareCancel(number)).blocksCell) {
       waits = awaitOverwrites(ask(new ToDriver.CancelCell(number)));
     }
-    code.interrupt();
-    awaitOverwrites(ask(new ToDriver.CancelCell(number)));
+    if (code.runsInDriver()) {
+      // Its own thread waits for the work's cancel before it goes on to its clean-up.
+      code.interrupt();
+      awaitOverwrites(ask(new ToDriver.CancelCell(number)));
+    } else {
+      // The other way round, the first call of its clean-up could arrive in time to be cancelled.
+      Replies.Cancelled left = ask(new ToDriver.CancelCell(number));
+      code.interrupt();
+      awaitOverwrites(left);
+    }
   }
 
   private Replies.Cancelled ask(Request<Replies.Cancelled> cancel) throws IOException {

@@ -151,9 +151,17 @@ public final class Worker implements Closeable {
       throw new EnvsparkException(language.describeKill());
     }
     requests.cancelSpark(
-        () -> {
-          language.interrupt(child);
-          child.send(new ToWorker.Interrupt(cell));
+        new Interruption() {
+          @Override
+          public void interrupt() throws IOException {
+            language.interrupt(child);
+            child.send(new ToWorker.Interrupt(cell));
+          }
+
+          @Override
+          public boolean runsInDriver() {
+            return language instanceof ScalaInDriver;
+          }
         });
     // Not earlier: the time that it has waited for an overwrite is not the code's.
     if (cancelled.isEmpty()) {
@@ -218,5 +226,9 @@ public final class Worker implements Closeable {
   /** Interrupts a cell's code. */
   public interface Interruption {
     void interrupt() throws IOException;
+
+    default boolean runsInDriver() {
+      return false;
+    }
   }
 }

@@ -22,6 +22,7 @@ intercept <- function() {
   compat$probe_all()
   own_session <<- compat$replace_function("sparkR.session", session)
   if ("sparkR.init" %in% getNamespaceExports("SparkR")) compat$replace_function("sparkR.init", init)
+  if (compat$has("attach")) compat$watch_calls(recover)
   if (compat$has("results")) compat$check_results(checked_function)
   delayedAssign("rows", load_rows())
   if (compat$has("create")) compat$create_by_column(rows)
@@ -114,11 +115,13 @@ connect <- function(details = need_spark("SPARKR")) {
 
 application <- function() gateway$application
 
-# The answer to the interrupted call would be taken for that of the next.
-after_interrupt <- function() {
+recover <- function() {
   if (is.null(gateway)) return()
   if (compat$has("reconnect")) compat$reconnect(gateway) else let_go()
 }
+
+# The next call recovers by itself.
+after_interrupt <- function() NULL
 
 call_driver <- function(class, method, frame, ...) {
   java_frame <- compat$to_java(frame)

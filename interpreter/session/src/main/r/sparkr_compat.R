@@ -53,8 +53,27 @@ capabilities$reconnect <- list(
   probe = function() takes("connectBackend", "hostname", "port", "timeout", "authSecret"))
 
 reconnect <- function(gateway) {
-  disconnect()
+  old <- state()$.sparkRCon
   internal("connectBackend")("localhost", gateway$port, 6000, gateway$secret)
+  close(old)
+}
+
+# An interrupt or a time limit leaves a call's answer unread, and each later call would get that of the
+# one before. So the next call, which may be in the user's clean-up code, first has `recover` run.
+watch_calls <- function(recover) {
+  is_out_of_step <- FALSE
+  on_interrupt <- function(signal) is_out_of_step <<- TRUE
+  on_error <- function(error) {
+    limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
+    if (isTRUE(conditionMessage(error) %in% limits)) is_out_of_step <<- TRUE
+  }
+  invokeJava <- replace_function("invokeJava", function(...) {
+    if (is_out_of_step) {
+      recover()
+      is_out_of_step <<- FALSE
+    }
+    withCallingHandlers(invokeJava(...), interrupt = on_interrupt, error = on_error)
+  })
 }
 
 capabilities$frames <- list(

@@ -72,7 +72,7 @@ class LibraryContractIT {
           """
           sparkr   | sparkR.sparkContext | AUTH_SECRET | attach    | sparkR.session() | Use sparklyr cells
           sparkr   | invokeJava          | .sparkRCon  | attach    | helpers$spark    | Use sparklyr cells
-          sparkr   | connectBackend      | authSecret  | reconnect | spark$gateway <- list(); spark$after_interrupt(); sql('select 1') | Spark was asked for
+          sparkr   | connectBackend      | authSecret  | reconnect | spark$gateway <- list(); spark$recover(); sql('select 1') | Spark was asked for
           sparkr   | dataFrame           | sdf         | frames    | spark$table(structure(1, class = 'SparkDataFrame'), 1) | use head()
           sparkr   | dataFrame           | sdf         | frames    | spark$gateway <- list(); spark$plan_again() | make frames again
           sparkr   | gapplyInternal      | schema      | results   | environmentName(environment(namespace$dapplyInternal)) | SparkR

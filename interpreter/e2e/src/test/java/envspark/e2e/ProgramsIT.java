@@ -37,6 +37,10 @@ class ProgramsIT {
         folder.resolve("species.R"),
         Files.readString(folder.resolve("species.R"))
             + """
+            me <- Sys.getpid()
+            ctrl_c <- function(x) { tools::pskill(me, tools::SIGINT); Sys.sleep(1.5) }
+            tryCatch(spark.lapply(1, ctrl_c), interrupt = function(e) cat("interrupted\\n"))
+            cat("then", collect(sql("select 7"))[[1]], "\\n")
             inner <- function(x) stop("no ", x)
             spark.lapply(1, function(x) { cat("about to fail\\n"); inner(x) })
             """);
@@ -48,7 +52,10 @@ class ProgramsIT {
 
     Run script = exec(folder, (Object[]) commands.get(1).group(1).split(" "));
     assertThat(script.exit()).isEqualTo(1);
-    assertThat(script.out()).as(script.err()).containsPattern("virginica +6.9");
+    assertThat(script.out())
+        .as(script.err())
+        .containsPattern("virginica +6.9")
+        .contains("interrupted\nthen 7");
     assertThat(script.err())
         .contains("] about to fail", ": inner(x)\n")
         .containsOnlyOnce("On an executor:\nError: no 1\nCall stack:\n  1: your function");

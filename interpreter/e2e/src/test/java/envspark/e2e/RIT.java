@@ -153,6 +153,22 @@ class RIT {
   }
 
   @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "mark(); Sys.sleep(600)",
+        "spark.lapply(1, function(i) { mark(); Sys.sleep(600) })"
+      })
+  void theCleanUpOfACancelledCellGetsItsOwnAnswersFromSparkR(String work) throws Exception {
+    Path marker = World.marker();
+    note.cancelAt(
+        marker,
+        "%%envspark.r\ncleaned <- sql('select 0'); tryCatch({ %s }, finally = cleaned <- collect(sql('select 7'))[[1]])"
+            .formatted(work.replace("mark()", "cat(1, file = '" + marker + "')")));
+    assertThat(note.ok("%envspark.r\nc(cleaned, collect(sql('select 8'))[[1]])"))
+        .endsWith("[1] 7 8\n");
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"r\nsql(\"%s\")", "sparklyr\nDBI::dbExecute(sc, \"%s\")"})
   void aCancelledOverwriteNeverBegins(String language) throws Exception {
     String table = "t" + UUID.randomUUID().toString().replace("-", "");

@@ -11,9 +11,14 @@ import java.io.IOException;
 
 /** Counts each call that SparkR's server handles as work of the running cell. */
 final class SparkrCalls extends ChannelDuplexHandler {
-  private SparkrCalls() {}
+  private final Object turn;
+
+  private SparkrCalls(Object turn) {
+    this.turn = turn;
+  }
 
   static void watch(Channel listening) {
+    Object turn = new Object();
     listening
         .pipeline()
         .addFirst(
@@ -21,7 +26,7 @@ final class SparkrCalls extends ChannelDuplexHandler {
               /** What a listening channel reads is a new connection. */
               @Override
               public void channelRead(ChannelHandlerContext context, Object connection) {
-                ((Channel) connection).pipeline().addFirst(new SparkrCalls());
+                ((Channel) connection).pipeline().addFirst(new SparkrCalls(turn));
                 context.fireChannelRead(connection);
               }
             });
@@ -31,7 +36,15 @@ final class SparkrCalls extends ChannelDuplexHandler {
   @Override
   public void channelRead(ChannelHandlerContext context, Object bytes) throws IOException {
     try (Closeable unused = Cells.OF_THIS_JVM.enter(Client.SPARKR.name())) {
-      context.fireChannelRead(bytes);
+      if (Cells.OF_THIS_JVM.isInCall()) {
+        context.fireChannelRead(bytes);
+      } else {
+        // A program has no cancel. R connects anew after Ctrl-C, and a write that it has given up
+        // must not run beside its next one.
+        synchronized (turn) {
+          context.fireChannelRead(bytes);
+        }
+      }
     }
     context.flush();
   }

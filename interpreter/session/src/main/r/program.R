@@ -58,4 +58,4 @@ for (part in c("compat.R", paste0(client, "_compat.R"))) sys.source(file.path(fo
 spark <- new.env(parent = program)
 sys.source(file.path(folder, paste0(client, ".R")), spark)
 spark$intercept()
-if (client == "sparklyr") compat$stop_at_disconnect()
+if (client == "sparklyr") compat$own_spark()

@@ -89,7 +89,7 @@ let_go <- function() {
 
 application <- function() gateway$application
 
-# The answer to the interrupted call would be taken for that of the next.
+# sparklyr itself would take seconds to get past the answer to the interrupted call.
 after_interrupt <- function() if (!is.null(connection)) compat$reconnect(connection, gateway)
 
 # Its tables are planned anew for each use.

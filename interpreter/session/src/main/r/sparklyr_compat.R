@@ -19,12 +19,15 @@ capabilities$attach <- list(
     internal("new_spark_gateway_connection")
   })
 
+# A notebook's Spark also serves its other languages. A program's is its own.
+is_shared <- TRUE
+
 # Makes spark_connect(method = "envspark") connect to the driver that `gateway()` describes.
 register_method <- function(gateway) {
   open_connection <- function(x, method, master, config, ...) {
-    # On any error sparklyr would cancel all jobs, those of other languages too. This stops it.
-    state <- list2env(list(cancelling_all_jobs = TRUE, is_envsparks = TRUE))
-    if (!has("cancel")) config$sparklyr.cancellable <- FALSE
+    # At an error or an interrupt sparklyr cancels all jobs, unless it thinks that it is doing so already.
+    state <- list2env(list(cancelling_all_jobs = is_shared, is_envsparks = TRUE))
+    if (is_shared && !has("cancel")) config$sparklyr.cancellable <- FALSE
     internal("new_spark_gateway_connection")(c(
       list(master = master, method = "gateway", app_name = gateway()$name, config = config,
            state = state, home_version = numeric_version(sub("-.*", "", gateway()$version))),
@@ -42,8 +45,9 @@ open_socket <- function(gateway) {
   socket
 }
 
-# Has spark_disconnect stop Spark, as it does for sparklyr's own connections. A notebook's is shared.
-stop_at_disconnect <- function() {
+# Has Ctrl-C cancel the jobs and spark_disconnect stop Spark, as they do for sparklyr's own connections.
+own_spark <- function() {
+  is_shared <<- FALSE
   own <- replace_function("spark_disconnect", function(sc, ...) {
     if (inherits(sc, "spark_connection") && isTRUE(sc$state$is_envsparks) && sparklyr::connection_is_open(sc)) {
       try(sparklyr::invoke(sparklyr::spark_context(sc), "stop"), silent = TRUE)

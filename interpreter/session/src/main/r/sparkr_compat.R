@@ -65,7 +65,9 @@ watch_calls <- function(recover) {
   on_interrupt <- function(signal) is_out_of_step <<- TRUE
   on_error <- function(error) {
     limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
-    if (isTRUE(conditionMessage(error) %in% limits)) is_out_of_step <<- TRUE
+    text <- conditionMessage(error)
+    # The driver may close the connection of a call that a cancel interrupts, before R gets its signal.
+    if (isTRUE(text %in% limits) || isTRUE(startsWith(text, "No status is returned"))) is_out_of_step <<- TRUE
   }
   invokeJava <- replace_function("invokeJava", function(...) {
     if (is_out_of_step) {

@@ -168,6 +168,21 @@ class RIT {
         .endsWith("[1] 7 8\n");
   }
 
+  /** A cancel may do this just before R gets its signal. Only some such calls close it. */
+  @Test
+  void sparkRGoesOnAfterAnInterruptedCallHasCostItsConnection() throws Exception {
+    assertThat(
+            note.ok(
+                """
+                %envspark.r
+                invisible(sql('select 0'))
+                interrupt <- function() sparkR.callJMethod(sparkR.callJStatic('java.lang.Thread', 'currentThread'), 'interrupt')
+                try(for (i in 1:500) interrupt())
+                collect(sql('select 8'))[[1]]
+                """))
+        .endsWith("[1] 8\n");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"r\nsql(\"%s\")", "sparklyr\nDBI::dbExecute(sc, \"%s\")"})
   void aCancelledOverwriteNeverBegins(String language) throws Exception {

@@ -158,10 +158,11 @@ class ScalaIT {
   @Test
   @Order(Integer.MAX_VALUE)
   void codeThatIgnoresCancelsCostsOnlyScalasVariablesAndARestartClearsAll() throws Exception {
+    // A cancel may land on any turn of a loop, so the loop that turns must be inside the try.
+    String work = "{ " + mark + "; while (true) Thread.sleep(50) }";
     String paragraph =
-        note.start(
-            SCALA + mark + "\nwhile (true) try Thread.sleep(50) catch { case _: Throwable => }");
-    await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(marker));
+        note.start(SCALA + "while (true) try " + work + " catch { case _: Throwable => }");
+    await().atMost(Duration.ofMinutes(1)).until(() -> marker.toFile().length() > 0);
     await()
         .atMost(Duration.ofMinutes(1))
         .pollInterval(Duration.ofSeconds(1))

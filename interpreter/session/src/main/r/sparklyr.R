@@ -18,6 +18,7 @@ intercept <- function() {
   if (compat$has("attach")) compat$register_method(function() gateway)
   if (compat$has("end")) compat$notice_end()
   if (compat$has("reports")) compat$keep_reports()
+  if (compat$has("answers")) compat$watch_calls(recover)
   if (compat$has("sending")) compat$send_whole()
   if (compat$has("copying")) compat$copy_by_column()
   if (compat$has("naming")) compat$name_columns_directly()
@@ -67,9 +68,11 @@ connect_with <- function(master = "", spark_home = NULL, method = "shell", app_n
   connect(details, utils::modifyList(sparklyr::spark_config(), config))
 }
 
+is_connected <- function() !is.null(connection) && sparklyr::connection_is_open(connection)
+
 connect <- function(details = need_spark("SPARKLYR"), config = sparklyr::spark_config()) {
   compat$need("attach")
-  if (is.null(connection) || !sparklyr::connection_is_open(connection)) {
+  if (!is_connected()) {
     gateway <<- details
     # The application has its settings already, and executors have the packages.
     config <- config[!startsWith(names(config), "spark.")]
@@ -89,8 +92,7 @@ let_go <- function() {
 
 application <- function() gateway$application
 
-# sparklyr itself would take seconds to get past the answer to the interrupted call.
-after_interrupt <- function() if (!is.null(connection)) compat$reconnect(connection, gateway)
+recover <- function() if (is_connected()) compat$reconnect(connection, gateway)
 
 # Its tables are planned anew for each use.
 plan_again <- function() NULL

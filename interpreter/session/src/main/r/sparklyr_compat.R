@@ -4,6 +4,7 @@ PACKAGE <- "sparklyr"
 capabilities <- list()
 
 SOCKETS <- c("backend", "monitoring", "gateway")
+ENDED <- "The Spark driver has ended."
 
 # What spark_config() has by itself, for a Spark that sparklyr starts.
 OWN_SETTINGS <- c("spark.env.SPARK_LOCAL_IP.local", "spark.sql.shuffle.partitions.local",
@@ -63,6 +64,7 @@ disconnect <- function(connection) {
 # Every table holds a copy of sc with the socket's number in it, so the new socket must get that
 # number: R takes the lowest that is free.
 reconnect <- function(connection, gateway) {
+  tryCatch(close(suppressWarnings(open_socket(gateway))), error = function(error) stop(ENDED, call. = FALSE))
   number <- as.integer(connection$backend)
   close(getConnection(number))
   opened <- list(open_socket(gateway))
@@ -71,6 +73,36 @@ reconnect <- function(connection, gateway) {
   # Kept, or R would close it as unused.
   connection$state$reopened <- opened[[1]]
   connection$state$status <- list()
+}
+
+capabilities$answers <- list(
+  name = "give each sparklyr call its own answer after an interrupt",
+  without = "After a cancel, restart R, or calls may get the answers of earlier ones.",
+  probe = function() {
+    takes("core_invoke_method", "sc", "static", "object", "method", "return_jobj_ref", "...")
+    mentions("core_invoke_method_impl", "core_handle_known_errors(sc, msg)")
+  })
+
+# An interrupt or a time limit leaves a call's answer unread, and each later call would get that of the
+# one before. sparklyr looks for this, but not if R has let go of a Java object meanwhile. So the next
+# call, which may be in the user's clean-up code, first has `recover` run.
+watch_calls <- function(recover) {
+  is_owed <- FALSE
+  is_watched <- function(sc) isTRUE(sc$state$is_envsparks) && !isTRUE(sc$state$use_monitoring)
+  invoke <- replace_function("core_invoke_method", function(sc, static, object, method, return_jobj_ref, ...) {
+    if (!is_watched(sc)) return(invoke(sc, static, object, method, return_jobj_ref, ...))
+    list(object, method, ...) # These may make calls of their own.
+    if (is_owed) suspendInterrupts(recover())
+    is_owed <<- TRUE
+    answer <- invoke(sc, static, object, method, return_jobj_ref, ...)
+    is_owed <<- FALSE
+    answer
+  })
+  # An error of Spark's is an answer too, and a new connection would lose the job group.
+  on_error <- replace_function("core_handle_known_errors", function(sc, msg) {
+    if (is_watched(sc)) is_owed <<- FALSE
+    on_error(sc, msg)
+  })
 }
 
 capabilities$end <- list(
@@ -88,7 +120,7 @@ notice_end <- function() {
     socket <- if (isTRUE(con$state$use_monitoring)) con$monitoring else con$backend
     while (!socketSelect(list(socket), timeout = 1)) NULL
     values <- readBin(socket, what, n, endian = if (is.null(endian)) .Platform$endian else endian)
-    if (n > 0 && length(values) == 0) stop("The Spark driver has ended.", call. = FALSE)
+    if (n > 0 && length(values) == 0) stop(ENDED, call. = FALSE)
     values
   })
 }

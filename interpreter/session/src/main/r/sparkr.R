@@ -120,9 +120,6 @@ recover <- function() {
   if (compat$has("reconnect")) compat$reconnect(gateway) else let_go()
 }
 
-# The next call recovers by itself.
-after_interrupt <- function() NULL
-
 call_driver <- function(class, method, frame, ...) {
   java_frame <- compat$to_java(frame)
   SparkR::sparkR.callJStatic(compat$driver_class(class), method, java_frame, ...)

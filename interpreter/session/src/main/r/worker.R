@@ -78,7 +78,6 @@ local(envir = new.env(parent = baseenv()), {
       send("Flushed", structure(list(), names = character()), to = "err")
     })
     status <- tryCatch(allowInterrupts(work), interrupt = function(signal) {
-      try(spark$after_interrupt())
       fail("Interrupt", "", traceback = I("Cancelled. Your variables are kept."))
     })
     try(send_plots())

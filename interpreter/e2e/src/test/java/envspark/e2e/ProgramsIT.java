@@ -88,7 +88,7 @@ class ProgramsIT {
   }
 
   @Test
-  void sparklyrConnectsWithItsOwnConfigAndItsDisconnectEndsTheApplication() throws Exception {
+  void sparklyrHasItsOwnConfigAndCtrlCAndItsDisconnectEndsTheApplication() throws Exception {
     Path folder = World.folder();
     World.write(folder.resolve("config.yml"), "default:\n  spark.sql.shuffle.partitions: 5\n");
     Run run =
@@ -107,6 +107,11 @@ class ProgramsIT {
             print(sparklyr::spark_session_config(sc)$spark.sql.shuffle.partitions)
             where <- function(rows) { cat("in a task\\n"); data.frame(home = R.home()) }
             print(dplyr::pull(sparklyr::spark_apply(sparklyr::sdf_len(sc, 1, 1), where, columns = c(home = "character"))))
+            ctrl_c <- function(rows, caller) { tools::pskill(caller, tools::SIGINT); Sys.sleep(60); cat("ran on\\n"); rows }
+            job <- sparklyr::spark_apply(sparklyr::sdf_len(sc, 1, 1), ctrl_c, context = Sys.getpid(), columns = c(id = "integer"), memory = FALSE)
+            tryCatch(dplyr::collect(job), interrupt = function(e) cat("interrupted\\n"))
+            invisible(gc())
+            cat("then", sparklyr::sdf_nrow(sparklyr::sdf_len(sc, 7)), "\\n")
             sparklyr::spark_disconnect(sc)
             sc <- sparklyr::spark_connect("local[1]")
             print(sparklyr::invoke(sparklyr::spark_context(sc), "master"))
@@ -115,8 +120,10 @@ class ProgramsIT {
                 .strip()
                 .replace('\n', ';'));
     assertThat(run.succeeds().out())
-        .contains("\"5\"", "\"local[1]\"")
+        .contains("\"5\"", "interrupted\nthen 7", "\"local[1]\"")
         .doesNotContain(World.CACHE.toString());
-    assertThat(run.err()).contains("] in a task", "The Spark driver has ended.");
+    assertThat(run.err())
+        .contains("] in a task", "The Spark driver has ended.")
+        .doesNotContain("] ran on");
   }
 }

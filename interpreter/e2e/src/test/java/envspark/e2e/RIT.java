@@ -168,6 +168,24 @@ class RIT {
         .endsWith("[1] 7 8\n");
   }
 
+  /** When R has let go of a Java object, sparklyr forgets that it owes an answer. */
+  @Test
+  void theCleanUpOfACancelledCellGetsItsOwnAnswersFromSparklyr() throws Exception {
+    Path marker = World.marker();
+    note.cancelAt(
+        marker,
+        """
+        %%envspark.sparklyr
+        java <- function(class, ...) invoke_static(sc, paste0('java.lang.', class), ...)
+        cleaned <- invoke_new(sc, 'java.lang.Object')
+        system('(sleep 0.5; echo > %s)', wait = FALSE)
+        tryCatch(java('Thread', 'sleep', 600000L), finally = { rm(cleaned); gc(); cleaned <- java('Math', 'negateExact', -7L) })
+        """
+            .formatted(marker));
+    assertThat(note.ok("%envspark.sparklyr\nc(cleaned, java('Math', 'negateExact', -8L))"))
+        .endsWith("[1] 7 8\n");
+  }
+
   /** A cancel may do this just before R gets its signal. Only some such calls close it. */
   @Test
   void sparkRGoesOnAfterAnInterruptedCallHasCostItsConnection() throws Exception {

@@ -66,7 +66,7 @@ watch_calls <- function(recover) {
   on_error <- function(error) {
     limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
     text <- conditionMessage(error)
-    # The driver may close the connection of a call that a cancel interrupts, before R gets its signal.
+    # The driver may close the connection of a call that a cancel interrupts, and R's signal may be late.
     if (isTRUE(text %in% limits) || isTRUE(startsWith(text, "No status is returned"))) is_out_of_step <<- TRUE
   }
   invokeJava <- replace_function("invokeJava", function(...) {

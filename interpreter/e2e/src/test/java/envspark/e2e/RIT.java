@@ -10,6 +10,7 @@ import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -186,7 +187,24 @@ class RIT {
         .endsWith("[1] 7 8\n");
   }
 
-  /** A cancel may do this just before R gets its signal. Only some such calls close it. */
+  /** A wait that ends with its thread still interrupted often makes SparkR's server hang up. */
+  @RepeatedTest(5)
+  void aCancelIsNoErrorThatSparkRCodeCouldCatch() throws Exception {
+    Path marker = World.marker();
+    note.cancelAt(
+        marker,
+        """
+        %%envspark.r
+        invisible(sql('select 0'))
+        caught <- 'nothing'
+        system('(sleep 0.3; echo > %s)', wait = FALSE)
+        tryCatch(repeat sparkR.callJStatic('java.util.concurrent.locks.LockSupport', 'park'), error = function(e) caught <<- e)
+        """
+            .formatted(marker));
+    assertThat(note.ok("%envspark.r\ncaught")).endsWith("[1] \"nothing\"\n");
+  }
+
+  /** R sees this if its signal is late. Only some such calls close it. */
   @Test
   void sparkRGoesOnAfterAnInterruptedCallHasCostItsConnection() throws Exception {
     assertThat(

@@ -4,8 +4,10 @@ import envspark.driver.cells.Cells;
 import envspark.launch.protocol.Client;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import java.io.Closeable;
 import java.io.IOException;
 
@@ -54,6 +56,19 @@ final class SparkrCalls extends ChannelDuplexHandler {
   public void flush(ChannelHandlerContext context) {
     if (!Cells.OF_THIS_JVM.isInCall()) {
       context.flush();
+    }
+  }
+
+  /**
+   * Spark hangs up on a call that a cancel has interrupted near its end. R must get its signal
+   * first, or it would raise an error that the cell's code may catch.
+   */
+  @Override
+  public void close(ChannelHandlerContext context, ChannelPromise closed) {
+    if (Cells.OF_THIS_JVM.isInCall()) {
+      context.executor().execute(() -> close(context, closed));
+    } else {
+      ChannelFuture unused = context.close(closed);
     }
   }
 }

@@ -28,7 +28,7 @@ public final class ScalaInDriver extends WorkerKind {
 
   @Override
   String describeKill() {
-    return "The Scala code ignored the first cancel, so Scala was given up and its variables are lost. "
+    return "The Scala code ignored two cancels, so Scala was given up and its variables are lost. "
         + "The other languages keep theirs. Code in a library may still be running in the driver, until a restart.";
   }
 }

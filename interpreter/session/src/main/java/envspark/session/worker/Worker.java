@@ -44,6 +44,9 @@ public final class Worker implements Closeable {
   /** When the running cell was first cancelled. */
   private OptionalLong cancelled = OptionalLong.empty();
 
+  /** Completes once the running cell's code has had its last chance to stop. */
+  private CompletableFuture<Void> givenUp = new CompletableFuture<>();
+
   Worker(WorkerKind language, Child child, Inbox inbox, CellContext context, Closeable resources) {
     this.language = language;
     this.child = child;
@@ -54,8 +57,8 @@ public final class Worker implements Closeable {
 
   /**
    * Runs the user's code to its end, and answers what it asks on the caller's thread. Interrupting
-   * the caller interrupts the code. Code that ignores that is killed at a second interrupt, a while
-   * later.
+   * the caller interrupts the code. Code that also ignores a second interrupt, a while later, is
+   * killed.
    */
   public JsonNode execute(ToWorker.CellRequest request, Requests requests) throws IOException {
     cell = request.cell;
@@ -95,14 +98,21 @@ public final class Worker implements Closeable {
 
   private JsonNode serve(CompletableFuture<JsonNode> reply, Requests requests) throws IOException {
     cancelled = OptionalLong.empty();
-    Future<?> unused = reply.whenComplete((answer, failure) -> inbox.wake());
+    givenUp = new CompletableFuture<>();
+    CompletableFuture<?> over = CompletableFuture.anyOf(reply, givenUp);
+    Future<?> unused = over.whenComplete((answer, failure) -> inbox.wake());
     while (true) {
       try {
-        Optional<JsonNode> next = inbox.next(reply);
-        if (next.isEmpty()) {
+        Optional<JsonNode> next = inbox.next(over);
+        if (next.isPresent()) {
+          handle(next.get(), requests);
+        } else if (reply.isDone()) {
           return Tasks.await(reply);
+        } else {
+          child.stop(Duration.ZERO);
+          deathReported = true;
+          throw new EnvsparkException(language.describeKill());
         }
-        handle(next.get(), requests);
       } catch (InterruptedException e) {
         cancel(requests);
       } catch (Child.Ended e) {
@@ -145,11 +155,9 @@ public final class Worker implements Closeable {
     if (!child.isAlive()) {
       return;
     }
-    if (cancelled.isPresent() && System.nanoTime() - cancelled.getAsLong() > PATIENCE.toNanos()) {
-      child.stop(Duration.ZERO);
-      deathReported = true;
-      throw new EnvsparkException(language.describeKill());
-    }
+    // The code may be in its clean-up, which a signal can still end without costing the variables.
+    boolean isLastChance =
+        cancelled.isPresent() && System.nanoTime() - cancelled.getAsLong() > PATIENCE.toNanos();
     requests.cancelSpark(
         new Interruption() {
           @Override
@@ -166,6 +174,9 @@ public final class Worker implements Closeable {
     // Not earlier: the time that it has waited for an overwrite is not the code's.
     if (cancelled.isEmpty()) {
       cancelled = OptionalLong.of(System.nanoTime());
+    } else if (isLastChance) {
+      Future<?> unused =
+          givenUp.completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
     }
   }
 

@@ -17,6 +17,6 @@ abstract class WorkerKind {
   String describeKill() {
     return "The "
         + name()
-        + " code ignored the first cancel, so its process was killed and its variables are lost.";
+        + " code ignored two cancels, so its process was killed and its variables are lost.";
   }
 }

@@ -6,6 +6,7 @@ import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.ArgumentMatchers.isA;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
+import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.verifyNoInteractions;
 import static org.mockito.Mockito.when;
@@ -26,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -141,7 +143,19 @@ class WorkerTest {
     }
     Thread.sleep(2100);
     thread.interrupt();
-    assertThatThrownBy(cell::get).hasMessageContaining("ignored the first cancel");
+    assertThatThrownBy(cell::get).hasMessageContaining("ignored two cancels");
     verify(child).stop(Duration.ZERO);
+  }
+
+  @Test
+  void cleanUpCodeThatALaterCancelEndsKeepsItsProcess() throws Exception {
+    start();
+    thread.interrupt();
+    sent.take();
+    Thread.sleep(2100);
+    thread.interrupt();
+    assertThat(sent.poll(10, TimeUnit.SECONDS)).isInstanceOf(ToWorker.Interrupt.class);
+    finish();
+    verify(child, never()).stop(any());
   }
 }

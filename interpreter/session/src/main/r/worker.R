@@ -80,6 +80,8 @@ local(envir = new.env(parent = baseenv()), {
     status <- tryCatch(allowInterrupts(work), interrupt = function(signal) {
       fail("Interrupt", "", traceback = I("Cancelled. Your variables are kept."))
     })
+    # R never returns to its top level here, so a limit would run on and fail a later cell.
+    setTimeLimit()
     try(send_plots())
     list(status = status)
   }

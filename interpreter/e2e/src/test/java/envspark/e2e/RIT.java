@@ -187,6 +187,12 @@ class RIT {
         .endsWith("[1] 7 8\n");
   }
 
+  @Test
+  void aTimeLimitEndsWithItsCell() throws Exception {
+    note.ok("%envspark.r\nsetTimeLimit(elapsed = 1, transient = TRUE)");
+    assertThat(note.ok("%envspark.r\nfor (i in 1:30) Sys.sleep(0.05); i")).endsWith("[1] 30\n");
+  }
+
   /** A wait that ends with its thread still interrupted often makes SparkR's server hang up. */
   @RepeatedTest(5)
   void aCancelIsNoErrorThatSparkRCodeCouldCatch() throws Exception {

@@ -1,10 +1,14 @@
 package envspark.e2e;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
@@ -185,6 +189,24 @@ class RIT {
             .formatted(marker));
     assertThat(note.ok("%envspark.sparklyr\nc(cleaned, java('Math', 'negateExact', -8L))"))
         .endsWith("[1] 7 8\n");
+  }
+
+  @Test
+  void aCancelWhileRStartsIsNoCrash() throws Exception {
+    note.result(note.start("%envspark.r\nquit('no')"));
+    Set<ProcessHandle> earlier = ProcessHandle.allProcesses().collect(toSet());
+    String paragraph = note.start("%envspark.r\nSys.sleep(600)");
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofMillis(10))
+        .until(
+            () ->
+                ProcessHandle.allProcesses()
+                    .filter(process -> !earlier.contains(process))
+                    .anyMatch(process -> process.info().command().orElse("").endsWith("/exec/R")));
+    note.cancel(paragraph);
+    assertThat(note.result(paragraph).text()).contains("Cancelled").doesNotContain("are lost");
+    assertThat(note.ok("%envspark.r\n1 + 1")).isEqualTo("[1] 2\n");
   }
 
   @Test

@@ -9,6 +9,7 @@ import envspark.session.api.Host;
 import envspark.session.execution.CellContext;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.io.IOUtils;
@@ -34,6 +35,9 @@ public abstract class Language extends WorkerKind {
       List<Closeable> resources)
       throws IOException, InterruptedException;
 
+  /** Returns once the new process can be interrupted. */
+  void awaitStart(Child child) throws InterruptedException {}
+
   /** {@code onUnattended} is called when the worker asks something while no cell of its runs. */
   public final Worker start(
       Host host,
@@ -55,6 +59,12 @@ public abstract class Language extends WorkerKind {
                 return process.start();
               },
               inbox);
+      try {
+        awaitStart(child);
+      } catch (InterruptedException cancelled) {
+        child.stop(Duration.ZERO);
+        throw cancelled;
+      }
       return new Worker(this, child, inbox, context, all);
     } catch (IOException | InterruptedException | RuntimeException e) {
       all.close();

@@ -4,6 +4,7 @@ import envspark.launch.RSupport;
 import envspark.launch.SparkSettings;
 import envspark.launch.process.Child;
 import envspark.launch.process.Payload;
+import envspark.launch.protocol.ToWorker;
 import envspark.launch.workspace.Workspace;
 import envspark.packer.cache.Cache;
 import envspark.packer.support.Command;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Starts the environment's R, with SparkR or with sparklyr: their names clash, so each has its own.
@@ -37,6 +39,14 @@ final class RLanguage extends Language {
   @Override
   void interrupt(Child child) throws IOException {
     child.signalInterrupt();
+  }
+
+  /**
+   * That signal would end an R that answers no requests yet. If R fails, its first cell says so.
+   */
+  @Override
+  void awaitStart(Child child) throws InterruptedException {
+    Optional<?> unused = child.ask(new ToWorker.ListLoaded(), Duration.ofMinutes(1));
   }
 
   @Override
